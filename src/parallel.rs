@@ -1,19 +1,38 @@
 //! Sharing the work on one long clip among threads. Short clips are shared out whole, by the batch.
 //!
-//! Work is split by the clip's length alone, so the number of threads never changes a result.
+//! Each piece of work gives the same value on any thread, so their number never changes a result.
 
 use rayon::prelude::*;
 
 /// Below this many frames, handing work to another thread costs about as much as it saves.
 const LONG_CLIP: usize = 1024;
+/// The fewest blocks of frames that are worth handing over.
+const FEWEST_BLOCKS: usize = 64;
 
-pub(crate) fn is_long(frames: usize) -> bool {
-    frames >= LONG_CLIP
+/// The result of `task` for each of `count` large parts of a clip, such as its joints, in order.
+pub(crate) fn each<R: Send>(frames: usize, count: usize, task: impl Fn(usize) -> R + Sync) -> Vec<R> {
+    if frames < LONG_CLIP { (0..count).map(task).collect() } else { shared(count, 1, &task) }
 }
 
-/// The result of `task` for each index below `count`, in order.
-pub(crate) fn each<R: Send>(frames: usize, count: usize, task: impl Fn(usize) -> R + Sync + Send) -> Vec<R> {
-    if is_long(frames) { (0..count).into_par_iter().map(task).collect() } else { (0..count).map(task).collect() }
+/// The same for each of its `count` blocks.
+#[inline(always)]
+pub(crate) fn blocks<R: Send>(frames: usize, count: usize, task: impl Fn(usize) -> R + Sync) -> Vec<R> {
+    if frames < LONG_CLIP { (0..count).map(task).collect() } else { shared(count, FEWEST_BLOCKS, &task) }
+}
+
+/// Changes each of a clip's blocks in place.
+#[inline(always)]
+pub(crate) fn update<V: Send>(frames: usize, blocks: &mut [V], change: impl Fn(usize, &mut V) + Sync) {
+    if frames < LONG_CLIP {
+        blocks.iter_mut().enumerate().for_each(|(block, value)| change(block, value));
+    } else {
+        shared_update(blocks, &change);
+    }
+}
+
+/// The result of `task` for the left side, 0, and the right.
+pub(crate) fn sides<R: Send>(frames: usize, task: impl Fn(usize) -> R + Sync) -> [R; 2] {
+    both(frames, || task(0), || task(1)).into()
 }
 
 pub(crate) fn both<A: Send, B: Send>(
@@ -21,5 +40,15 @@ pub(crate) fn both<A: Send, B: Send>(
     first: impl FnOnce() -> A + Send,
     second: impl FnOnce() -> B + Send,
 ) -> (A, B) {
-    if is_long(frames) { rayon::join(first, second) } else { (first(), second()) }
+    if frames < LONG_CLIP { (first(), second()) } else { rayon::join(first, second) }
+}
+
+// These take `dyn` tasks, so that rayon's machinery is compiled once for each type and not for each loop.
+
+fn shared<R: Send>(count: usize, fewest: usize, task: &(dyn Fn(usize) -> R + Sync)) -> Vec<R> {
+    (0..count).into_par_iter().with_min_len(fewest).map(task).collect()
+}
+
+fn shared_update<V: Send>(blocks: &mut [V], change: &(dyn Fn(usize, &mut V) + Sync)) {
+    blocks.par_iter_mut().with_min_len(FEWEST_BLOCKS).enumerate().for_each(|(block, value)| change(block, value));
 }

@@ -74,7 +74,8 @@ pub(super) fn open_reels(
     let model = job.model.as_ref().map(|path| MmdModel::open(path, job.access));
     let Ok(model) = model.transpose().map_err(|error| notes.errors.push(error)) else { return Vec::new() };
     notes.warnings.extend(model.iter().flat_map(MmdModel::warnings).cloned());
-    let options = ImportOptions { reference, model, ik: job.ik, access: job.access, ..ImportOptions::default() };
+    let options =
+        ImportOptions { reference, model, ik: job.ik, access: job.access, reread: files.len() > 1, profile: None };
     let open = |(file, profile): (&Found, &Option<Profile>)| {
         Source::open_with(&file.path, &ImportOptions { profile: profile.clone(), ..options.clone() })
     };

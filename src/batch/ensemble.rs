@@ -7,7 +7,7 @@ use super::set::{Member, OpenPin, Set, find_joint};
 use crate::clip::{Clip, Timing};
 use crate::export::Puppet;
 use crate::import::Character;
-use crate::math::{Frames, Lanes, Placed, Transform, Vec3, Wide, smoothstep, splat, transform};
+use crate::math::{Block, Frames, Lanes, Placed, Transform, Vec3, Wide, smoothstep, splat, transform};
 use crate::retarget::{BodyMotion, BodyRetargeter, Held, Motion, Pin, Retargeted, Retargeter, Setting};
 use crate::review::MissedPin;
 use crate::rig::{Bone, JointId, Rig};
@@ -237,7 +237,7 @@ impl Scene<'_> {
         Ok(self.each(|block| carried.blocks()[block].place(splat(point))))
     }
 
-    fn each<V: simba::simd::SimdValue<Element: Copy> + Copy>(&self, block: impl FnMut(usize) -> V) -> Frames<V> {
+    fn each<V: Block>(&self, block: impl Fn(usize) -> V + Sync) -> Frames<V> {
         Frames::from_blocks(self.timing.frames(), block)
     }
 

@@ -188,7 +188,8 @@ impl Job {
 
     /// Runs `work` on this job's threads.
     pub(super) fn on_threads<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-        let Some(threads) = self.threads else { return work() };
+        // Work is handed over much faster from inside a pool than from outside.
+        let Some(threads) = self.threads else { return rayon::scope(|_| work()) };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get().min(1024)).build();
         pool.map_err(|cause| Error::new(format!("cannot start {threads} threads: {cause}")))?.install(work)
     }

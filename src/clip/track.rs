@@ -6,7 +6,7 @@ use nalgebra::Quaternion;
 use simba::simd::SimdValue;
 
 use super::{Curve, Eased, Moment};
-use crate::math::{Frames, LANES, Lanes, Quat, Vec3, Wide, from_half_angles, power, splat};
+use crate::math::{Block, Frames, LANES, Lanes, Quat, Vec3, Wide, from_half_angles, power, splat};
 
 /// A number over time.
 #[derive(Debug, Clone, PartialEq)]
@@ -51,7 +51,7 @@ pub enum RotationTrack {
 /// The frames on either side of each lane's time, and how far the time is from the first to the second.
 fn straddle<T: Lanes, W, V>(frames: &Frames<W>, moment: &Moment<T>) -> (V, V, T)
 where
-    W: SimdValue<Element: Copy> + Copy,
+    W: Block,
     V: SimdValue<Element = W::Element>,
 {
     let (mut before, mut after) = (V::splat(frames.get(0)), V::splat(frames.get(0)));
@@ -65,10 +65,7 @@ where
 
 /// The block that holds a moment on the clip's own frames, and the moment's first lane in it.
 #[inline(always)]
-fn block_at<'a, T, W: SimdValue<Element: Copy> + Copy>(
-    frames: &'a Frames<W>,
-    moment: &Moment<T>,
-) -> Option<(&'a W, usize)> {
+fn block_at<'a, T, W: Block>(frames: &'a Frames<W>, moment: &Moment<T>) -> Option<(&'a W, usize)> {
     let first = moment.on_grid?;
     Some((frames.blocks().get(first / LANES)?, first % LANES))
 }
@@ -110,7 +107,19 @@ impl PointTrack {
 }
 
 impl RotationTrack {
+    /// Most tracks are only copied from, which costs less than a call.
+    #[inline(always)]
     pub(crate) fn sample<T: Lanes>(&self, moment: &Moment<T>) -> Quat<T> {
+        if let Self::Frames(frames) = self
+            && let Some((block, first)) = block_at(frames, moment)
+        {
+            return Quat::new_unchecked(Quaternion::from(block.coords.map(|part| T::from_block(part, first))));
+        }
+        self.interpolate(moment)
+    }
+
+    #[inline(never)]
+    fn interpolate<T: Lanes>(&self, moment: &Moment<T>) -> Quat<T> {
         match self {
             Self::Constant(rotation) => splat(*rotation),
             Self::BinaryAngles([x, y, z]) => {
@@ -123,15 +132,10 @@ impl RotationTrack {
             Self::Eased(keys) => {
                 keys.sample(moment, |before: Quat<T>, after, [share]| before * power(before.inverse() * after, share))
             }
-            Self::Frames(frames) => match block_at(frames, moment) {
-                Some((block, first)) => {
-                    Quat::new_unchecked(Quaternion::from(block.coords.map(|part| T::from_block(part, first))))
-                }
-                None => {
-                    let (before, after, share): (Quat<T>, Quat<T>, T) = straddle(frames, moment);
-                    before * power(before.inverse() * after, share)
-                }
-            },
+            Self::Frames(frames) => {
+                let (before, after, share): (Quat<T>, Quat<T>, T) = straddle(frames, moment);
+                before * power(before.inverse() * after, share)
+            }
         }
     }
 }

@@ -3,6 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::reduce::Kept;
+use super::track::Track;
+
 /// Marks an animation as ikbake's own, so that baking the same clip again can replace it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Origin {
@@ -18,6 +21,17 @@ pub(super) enum Property {
     Translation,
     Rotation,
     Weights,
+}
+
+impl Property {
+    /// The numbers in an element of its accessor.
+    fn width(self) -> usize {
+        match self {
+            Self::Translation => 3,
+            Self::Rotation => 4,
+            Self::Weights => 1,
+        }
+    }
 }
 
 /// A node's property, with indices into [`Animation::runs`].
@@ -51,6 +65,44 @@ pub struct Animation {
 }
 
 impl Animation {
+    /// Lays tracks out end to end. Those that keep the same frames share their `times`.
+    pub(super) fn new(origin: Origin, extras: Box<RawValue>, times: &[f32], tracks: Vec<Track>) -> Self {
+        let mut lists = Vec::<&Kept>::new();
+        let list_of = tracks.iter().map(|track| {
+            lists.iter().position(|&kept| *kept == track.kept).unwrap_or_else(|| {
+                lists.push(&track.kept);
+                lists.len() - 1
+            })
+        });
+        let list_of: Vec<_> = list_of.collect();
+        let length = lists.iter().map(|kept| kept.count(times.len())).sum::<usize>()
+            + tracks.iter().map(|track| track.values.len()).sum::<usize>();
+        let mut animation = Self {
+            name: origin.clip.clone(),
+            origin,
+            extras,
+            channels: Vec::with_capacity(tracks.len()),
+            runs: Vec::with_capacity(lists.len() + tracks.len()),
+            data: Vec::with_capacity(length),
+        };
+        let mut runs_of_times = Vec::new();
+        for (Track { node, property, kept, values }, list) in tracks.into_iter().zip(list_of) {
+            if list == runs_of_times.len() {
+                runs_of_times.push(animation.add_run(&kept.pick(times.to_vec()), 1, true));
+            }
+            let values = animation.add_run(&values, property.width(), false);
+            animation.channels.push(Channel { node, property, times: runs_of_times[list], values });
+        }
+        animation
+    }
+
+    /// Returns its index.
+    fn add_run(&mut self, values: &[f32], width: usize, is_times: bool) -> usize {
+        self.runs.push(Run { start: self.data.len(), count: values.len() / width, width, is_times });
+        self.data.extend_from_slice(values);
+        self.runs.len() - 1
+    }
+
     /// The name that it asks for.
     pub fn name(&self) -> &str {
         &self.name

@@ -12,6 +12,7 @@ mod motn;
 mod puppet;
 mod reduce;
 mod stage;
+mod track;
 mod vrma;
 
 pub use animation::Animation;

@@ -75,22 +75,45 @@ pub(super) enum Kept {
     All,
 }
 
+impl Kept {
+    /// How many of so many `frames` it keeps.
+    pub fn count(&self, frames: usize) -> usize {
+        match self {
+            Self::First => 1,
+            Self::Some(kept) => kept.len(),
+            Self::All => frames,
+        }
+    }
+
+    /// Thins out values that there is one of for each frame.
+    pub fn pick<V: Copy>(&self, mut values: Vec<V>) -> Vec<V> {
+        if let Self::Some(frames) = self {
+            frames.iter().enumerate().for_each(|(key, &frame)| values[key] = values[frame]);
+        }
+        values.truncate(self.count(values.len()));
+        values
+    }
+}
+
 /// Picks keys so that frame `i` stays within `allowed(i)` of its value.
-pub(super) fn choose<P: Path>(keys: &[f32x4], times: &[f32], allowed: impl Fn(usize) -> f32) -> Kept {
-    let holds = |(frame, &key)| {
-        P::from_anchor(keys[0], key).is_some_and(|apart| (apart * apart).reduce_add() <= allowed(frame).powi(2))
+pub(super) fn choose<P: Path>(keys: &[[f32; 4]], times: &[f32], allowed: impl Fn(usize) -> f32) -> Kept {
+    let (key, last) = (|frame: usize| f32x4::from_array(keys[frame]), keys.len() - 1);
+    let holds = |frame: usize| {
+        P::from_anchor(key(0), key(frame)).is_some_and(|apart| (apart * apart).reduce_add() <= allowed(frame).powi(2))
     };
-    if keys.iter().enumerate().all(holds) {
+    if (1..=last).all(holds) {
         return Kept::First;
     }
-    let pays = |kept: usize| kept * (4 * P::WIDTH + TIME_BYTES) + ACCESSOR_BYTES < keys.len() * 4 * P::WIDTH;
+    // With this many keys or more, a list of times costs more than it saves.
+    let too_many = (keys.len() * 4 * P::WIDTH).saturating_sub(ACCESSOR_BYTES).div_ceil(4 * P::WIDTH + TIME_BYTES);
     // Most keys of most tracks fail this cheap test, which any key that can go must pass.
-    let may_go = |frame: usize| {
-        P::bulge_squared(keys[frame - 1], keys[frame], keys[frame + 1]) <= (2.0 * allowed(frame)).powi(2)
-    };
-    let last = keys.len() - 1;
-    if !pays(keys.len() - (1..last).filter(|&frame| may_go(frame)).count()) {
-        return Kept::All;
+    let mut staying = 2;
+    for (before, three) in keys.windows(3).enumerate() {
+        let bulge = P::bulge_squared(three[0].into(), three[1].into(), three[2].into());
+        staying += usize::from(bulge > (2.0 * allowed(before + 1)).powi(2));
+        if staying >= too_many {
+            return Kept::All;
+        }
     }
 
     // From each kept key, narrow a window of slopes that pass near every key since, and go on
@@ -102,7 +125,7 @@ pub(super) fn choose<P: Path>(keys: &[f32x4], times: &[f32], allowed: impl Fn(us
         let (mut low, mut high) = (f32x4::splat(f32::NEG_INFINITY), f32x4::splat(f32::INFINITY));
         let mut reached = anchor + 1;
         for frame in anchor + 1..=last {
-            let Some(apart) = P::from_anchor(keys[anchor], keys[frame]) else { break };
+            let Some(apart) = P::from_anchor(key(anchor), key(frame)) else { break };
             let per_second = (times[frame] - times[anchor]).recip();
             let (slope, margin) = (apart * per_second, f32x4::splat(allowed(frame) * per_axis * per_second));
             if (slope.simd_lt(low) | slope.simd_gt(high)).any() {
@@ -113,7 +136,7 @@ pub(super) fn choose<P: Path>(keys: &[f32x4], times: &[f32], allowed: impl Fn(us
         anchor = reached;
         kept.push(anchor);
     }
-    if pays(kept.len()) { Kept::Some(kept) } else { Kept::All }
+    if kept.len() < too_many { Kept::Some(kept) } else { Kept::All }
 }
 
 #[cfg(test)]
@@ -122,7 +145,7 @@ mod tests {
     use crate::math::{Quat, Vec3, about, angle_between};
 
     fn choose_rotations(rotations: &[Quat], allowed: f32) -> Kept {
-        let keys: Vec<_> = rotations.iter().map(|rotation| f32x4::from_array(rotation.coords.into())).collect();
+        let keys: Vec<_> = rotations.iter().map(|rotation| rotation.coords.into()).collect();
         let times: Vec<_> = (0..keys.len()).map(|frame| frame as f32 / 30.0).collect();
         choose::<Rotations>(&keys, &times, |_| allowed)
     }

@@ -26,6 +26,8 @@ pub struct ImportOptions {
     pub model: Option<mmd::MmdModel>,
     /// Whether the IK chains of an MMD model are solved.
     pub ik: mmd::IkMode,
+    /// Whether a BVH take is read again when its clip is decoded, which saves memory while many are open.
+    pub reread: bool,
 }
 
 /// One clip in a source's list.
@@ -128,7 +130,7 @@ impl Source {
         let path = path.as_ref();
         let (kind, bytes) = file::read_known(path, "a motion")?;
         let contents = match kind {
-            Kind::Bvh => bvh::read(&bytes, path, options.profile.as_ref()),
+            Kind::Bvh => bvh::read(bytes, path, options),
             Kind::Glb | Kind::Json => gltf::read(bytes, path, options),
             Kind::Motn => motn::read(bytes),
             Kind::Vmd | Kind::Vpd => mmd::read(kind, &bytes, path, options),

@@ -2,9 +2,15 @@
 
 use simba::simd::SimdValue;
 
-use super::LANES;
+use super::{LANES, Wide};
+use crate::parallel;
 
-/// One number, vector or rotation a frame. `V` is the [`Wide`](super::Wide) form of the value.
+/// The [`Wide`] form of a number, vector, rotation or transform.
+pub trait Block: SimdValue<Element: Copy> + Copy + Send + Sync {}
+
+impl<V: SimdValue<Element: Copy> + Copy + Send + Sync> Block for V {}
+
+/// One number, vector or rotation a frame.
 ///
 /// The last block is filled out with the last frame, so whole blocks are always safe to compute on.
 #[derive(Debug, Clone, PartialEq)]
@@ -13,19 +19,19 @@ pub struct Frames<V> {
     len: usize,
 }
 
-impl<V: SimdValue + Copy> Frames<V>
-where
-    V::Element: Copy,
-{
+impl<V: Block> Frames<V> {
     /// Calls `block` for each block of `len` frames, which must be at least 1.
-    pub fn from_blocks(len: usize, block: impl FnMut(usize) -> V) -> Self {
+    ///
+    /// A long clip is shared among the threads of the current rayon pool.
+    pub fn from_blocks(len: usize, block: impl Fn(usize) -> V + Sync) -> Self {
         debug_assert!(len > 0);
-        Self { blocks: (0..len.div_ceil(LANES)).map(block).collect(), len }
+        Self { blocks: parallel::blocks(len, len.div_ceil(LANES), block), len }
     }
 
     /// Calls `frame` for each of `len` frames, in order.
     pub fn from_fn(len: usize, mut frame: impl FnMut(usize) -> V::Element) -> Self {
-        Self::from_blocks(len, |block| {
+        debug_assert!(len > 0);
+        let blocks = (0..len.div_ceil(LANES)).map(|block| {
             let mut value = frame(block * LANES);
             let mut packed = V::splat(value);
             for lane in 1..LANES {
@@ -35,7 +41,14 @@ where
                 packed.replace(lane, value);
             }
             packed
-        })
+        });
+        Self { blocks: blocks.collect(), len }
+    }
+
+    /// Calls `change` with the index and the value of each block.
+    #[inline(always)]
+    pub(crate) fn update(&mut self, change: impl Fn(usize, &mut V) + Sync) {
+        parallel::update(self.len, &mut self.blocks, change);
     }
 
     /// The number of frames.
@@ -71,5 +84,12 @@ where
     /// The blocks, to change in place. Every lane must get the same treatment.
     pub fn blocks_mut(&mut self) -> &mut [V] {
         &mut self.blocks
+    }
+}
+
+impl Frames<Wide> {
+    /// Whether the value on any frame is greater than `level`.
+    pub(crate) fn any_above(&self, level: f32) -> bool {
+        self.blocks.iter().any(|block| block.0.simd_gt(level).any())
     }
 }

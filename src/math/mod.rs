@@ -7,13 +7,13 @@ mod frames;
 mod lanes;
 mod rotation;
 
-pub use frames::Frames;
+pub use frames::{Block, Frames};
 pub use lanes::{LANES, Lanes, Mask, Wide};
 pub(crate) use lanes::{smoothstep, splat};
 pub use rotation::angle_between;
 pub(crate) use rotation::{
     about, arc, blend, canonical, from_half_angles, normalized, perpendicular, power, reflected, roll_to_share,
-    twist_angle, twist_between, unit_or,
+    twist_angle, twist_between, unit_or, up_within,
 };
 
 /// A point or a direction.

@@ -126,6 +126,14 @@ pub(crate) fn blend<T: Lanes>(a: Quat<T>, b: Quat<T>, share: T) -> Quat<T> {
     normalized(a.into_inner() * (T::one() - share) + b.into_inner() * share.simd_copysign(a.coords.dot(&b.coords)))
 }
 
+/// The way that is up, in the frame of something that has this rotation.
+#[inline(always)]
+pub(crate) fn up_within<T: Lanes>(rotation: Quat<T>) -> Vec3<T> {
+    let (x, y, z, w) = (rotation.i, rotation.j, rotation.k, rotation.w);
+    let (twice_x, twice_z) = (x + x, z + z);
+    Vec3::new(twice_x * y + twice_z * w, T::one() - twice_x * x - twice_z * z, twice_z * y - twice_x * w)
+}
+
 /// A rotation as seen through the mirroring that the signs of `scale` describe. Doing it twice undoes it.
 pub(crate) fn reflected<T: Lanes>(rotation: Quat<T>, scale: Vec3) -> Quat<T> {
     let signs = scale.map(f32::signum);

@@ -3,83 +3,17 @@
 //! These become the target's preferred rotations.
 
 use super::humanoid::{Humanoid, Limb};
-use super::view::{Figure, View};
-use crate::clip::{Clip, RotationTrack};
+use super::turns::{Recipe, Turns};
+use super::view::View;
 use crate::math::{
-    Frames, Lanes, Quat, Vec3, Wide, about, arc, blend, roll_to_share, smoothstep, splat, twist_between, unit_or,
+    Frames, Lanes, Quat, Vec3, Wide, about, arc, roll_to_share, smoothstep, splat, twist_between, unit_or,
 };
-use crate::parallel;
 use crate::rig::{Bone, JointId, Side};
 
 /// How far, as a share of the trunk, a bend at one source joint is spread along a target with more joints.
 const BEND_SPREAD: f32 = 0.25;
 /// The share of the hand's roll that a forearm with no twist joints takes, so that the wrist does not pinch.
 const FOREARM_SHARE: f32 = 0.5;
-
-/// Where one target joint's turn comes from.
-#[derive(Debug, Clone, PartialEq)]
-pub(super) struct Recipe {
-    pub joint: JointId,
-    /// Source joints and their weights.
-    sources: Vec<(JointId, f32)>,
-    /// Fingers, eyes and the jaw move only in clips that move them.
-    optional: bool,
-}
-
-impl Recipe {
-    /// There must be a source, and each must have some weight.
-    pub fn new(joint: JointId, sources: Vec<(JointId, f32)>) -> Self {
-        Self { joint, sources, optional: false }
-    }
-}
-
-/// Each target joint's turn from its reference pose, by joint of its skeleton.
-pub(super) struct Turns(pub Vec<Option<Frames<Quat<Wide>>>>);
-
-impl Turns {
-    /// Follows the recipes, for a skeleton of so many `joints`.
-    pub fn following<B: Figure>(source: &View<B>, recipes: &[Recipe], joints: usize) -> Self {
-        let followed = parallel::each(source.frames(), recipes.len(), |index| {
-            let recipe = &recipes[index];
-            let (first, mut total) = recipe.sources[0];
-            if recipe.optional && !source.poses.driven()[source.resolve(first).1].rotation {
-                return None;
-            }
-            let mut mixed = source.each(|block| source.turn(first, block));
-            for &(joint, weight) in &recipe.sources[1..] {
-                total += weight;
-                for (block, turn) in mixed.blocks_mut().iter_mut().enumerate() {
-                    *turn = blend(*turn, source.turn(joint, block), splat(weight / total));
-                }
-            }
-            Some((recipe.joint, mixed))
-        });
-        let mut turns = Self(vec![None; joints]);
-        followed.into_iter().flatten().for_each(|(joint, mixed)| turns.0[joint] = Some(mixed));
-        turns
-    }
-
-    /// Adds them to `clip` as world rotations. `ids` has the joint of its rig for each of the body's.
-    pub fn keyed(&self, body: &impl Figure, ids: &[JointId], mut clip: Clip) -> Clip {
-        let tracks = parallel::each(clip.timing.frames(), self.0.len(), |joint| {
-            let turns = self.0[joint].as_ref()?;
-            let reference = splat::<Quat<Wide>>(body.reference_rotation(joint));
-            let world = Frames::from_blocks(turns.len(), |block| turns.blocks()[block] * reference);
-            Some((ids[joint], RotationTrack::Frames(world)))
-        });
-        clip.rotations.extend(tracks.into_iter().flatten());
-        clip
-    }
-
-    /// The turn of a joint that always has a recipe.
-    pub fn of(&self, joint: JointId, block: usize) -> Quat<Wide> {
-        self.0[joint].as_ref().map_or(Quat::identity(), |turns| turns.blocks()[block])
-    }
-
-    pub fn set(&mut self, joint: JointId, block: usize, turn: Quat<Wide>) {
-        self.0[joint].iter_mut().for_each(|turns| turns.blocks_mut()[block] = turn);
-    }
-}
 
 pub(super) fn recipes(source: &Humanoid, target: &Humanoid) -> Vec<Recipe> {
     let mut recipes = Vec::<Recipe>::new();
@@ -165,36 +99,31 @@ fn spans(body: &Humanoid) -> Vec<(f32, f32)> {
     bounds.windows(2).map(|pair| (pair[0], pair[1])).collect()
 }
 
-/// Follows the recipes. With `tidy`, limbs are also rolled to suit the target's hinges and skin.
-pub(super) fn carry(source: &View, target: &Humanoid, recipes: &[Recipe], tidy: bool) -> Turns {
-    let mut turns = Turns::following(source, recipes, target.rest.len());
-    for (from, to) in source.body.arms.iter().zip(&target.arms).chain(source.body.legs.iter().zip(&target.legs)) {
-        for block in (0..source.poses.timing().blocks()).filter(|_| from.is_hinged()) {
-            let (upper, direction) = (turns.of(to.upper, block), splat::<Vec3<Wide>>(to.direction));
-            if !to.is_hinged() {
-                // One bone stands for the whole limb.
-                let whole = source.tip(from, block) - source.position(from.upper, block);
-                turns.set(to.upper, block, arc(upper * direction, whole) * upper);
-            } else if tidy {
-                turns.set(
-                    to.upper,
-                    block,
-                    upper * roll_into_bend(to, upper.inverse() * turns.of(to.lower, block) * direction),
-                );
-            }
+/// Suits the turns of the limbs to the target's joints. With `tidy`, they are also rolled for its hinges and skin.
+pub(super) fn suit_limbs(turns: &mut Turns, source: &View, target: &Humanoid, tidy: bool) {
+    let limbs = source.body.arms.iter().zip(&target.arms).chain(source.body.legs.iter().zip(&target.legs));
+    for (from, to) in limbs.filter(|(from, _)| from.is_hinged()) {
+        let direction = splat::<Vec3<Wide>>(to.direction);
+        if !to.is_hinged() {
+            // One bone stands for the whole limb.
+            turns.change(to.upper, |_, block, upper| {
+                arc(upper * direction, source.tip(from, block) - source.position(from.upper, block)) * upper
+            });
+        } else if tidy {
+            turns.change(to.upper, |turns, block, upper| {
+                upper * roll_into_bend(to, upper.inverse() * turns.of(to.lower, block) * direction)
+            });
         }
     }
     for side in Side::BOTH.into_iter().filter(|_| tidy) {
         let arm = &target.arms[side as usize];
         if arm.has_end() && target.map.twists.iter().all(|twist| twist.bone != Bone::LowerArm(side)) {
-            for block in 0..source.poses.timing().blocks() {
-                let forearm = turns.of(arm.lower, block);
+            turns.change(arm.lower, |turns, block, forearm| {
                 let roll = roll_to_share(forearm.inverse() * turns.of(arm.end, block), arm.direction);
-                turns.set(arm.lower, block, forearm * about(splat(arm.direction), roll * splat(FOREARM_SHARE)));
-            }
+                forearm * about(splat(arm.direction), roll * splat(FOREARM_SHARE))
+            });
         }
     }
-    turns
 }
 
 /// The roll of an upper bone that lays its hinge across the bend, given where the lower bone points
@@ -220,7 +149,7 @@ pub(super) fn twist_tracks(body: &Humanoid, turns: &Turns, frames: usize) -> Vec
             Bone::LowerArm(_) if arm.has_end() => (arm.lower, arm.tip, arm.end),
             // One on the way to the elbow would turn its hinge.
             Bone::UpperArm(_) if arm.is_hinged() && !body.rig.carries(twist.joint, arm.lower) => {
-                let shoulder = body.bone(Bone::Shoulder(side)).filter(|&shoulder| turns.0[shoulder].is_some());
+                let shoulder = body.bone(Bone::Shoulder(side)).filter(|&shoulder| turns.has(shoulder));
                 (arm.upper, body.at_rest(arm.lower), shoulder.unwrap_or(body.chest()))
             }
             _ => return None,

@@ -2,11 +2,14 @@
 //!
 //! The whole arm swings out from the shoulder, so the elbow keeps its bend.
 
-use simba::simd::SimdPartialOrd;
+use simba::simd::{SimdPartialOrd, SimdValue};
 
 use super::Draft;
+use super::blob::{PlacedBlob, Vicinity};
+use super::shape::Shape;
 use super::view::View;
 use crate::math::{Frames, Lanes, Quat, Transform, Vec3, Wide, arc, blend, normalized, splat};
+use crate::parallel;
 use crate::rig::Side;
 
 /// The farthest that an arm swings out. Past it, the pose would no longer be the clip's.
@@ -15,92 +18,108 @@ const MOST_SWING: f32 = 32f32.to_radians();
 const HAND_SHARE: f32 = 0.7;
 const EASE_SECONDS: f32 = 0.1;
 
-/// The elbow, the middle of the forearm and the palm, each with its radius.
-fn probes(view: &View, side: usize, block: usize) -> [(Vec3<Wide>, f32); 3] {
-    let (arm, shape) = (&view.body.arms[side], &view.body.shape);
-    let (wrist, radius) = (view.tip(arm, block), shape.forearm_radii[side]);
+/// The elbow, the middle of the forearm and the palm.
+fn probes(view: &View, side: usize, block: usize) -> [Vec3<Wide>; 3] {
+    let arm = &view.body.arms[side];
+    let wrist = view.tip(arm, block);
     let elbow = if arm.is_hinged() { view.position(arm.lower, block) } else { wrist };
-    [
-        (elbow, radius),
-        ((elbow + wrist) * splat::<Wide>(0.5), radius),
-        (view.centre(&shape.hands[side], block), shape.hands[side].radii.x),
-    ]
+    [elbow, (elbow + wrist) * splat::<Wide>(0.5), view.centre(&view.body.shape.hands[side], block)]
+}
+
+/// How thick the arm is at each of its [`probes`].
+fn probe_radii(shape: &Shape, side: usize) -> [f32; 3] {
+    [shape.forearm_radii[side], shape.forearm_radii[side], shape.hands[side].radii.x]
+}
+
+/// A part of the body on one block.
+struct Part {
+    joint: Transform<Wide>,
+    placed: PlacedBlob,
 }
 
 impl Draft<'_> {
     /// Swings each arm until it is in the torso, head and thighs no deeper than the source's is.
     /// Returns the swings, which [`Draft::preferred`] does not show.
     pub(super) fn clear_body(&mut self) -> [Option<Frames<Quat<Wide>>>; 2] {
-        let view = self.preferred();
-        let mut swings = [0, 1].map(|_| view.each(|_| Vec3::zeros()));
-        for block in 0..self.timing.blocks() {
-            let parts = self.body.shape.touchable().map(|blob| view.joint(blob.joint, block));
-            (0..2).for_each(|side| swings[side].blocks_mut()[block] = self.swing_clear(side, block, &parts));
-        }
-        Side::BOTH.map(|side| {
-            let swings = Some(&swings[side as usize])
-                .filter(|swings| swings.blocks().iter().any(|swing| *swing != Vec3::zeros()))?;
-            // Smoothing alone would cut the peaks, which are where the arm is deepest in.
-            let (mut sizes, ways) = (
-                Frames::from_blocks(swings.len(), |block| swings.blocks()[block].norm()),
-                self.timeline.blur_points(swings, 2.0 * EASE_SECONDS),
-            );
-            self.timeline.envelope(&mut sizes, EASE_SECONDS);
-            let swings = Frames::from_blocks(swings.len(), |block| {
-                let (way, size) =
-                    (ways.blocks()[block], sizes.blocks()[block].at_most(splat((MOST_SWING / 2.0).tan())));
-                let steady = way * (size / way.norm().at_least(size * splat(0.3) + splat(1e-9)));
-                normalized(nalgebra::Quaternion::from_parts(Wide::ONE, steady))
+        let (view, shape) = (self.preferred(), &self.body.shape);
+        let blobs = shape.touchable();
+        let vicinities = [0, 1].map(|side| blobs.map(|blob| probe_radii(shape, side).map(|it| blob.vicinity(it))));
+        let needed = parallel::blocks(self.timing.frames(), self.timing.blocks(), |block| {
+            let parts = blobs.each_ref().map(|blob| {
+                let joint = view.joint(blob.joint, block);
+                Part { placed: blob.placed(&joint), joint }
             });
-            swings
-                .blocks()
-                .iter()
-                .enumerate()
-                .for_each(|(block, &swing)| self.swing_arm(side, block, swing, splat(HAND_SHARE)));
-            Some(swings)
+            [0, 1].map(|side| self.swing_clear(side, block, &parts, &vicinities[side]))
+        });
+        let swings = parallel::sides(self.timing.frames(), |side| {
+            let is_in = needed.iter().any(|swings| swings[side] != Vec3::zeros());
+            is_in.then(|| self.eased(&view.each(|block| needed[block][side])))
+        });
+        for (side, swings) in Side::BOTH.into_iter().zip(&swings) {
+            swings.iter().for_each(|swings| self.swing_arm(side, swings, HAND_SHARE));
+        }
+        swings
+    }
+
+    /// Smooth swings, from those that [`Self::swing_clear`] asks for.
+    fn eased(&self, swings: &Frames<Vec3<Wide>>) -> Frames<Quat<Wide>> {
+        let ways = self.timeline.blur_points(swings, 2.0 * EASE_SECONDS);
+        // Smoothing alone would cut the peaks, which are where the arm is deepest in.
+        let mut sizes = Frames::from_blocks(swings.len(), |block| swings.blocks()[block].norm());
+        self.timeline.envelope(&mut sizes, EASE_SECONDS);
+        let most = splat((MOST_SWING / 2.0).tan());
+        Frames::from_blocks(swings.len(), |block| {
+            let (way, size) = (ways.blocks()[block], sizes.blocks()[block].at_most(most));
+            let steady = way * (size / way.norm().at_least(size * splat(0.3) + splat(1e-9)));
+            normalized(nalgebra::Quaternion::from_parts(Wide::ONE, steady))
         })
     }
 
     /// The swing that frees one arm, as its axis times the tangent of half its angle.
-    fn swing_clear(&self, side: usize, block: usize, parts: &[Transform<Wide>; 5]) -> Vec3<Wide> {
+    fn swing_clear(&self, side: usize, block: usize, parts: &[Part; 5], near: &[[Vicinity; 3]; 5]) -> Vec3<Wide> {
         let (view, source) = (self.preferred(), self.motion.view());
         let (own, shoulder) = (probes(&view, side, block), view.position(self.body.arms[side].upper, block));
-        let (mut swing, mut theirs) = (None::<Quat<Wide>>, None);
-        for (part, blob) in self.body.shape.touchable().iter().enumerate() {
-            for (probe, &(point, radius)) in own.iter().enumerate() {
-                let point = swing.map_or(point, |swing| shoulder + swing * (point - shoulder));
-                let direction = blob.to_unit(&parts[part], point);
-                if !blob.may_be_within(direction, radius) {
+        let (mut swing, mut points, mut theirs) = (None::<Quat<Wide>>, own, None);
+        for (part, Part { joint, placed }) in parts.iter().enumerate() {
+            for probe in 0..points.len() {
+                let point = points[probe];
+                if !near[part][probe].holds(placed, point) {
                     continue;
                 }
-                let (gap, normal) = blob.gap(&parts[part], point, direction);
+                let (blob, radius) = (self.body.shape.touchable()[part], probe_radii(&self.body.shape, side)[probe]);
+                let (gap, normal) = blob.gap(joint, point, blob.to_unit(joint, point));
                 if !gap.simd_lt(splat(radius)).0.any() {
                     continue;
                 }
-                let (their_blob, (their_point, their_radius)) = (
-                    source.body.shape.touchable()[part],
-                    theirs.get_or_insert_with(|| probes(&source, side, block))[probe],
-                );
-                let their_part = source.joint(their_blob.joint, block);
-                let their_gap =
-                    their_blob.gap(&their_part, their_point, their_blob.to_unit(&their_part, their_point)).0
-                        - splat(their_radius);
-                let depth = (their_gap.at_most(Wide::ZERO) * splat(self.body.size / source.body.size) + splat(radius)
-                    - gap)
-                    .at_least(Wide::ZERO);
-                swing =
-                    Some(arc(point - shoulder, point + normal * depth - shoulder) * swing.unwrap_or(Quat::identity()));
+                let their_point = theirs.get_or_insert_with(|| probes(&source, side, block))[probe];
+                let their_depth =
+                    depth_in(&source, part, their_point, probe_radii(&source.body.shape, side)[probe], block);
+                let allowed = their_depth * splat(self.body.size / source.body.size);
+                let depth = (Wide::splat(radius) - gap - allowed).at_least(Wide::ZERO);
+                let further = arc(point - shoulder, point + normal * depth - shoulder);
+                let whole = *swing.insert(swing.map_or(further, |swing| further * swing));
+                points = own.map(|point| shoulder + whole * (point - shoulder));
             }
         }
         swing.map_or(Vec3::zeros(), |swing| swing.imag() / swing.w.at_least(splat(0.5)))
     }
 
     /// Turns an arm about its shoulder. The hand and its fingers take a share of the turn.
-    pub(super) fn swing_arm(&mut self, side: Side, block: usize, swing: Quat<Wide>, hand_share: Wide) {
-        let (arm, of_hand) = (&self.body.arms[side as usize], blend(Quat::identity(), swing, hand_share));
+    pub(super) fn swing_arm(&mut self, side: Side, swings: &Frames<Quat<Wide>>, hand_share: f32) {
+        let arm = &self.body.arms[side as usize];
+        let of_hand = Frames::from_blocks(swings.len(), |block| {
+            blend(Quat::identity(), swings.blocks()[block], splat(hand_share))
+        });
         for &joint in &self.target.arm_joints[side as usize] {
-            let turn = if arm.has_end() && joint != arm.upper && joint != arm.lower { of_hand } else { swing };
-            self.turns.set(joint, block, turn * self.turns.of(joint, block));
+            let in_hand = arm.has_end() && joint != arm.upper && joint != arm.lower;
+            self.turns.turn(joint, if in_hand { &of_hand } else { swings });
         }
     }
+}
+
+/// How deep a ball is in one of the parts that can be touched.
+fn depth_in(view: &View, part: usize, centre: Vec3<Wide>, radius: f32, block: usize) -> Wide {
+    let blob = view.body.shape.touchable()[part];
+    let joint = view.joint(blob.joint, block);
+    (Wide::splat(radius) - blob.gap(&joint, centre, blob.to_unit(&joint, centre)).0).at_least(Wide::ZERO)
 }

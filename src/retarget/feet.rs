@@ -10,6 +10,7 @@ use super::view::View;
 use crate::math::{
     Frames, LANES, Lanes, Quat, Vec3, Wide, about, arc, blend, smoothstep, splat, twist_between, unit_or,
 };
+use crate::parallel;
 use crate::rig::Side;
 
 /// How far an adult's foot reaches ahead of the ankle before it bends, on a standard leg.
@@ -36,8 +37,19 @@ pub(super) struct FootPlan {
 }
 
 impl Draft<'_> {
-    /// Turns a foot and its toes to suit its size, and plans its path. An `earlier` result gives the shin.
-    pub(super) fn plan_foot(&mut self, side: Side, earlier: Option<View>) -> FootPlan {
+    /// Turns the feet and their toes to suit their size, and plans their paths. An `earlier` result gives the shins.
+    pub(super) fn plan_feet(&mut self, earlier: Option<View>) -> [FootPlan; 2] {
+        let planned = parallel::sides(self.timing.frames(), |side| self.plan_foot(Side::BOTH[side], earlier));
+        for (side, (_, poses)) in Side::BOTH.into_iter().zip(&planned) {
+            let leg = &self.body.legs[side as usize];
+            for (part, joint) in [(1, self.body.toes(side)), (0, leg.end)].into_iter().filter(|_| leg.has_end()) {
+                poses.iter().enumerate().for_each(|(block, pose)| self.turns.set(joint, block, pose.turns[part]));
+            }
+        }
+        planned.map(|(plan, _)| plan)
+    }
+
+    fn plan_foot(&self, side: Side, earlier: Option<View>) -> (FootPlan, Vec<FootPose>) {
         let (body, motion) = (self.body, self.motion);
         let (source, sole) = (&motion.feet[side as usize], &body.shape.soles[side as usize]);
         let height_of = |clearance: Wide| clearance * splat(body.size) + splat(body.floor());
@@ -80,7 +92,7 @@ impl Draft<'_> {
             ankle.y = ankle.y.at_least(*lowest);
         }
         let shin = Frames::from_blocks(ankle.len(), |block| poses[block].turns[2]);
-        FootPlan { ankle, airborne, lowest, held: source.planted.clone(), shin }
+        (FootPlan { ankle, airborne, lowest, held: source.planted.clone(), shin }, poses)
     }
 
     /// Lets go of a foot that is down only because the source's is huge. A cartoon's boot touches the
@@ -124,15 +136,16 @@ impl Draft<'_> {
     }
 
     /// The foot where its leg's preferred rotations put it, with its `turn` tilted no more than its length allows.
-    fn fit_foot(&mut self, side: Side, block: usize, turn: Quat<Wide>) -> FootPose {
+    fn fit_foot(&self, side: Side, block: usize, turn: Quat<Wide>) -> FootPose {
         let (body, source) = (self.body, &self.motion.feet[side as usize]);
         let (leg, toe_joint, sole) = (&body.legs[side as usize], body.toes(side), &body.shape.soles[side as usize]);
         let view = self.preferred();
-        let mut pose = view.foot(side, block);
+        let turns = [turn, view.turn(toe_joint, block), view.turn(leg.lower, block)];
+        let mut pose = FootPose { ankle: view.tip(leg, block), turns };
         let leg_drop = (view.position(leg.upper, block).y - pose.ankle.y) / splat(leg.length);
         pose.ankle += self.shift.blocks()[block];
         if !leg.has_end() {
-            return pose;
+            return FootPose { turns: [pose.turns[2]; 3], ..pose };
         }
         let (up, foot, toes) = (splat::<Vec3<Wide>>(Vec3::y()), turn, pose.turns[1]);
         let planted = source.planted.blocks()[block];
@@ -163,8 +176,6 @@ impl Draft<'_> {
             toes *= about(splat(Vec3::x()), -dip.at_most(splat(MOST_TOE_BEND)) * pressed);
         }
         (pose.turns[0], pose.turns[1]) = (fitted, if toe_joint == leg.end { fitted } else { toes });
-        self.turns.set(toe_joint, block, pose.turns[1]);
-        self.turns.set(leg.end, block, fitted);
         pose
     }
 

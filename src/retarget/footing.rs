@@ -56,11 +56,12 @@ impl Footing {
                 steps += span.len().saturating_sub(1);
                 slid += span.skip(1).map(|frame| slips.get(frame - 1).norm()).sum::<f32>() / size;
             }
-            for (block, pose) in poses.iter().enumerate() {
+            let depths = Frames::<Wide>::from_blocks(timeline.frames, |block| {
                 let ground = source.ground.blocks()[block];
                 let meant = is_shallow(source.clearance.blocks()[block] - ground).toward_zero();
-                deepest = deepest.at_least((ground - (sole.lowest(pose) - splat(floor)) / splat(size)) * meant);
-            }
+                (ground - (sole.lowest(&poses[block]) - splat(floor)) / splat(size)) * meant
+            });
+            deepest = depths.blocks().iter().copied().fold(deepest, Lanes::at_least);
         }
         let slide = (steps > 0).then(|| slid * timeline.rate / steps as f32);
         Self { slide, sink: deepest.0.to_array().into_iter().fold(0.0, f32::max) }

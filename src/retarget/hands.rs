@@ -6,6 +6,7 @@ use super::Draft;
 use super::stance::hold;
 use super::touch::{Touches, on_floor};
 use crate::math::{Frames, Lanes, Quat, Vec3, Wide, smoothstep, splat};
+use crate::parallel;
 
 /// The share of its slack that an arm keeps when it has to reach, so that the elbow does not snap straight.
 const SLACK_KEPT: f32 = 0.08;
@@ -30,11 +31,11 @@ impl Draft<'_> {
                 swings[side].as_ref().map_or(wrist, |swings| shoulder + swings.blocks()[block] * (wrist - shoulder))
             })
         });
-        let mut moves = [0, 1].map(|side| self.palm_moves(side, &wrists[side], touches));
+        let moves = parallel::sides(self.timing.frames(), |side| self.palm_moves(side, &wrists[side], touches));
         for wrists in &mut wrists {
             wrists.blocks_mut().iter_mut().zip(self.shift.blocks()).for_each(|(wrist, shift)| *wrist += shift);
         }
-        for block in 0..self.timing.blocks() {
+        let moves = parallel::blocks(self.timing.frames(), self.timing.blocks(), |block| {
             let moved = |side: usize| moves[side].blocks()[block];
             let together = touches
                 .together
@@ -42,7 +43,7 @@ impl Draft<'_> {
                 .map(|(weight, apart)| (weight.blocks()[block], apart.blocks()[block] * splat::<Wide>(body.size)));
             let together = together.filter(|(weight, _)| weight.simd_gt(Wide::ZERO).0.any());
             if together.is_none() && moved(0) == Vec3::zeros() && moved(1) == Vec3::zeros() {
-                continue;
+                return [Vec3::zeros(); 2];
             }
             let mut goals = [0, 1].map(|side| wrists[side].blocks()[block] + moved(side));
             let reach = |arm: &super::humanoid::Limb| {
@@ -64,13 +65,12 @@ impl Draft<'_> {
                     *goal -= (*goal - shoulder) * ((distance - reach).at_least(Wide::ZERO) / distance);
                 }
             }
-            (0..2).for_each(|side| moves[side].blocks_mut()[block] = goals[side] - wrists[side].blocks()[block]);
-        }
+            [0, 1].map(|side| goals[side] - wrists[side].blocks()[block])
+        });
         [0, 1].map(|side| {
-            let weight =
-                view.each(|block| smoothstep(1e-5, 1e-4, moves[side].blocks()[block].norm() / splat(body.size)));
-            let goal = view.each(|block| wrists[side].blocks()[block] + moves[side].blocks()[block]);
-            weight.blocks().iter().any(|weight| weight.simd_gt(Wide::ZERO).0.any()).then_some((goal, weight))
+            let weight = view.each(|block| smoothstep(1e-5, 1e-4, moves[block][side].norm() / splat(body.size)));
+            let goal = view.each(|block| wrists[side].blocks()[block] + moves[block][side]);
+            weight.any_above(0.0).then_some((goal, weight))
         })
     }
 

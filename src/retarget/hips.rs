@@ -1,14 +1,14 @@
 //! Where the target's hips go: along the source's path, and onto the floor when it sits or lies.
 
-use simba::simd::SimdPartialOrd;
-
 use super::Draft;
 use super::motion::is_shallow;
 use crate::math::{Lanes, Vec3, Wide, about, smoothstep, splat, unit_or};
-use crate::rig::Side;
+use crate::rig::{Bone, Side};
 
 /// How wrong the thickness of a source with no mesh may be, in metres on a standard leg.
 const THICKNESS_DOUBT: f32 = 0.05;
+/// The most that the upper body is raised to keep the head out of the ground, in radians.
+const MOST_LIFT: f32 = 0.8;
 
 impl Draft<'_> {
     /// Scales the source's path by leg length. Height counts from the ankles, which differ more than legs do.
@@ -30,10 +30,11 @@ impl Draft<'_> {
     /// Where the source sits, kneels or lies on the ground, rests the target's own shape on it.
     pub(super) fn rest_on_ground(&mut self) {
         let (motion, source, view, body) = (self.motion, self.motion.view(), self.preferred(), self.body);
-        let mut grounded = self.grounded.clone();
+        let clearances = view.each(|block| motion.over_ground(source.lowest_support(block), block));
+        let grounded = view
+            .each(|block| smoothstep(0.22, 0.07, clearances.blocks()[block]) * is_shallow(clearances.blocks()[block]));
         let mut rises = view.each(|block| {
-            let clearance = motion.over_ground(source.lowest_support(block), block);
-            grounded.blocks_mut()[block] = smoothstep(0.22, 0.07, clearance) * is_shallow(clearance);
+            let clearance = clearances.blocks()[block];
             let wanted = motion.ground(block) + (clearance - splat(THICKNESS_DOUBT)).at_least(Wide::ZERO);
             let lowest = view.lowest_support(block) + self.shift.blocks()[block].y - splat(body.floor());
             let sunk = (motion.ground(block) * splat(body.size) - lowest) * is_shallow(clearance);
@@ -49,29 +50,26 @@ impl Draft<'_> {
     /// Raises the upper body from the hips wherever a large head would be in the ground. Returns whether it did.
     pub(super) fn lift_head(&mut self) -> bool {
         let (motion, view, body, head) = (self.motion, self.preferred(), self.body, self.body.shape.head);
-        let (source, mut lifts) = (motion.view(), Vec::new());
-        for block in 0..self.timing.blocks() {
+        let (source, upward) = (motion.view(), splat::<Vec3<Wide>>(Vec3::y()));
+        let depths = view.each(|block| {
             let level = motion.ground(block) * splat(body.size) + splat(body.floor());
-            let sunk = level - head.lowest(&view.joint(head.joint, block)) - self.shift.blocks()[block].y;
-            if sunk.simd_gt(Wide::ZERO).0.any() {
-                let shallow = is_shallow(motion.over_ground(source.centre(&source.body.shape.head, block).y, block));
-                let arm = view.centre(&head, block) - view.position(body.torso[body.torso.len().min(2) - 1], block);
-                let angle =
-                    (sunk.at_least(Wide::ZERO) * shallow).arc_tangent(arm.xz().norm().at_least(splat(0.3 * body.size)));
-                lifts.push((
-                    block,
-                    about(
-                        unit_or(arm.cross(&splat::<Vec3<Wide>>(Vec3::y())), splat(Vec3::x())),
-                        angle.at_most(splat(0.8)),
-                    ),
-                ));
-            }
+            (level - head.lowest(&view.joint(head.joint, block)) - self.shift.blocks()[block].y).at_least(Wide::ZERO)
+        });
+        if !depths.any_above(0.0) {
+            return false;
         }
-        let raised = body.torso[1..].iter().chain(&body.neck).copied().chain(body.bone(crate::rig::Bone::Head));
-        let shoulders = Side::BOTH.into_iter().filter_map(|side| body.bone(crate::rig::Bone::Shoulder(side)));
+        let lifts = view.each(|block| {
+            let shallow = is_shallow(motion.over_ground(source.centre(&source.body.shape.head, block).y, block));
+            let arm = view.centre(&head, block) - view.position(body.torso[body.torso.len().min(2) - 1], block);
+            let angle =
+                (depths.blocks()[block] * shallow).arc_tangent(arm.xz().norm().at_least(splat(0.3 * body.size)));
+            about(unit_or(arm.cross(&upward), splat(Vec3::x())), angle.at_most(splat(MOST_LIFT)))
+        });
+        let raised = body.torso[1..].iter().chain(&body.neck).copied().chain(body.bone(Bone::Head));
+        let shoulders = Side::BOTH.into_iter().filter_map(|side| body.bone(Bone::Shoulder(side)));
         for joint in raised.chain(shoulders).filter(|&joint| !body.rig.carries(joint, body.legs[0].upper)) {
-            lifts.iter().for_each(|&(block, lift)| self.turns.set(joint, block, lift * self.turns.of(joint, block)));
+            self.turns.turn(joint, &lifts);
         }
-        !lifts.is_empty()
+        true
     }
 }

@@ -52,6 +52,8 @@ pub struct Humanoid {
     pub(super) bone_turns: BTreeMap<Bone, Quat>,
     /// Each joint's whole turn from rest to the reference pose.
     pub(super) to_reference: Vec<Quat>,
+    /// Each joint's rotation in the reference pose.
+    reference_rotations: Vec<Quat>,
     /// The lowest joint that carries the whole body.
     pub(super) carrier: JointId,
     /// The hips, then each joint up to the chest.
@@ -60,6 +62,8 @@ pub struct Humanoid {
     pub(super) neck: Vec<JointId>,
     pub(super) arms: [Limb; 2],
     pub(super) legs: [Limb; 2],
+    /// The foot stands in for toes that it lacks.
+    toes: [JointId; 2],
     /// Its leg's length over the standard leg's.
     pub(super) size: f32,
     pub(super) shape: Shape,
@@ -93,8 +97,26 @@ impl Humanoid {
         }
         let bone_turns = reference::bone_turns(rig, &map, &rest, &arms, &legs, reference);
         let to_reference = reference::joint_turns(rig, &map, &bone_turns);
-        let (rig, shape) = (rig.clone(), Shape::default());
-        let mut body = Self { rig, map, rest, bone_turns, to_reference, carrier, torso, neck, arms, legs, size, shape };
+        let toes = Side::BOTH.map(|side| {
+            let leg = &legs[side as usize];
+            map.bones.get(&Bone::Toes(side)).copied().filter(|_| leg.has_end()).unwrap_or(leg.end)
+        });
+        let mut body = Self {
+            reference_rotations: to_reference.iter().zip(&rest).map(|(turn, rest)| turn * rest.rotation).collect(),
+            rig: rig.clone(),
+            shape: Shape::default(),
+            map,
+            rest,
+            bone_turns,
+            to_reference,
+            carrier,
+            torso,
+            neck,
+            arms,
+            legs,
+            toes,
+            size,
+        };
         body.shape = Shape::fit(&body, &flesh);
         Ok(body)
     }
@@ -161,9 +183,7 @@ impl Humanoid {
     }
 
     pub(super) fn toes(&self, side: Side) -> JointId {
-        self.bone(Bone::Toes(side))
-            .filter(|_| self.legs[side as usize].has_end())
-            .unwrap_or(self.legs[side as usize].end)
+        self.toes[side as usize]
     }
 
     pub(super) fn at_rest(&self, joint: JointId) -> Vec3 {
@@ -177,7 +197,7 @@ impl Humanoid {
 
     /// A joint's rotation in the reference pose.
     pub(super) fn reference_rotation(&self, joint: JointId) -> Quat {
-        self.to_reference[joint] * self.rest[joint].rotation
+        self.reference_rotations[joint]
     }
 
     /// A point of the rest pose, as an offset from the joint that carries it in the reference pose.

@@ -13,6 +13,7 @@
 //!
 //! A [`Creature`] is any other body. It has a motion and a retargeter of its own, and [`Body`] stands for either.
 
+mod blob;
 mod body;
 mod carry;
 mod creature;
@@ -38,6 +39,7 @@ mod terrain;
 mod timeline;
 mod touch;
 mod travel;
+mod turns;
 mod view;
 
 pub use body::{Body, BodyMotion, BodyRetargeter};
@@ -50,16 +52,16 @@ pub use normalized::{Normalized, Posed};
 pub use pins::{Held, Pin};
 pub use travel::Travel;
 
-use self::carry::{Recipe, Turns};
 use self::target::TargetRig;
 use self::terrain::Terrain;
 use self::timeline::Timeline;
 use self::travel::Journey;
+use self::turns::{Recipe, Turns};
 use self::view::{Seen, View};
 use crate::Result;
 use crate::clip::{Clip, Goal, PointTrack, RotationTrack, ScalarTrack, Timing};
 use crate::math::{Frames, Transform, Vec3, Wide, transform};
-use crate::rig::{ChainId, JointId, Limit, Rig, Side};
+use crate::rig::{ChainId, JointId, Limit, Rig};
 use crate::solve::{Contact, Poses, solve};
 
 /// In metres on a standard leg.
@@ -147,6 +149,11 @@ impl Draft<'_> {
     fn preferred(&self) -> View<'_> {
         View { body: self.body, poses: &self.preferred, seen: Seen::Through(&self.target.joints) }
     }
+
+    /// Frees all the rest, so that the final poses can take its memory.
+    fn into_rotations(self) -> Vec<(JointId, RotationTrack)> {
+        self.turns.clip.rotations
+    }
 }
 
 impl<'a> Retargeter<'a> {
@@ -190,14 +197,15 @@ impl<'a> Retargeter<'a> {
     /// The body in its preferred rotations, on the source's path.
     fn draft<'b>(&'b self, motion: &'b Motion, setting: &Setting) -> Result<Draft<'b>> {
         let (body, source) = (self.body, motion.view());
-        let turns = carry::carry(&source, body, &self.recipes, !self.options.no_cleanup);
+        let mut turns = Turns::following(&motion.clip.name, &source, &self.recipes, body, &self.target.joints);
+        carry::suit_limbs(&mut turns, &source, body, !self.options.no_cleanup);
         let mut draft = Draft {
             body,
             target: &self.target,
             motion,
             timing: source.poses.timing(),
             timeline: Timeline { looped: motion.timeline.looped && setting.ground.is_none(), ..motion.timeline },
-            preferred: solve(self.rig(), &self.rotations_only(motion, &turns))?,
+            preferred: solve(self.rig(), &turns.clip)?,
             turns,
             shift: source.each(|_| Vec3::zeros()),
             grounded: source.each(|_| Wide::ZERO),
@@ -207,7 +215,7 @@ impl<'a> Retargeter<'a> {
         if !self.options.no_cleanup {
             draft.rest_on_ground();
             if draft.lift_head() {
-                draft.preferred = solve(self.rig(), &self.rotations_only(motion, &draft.turns))?;
+                draft.preferred = solve(self.rig(), &draft.turns.clip)?;
             }
         }
         Ok(draft)
@@ -223,7 +231,7 @@ impl<'a> Retargeter<'a> {
     ) -> Vec<LimbGoal> {
         let mut goals = Vec::new();
         if let [Some(left), Some(right)] = self.target.leg_chains {
-            let mut feet = Side::BOTH.map(|side| draft.plan_foot(side, earlier));
+            let mut feet = draft.plan_feet(earlier);
             draft.release_tiptoes(&mut feet);
             terrain.into_iter().for_each(|terrain| draft.follow_terrain(terrain, Some(&mut feet)));
             draft.pin_feet(pins.0, pins.1, &mut feet);
@@ -282,13 +290,10 @@ impl<'a> Retargeter<'a> {
             .filter(|pin| !pinned_early(pin))
             .for_each(|pin| draft.pin(pin, &to_world, &shift, &mut goals));
 
-        clip.rotations = self.rotations_only(motion, &draft.turns).rotations;
-        if cleanup {
-            let twists = carry::twist_tracks(body, &draft.turns, draft.timing.frames());
-            clip.rotations.extend(
-                twists.into_iter().map(|(joint, track)| (self.target.joints[joint], RotationTrack::Frames(track))),
-            );
-        }
+        let twists = cleanup.then(|| carry::twist_tracks(body, &draft.turns, draft.timing.frames()));
+        clip.rotations = draft.into_rotations();
+        let twists = twists.into_iter().flatten();
+        clip.rotations.extend(twists.map(|(joint, track)| (self.target.joints[joint], RotationTrack::Frames(track))));
         for LimbGoal { chain, point, weight } in goals {
             let weight = weight.map_or(ScalarTrack::Constant(1.0), ScalarTrack::Frames);
             clip.goals.push(Goal { weight, ..Goal::new(chain, PointTrack::Frames(point)) });
@@ -305,10 +310,6 @@ impl<'a> Retargeter<'a> {
         };
         let pin_misses = setting.pins.iter().map(|pin| pin.misses(&view, &to_world)).collect();
         Ok(Retargeted { clip, poses, contacts, footing, pin_misses })
-    }
-
-    fn rotations_only(&self, motion: &Motion, turns: &Turns) -> Clip {
-        turns.keyed(self.body, &self.target.joints, Clip::new(motion.clip.name.clone(), motion.view().poses.timing()))
     }
 
     /// Keys the body's place. Returns what the travel option added to it, and how the ground then moves on each step.

@@ -15,6 +15,7 @@ use super::touch::Touches;
 use super::view::{Figure, Seen, View};
 use crate::clip::{Clip, Timing};
 use crate::math::{Frames, LANES, Lanes, Vec3, Wide, smoothstep, splat};
+use crate::parallel;
 use crate::rig::{JointId, Side};
 use crate::solve::{Contact, Poses};
 
@@ -96,7 +97,9 @@ impl<'a> Motion<'a> {
             feet = tracks.each_ref().map(|track| RawFoot::new(track, poses.timing(), ground_velocity));
         }
         let share = if ground_velocity == Vec3::zeros() { SLIP_SHARE } else { SLIP_SHARE_IN_PLACE };
-        motion.feet = feet.into_iter().map(|foot| foot.analyse(&timeline, &hips, ground_velocity, share)).collect();
+        let ([left, right], analyse) = (feet, |foot: RawFoot| foot.analyse(&timeline, &hips, ground_velocity, share));
+        let (left, right) = parallel::both(timeline.frames, || analyse(left), || analyse(right));
+        motion.feet = vec![left, right];
         (motion.timeline, motion.must_close, motion.ground_velocity) = (timeline, must_close, ground_velocity);
         motion
     }
@@ -140,7 +143,11 @@ impl<'a> Motion<'a> {
 
     /// Found when the first target asks.
     pub(super) fn touches(&self) -> &Touches {
-        self.touches.get_or_init(|| Touches::find(self))
+        // Finding them may wait for other threads, and meanwhile take on work that asks again. So no lock is held.
+        self.touches.get().unwrap_or_else(|| {
+            let found = Touches::find(self);
+            self.touches.get_or_init(|| found)
+        })
     }
 }
 

@@ -93,23 +93,25 @@ impl Draft<'_> {
         let top = view.each(|block| view.position(limb.upper, block) + shift.blocks()[block]);
         let own = view.each(|block| view.tip(limb, block) + shift.blocks()[block]);
         let index = goals.iter().position(|goal| Some(goal.chain) == chain);
-        let (mut point, mut weight) = index.map_or_else(
+        let (point, mut weight) = index.map_or_else(
             || (own, view.each(|_| Wide::ZERO)),
             |index| {
                 let LimbGoal { point, weight, .. } = goals.remove(index);
                 (point, weight.unwrap_or_else(|| view.each(|_| Wide::ONE)))
             },
         );
-        for block in 0..self.timing.blocks() {
+        let pinned = view.each(|block| {
             let ((pinned, firmly), from) = (pin.in_block(to_world, block), point.blocks()[block]);
-            let to = from + (pinned - from) * firmly;
-            if let Held::Hand(_) = pin.held {
-                self.swing_arm(side, block, arc(from - top.blocks()[block], to - top.blocks()[block]), Wide::ONE);
-            }
-            point.blocks_mut()[block] = to;
-            weight.blocks_mut()[block] = weight.blocks()[block].at_least((firmly * splat(1e3)).at_most(Wide::ONE));
+            from + (pinned - from) * firmly
+        });
+        weight.update(|block, weight| {
+            *weight = weight.at_least((pin.in_block(to_world, block).1 * splat(1e3)).at_most(Wide::ONE));
+        });
+        if let Held::Hand(_) = pin.held {
+            let from_top = |points: &Frames<Vec3<Wide>>, block: usize| points.blocks()[block] - top.blocks()[block];
+            self.swing_arm(side, &view.each(|block| arc(from_top(&point, block), from_top(&pinned, block))), 1.0);
         }
-        goals.extend(chain.map(|chain| LimbGoal { chain, point, weight: Some(weight) }));
+        goals.extend(chain.map(|chain| LimbGoal { chain, point: pinned, weight: Some(weight) }));
     }
 
     fn look(&mut self, pin: &Pin, to_world: &Transform, shift: &Frames<Vec3<Wide>>) {
@@ -135,7 +137,7 @@ impl Draft<'_> {
                 .flat_map(|neck| neck..body.rest.len())
                 .chain([head].into_iter().filter(|_| neck.is_none()))
             {
-                if self.turns.0[joint].is_some() && body.rig.carries(neck.unwrap_or(head), joint) {
+                if self.turns.has(joint) && body.rig.carries(neck.unwrap_or(head), joint) {
                     let turn = if body.rig.carries(head, joint) { of_head } else { of_neck };
                     self.turns.set(joint, block, turn * self.turns.of(joint, block));
                 }

@@ -4,11 +4,12 @@
 //! as distances still jerk the knee. They are smoothed as *bend* instead: the sine of half the knee's
 //! angle, for a leg whose two bones are equal.
 
-use simba::simd::{SimdComplexField, SimdPartialOrd};
+use simba::simd::SimdComplexField;
 
 use super::Draft;
 use super::feet::FootPlan;
 use crate::math::{Frames, Lanes, Vec3, Wide, smoothstep, splat, unit_or};
+use crate::parallel;
 
 /// The share of the source's bend that a knee keeps when it has to reach.
 const BEND_KEPT: f32 = 0.75;
@@ -73,12 +74,13 @@ impl Leg<'_> {
                 - preferred(block)
         });
         draft.timeline.fill_dips(&mut extra, KNEE_SECONDS);
-        Frames::from_blocks(extra.len(), |block| {
+        extra.update(|block, bend| {
             // A deep bend is not sensitive, and is left as it is.
             let own = complement(self.to_foot(draft, block).norm() / self.length);
-            let smooth = (preferred(block) + extra.blocks()[block]).within(0.0, 1.0);
-            smooth + (own - smooth) * smoothstep(0.5, 0.8, own)
-        })
+            let smooth = (preferred(block) + *bend).within(0.0, 1.0);
+            *bend = smooth + (own - smooth) * smoothstep(0.5, 0.8, own);
+        });
+        extra
     }
 }
 
@@ -139,7 +141,7 @@ impl Draft<'_> {
     /// Smooths each knee's bend: through the hips while its foot is planted, and otherwise through the foot.
     fn ease(&mut self, legs: &mut [Leg; 2]) {
         for _ in 0..2 {
-            let bends = legs.each_ref().map(|leg| leg.smooth_bend(self));
+            let bends = parallel::sides(self.timing.frames(), |side| legs[side].smooth_bend(self));
             self.shift_for(legs, -Vec3::y(), GIVE_SECONDS / 3.0, |draft, side, leg, block| {
                 leg.drop_for(draft, block, bends[side].blocks()[block])
             });
@@ -185,7 +187,7 @@ impl Draft<'_> {
         legs: &mut [Leg; 2],
         way: Vec3,
         seconds: f32,
-        need: impl Fn(&Self, usize, &Leg, usize) -> Wide,
+        need: impl Fn(&Self, usize, &Leg, usize) -> Wide + Sync,
     ) {
         // A rise is for any foot that would be squashed into the ground, planted or not.
         let weight = |leg: &Leg, block: usize| {
@@ -195,7 +197,7 @@ impl Draft<'_> {
             let [left, right] = [0, 1].map(|side| need(self, side, &legs[side], block) * weight(&legs[side], block));
             left.at_least(right).at_least(Wide::ZERO)
         });
-        if needed.blocks().iter().any(|needed| needed.simd_gt(Wide::ZERO).0.any()) {
+        if needed.any_above(0.0) {
             self.timeline.envelope(&mut needed, seconds);
             self.shift_by(legs, way, &needed);
         }

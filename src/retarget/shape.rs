@@ -2,12 +2,11 @@
 //!
 //! Each is fitted to the mesh where there is one, and takes an adult's proportions where there is not.
 
-use simba::simd::{SimdComplexField, SimdPartialOrd};
-
+use super::blob::Blob;
 use super::humanoid::Humanoid;
 use super::mapping::{BoneMap, Evidence};
 use super::sole::Sole;
-use crate::math::{Lanes, Placed, Quat, Transform, Vec3, Wide, splat};
+use crate::math::{Lanes, Placed, Quat, Transform, Vec3};
 use crate::rig::{Bone, JointId, Rig, Side, SkinVertex};
 
 /// Fewer vertices than a box has say nothing of a shape.
@@ -62,70 +61,6 @@ impl<'a> Flesh<'a> {
             [trim, points.len() - 1 - trim].map(|rank| *values.select_nth_unstable_by(rank, f32::total_cmp).1)
         });
         Some((spans.map(|[low, _]| low).into(), spans.map(|[_, high]| high).into()))
-    }
-}
-
-/// An upright capsule of elliptic section that a joint carries, with its axes along the figure's in the reference pose.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Blob {
-    pub joint: JointId,
-    /// From the joint.
-    pub centre: Vec3,
-    /// Half its width, height and depth.
-    pub radii: Vec3,
-}
-
-impl Blob {
-    /// Half the length of its straight part, and the radii of its ends.
-    #[inline(always)]
-    fn shaft_and_ends(&self) -> (f32, Vec3) {
-        let shaft = (self.radii.y - self.radii.x.max(self.radii.z)).max(0.15 * self.radii.y);
-        (shaft, self.radii - Vec3::y() * shaft)
-    }
-
-    /// The height of its lowest point, given its joint's place and turn.
-    pub fn lowest(&self, joint: &Transform<Wide>) -> Wide {
-        let (up, (shaft, ends)) = (joint.rotation.inverse() * splat::<Vec3<Wide>>(Vec3::y()), self.shaft_and_ends());
-        joint.place(splat(self.centre)).y
-            - up.y.simd_abs() * splat(shaft)
-            - up.component_mul(&splat::<Vec3<Wide>>(ends)).norm()
-    }
-
-    /// A point in the space where every capsule is the same: a shaft from -1 to 1 in Y, with a radius of 1.
-    pub fn to_unit(self, joint: &Transform<Wide>, point: Vec3<Wide>) -> Vec3<Wide> {
-        let (shaft, ends) = self.shaft_and_ends();
-        let local = joint.localize(point) - splat::<Vec3<Wide>>(self.centre);
-        let along = local.y.within(-shaft, shaft);
-        Vec3::new(
-            local.x * splat(ends.x.recip()),
-            along * splat(shaft.recip()) + (local.y - along) * splat(ends.y.recip()),
-            local.z * splat(ends.z.recip()),
-        )
-    }
-
-    /// Whether any lane of a point of that space may be within `distance` of the surface.
-    pub fn may_be_within(&self, unit: Vec3<Wide>, distance: f32) -> bool {
-        let reach = self.shaft_and_ends().1.map(|radius| radius / (radius + 1.2 * distance));
-        let outward =
-            Vec3::new(unit.x, unit.y - unit.y.within(-1.0, 1.0), unit.z).component_mul(&splat::<Vec3<Wide>>(reach));
-        outward.norm_squared().simd_lt(Wide::ONE).0.any()
-    }
-
-    /// The point of the surface that lies straight out toward a point of that space, and the outward normal there.
-    pub fn surface(&self, joint: &Transform<Wide>, unit: Vec3<Wide>) -> (Vec3<Wide>, Vec3<Wide>) {
-        let ((shaft, ends), along) = (self.shaft_and_ends(), unit.y.within(-1.0, 1.0));
-        let outward = Vec3::new(unit.x, unit.y - along, unit.z);
-        let on_end = outward * (Wide::ONE / outward.norm().at_least(splat(1e-6)));
-        let normal = on_end.component_mul(&splat::<Vec3<Wide>>(ends.map(|radius| ends.min() / radius)));
-        let mut point = on_end.component_mul(&splat::<Vec3<Wide>>(ends)) + splat::<Vec3<Wide>>(self.centre);
-        point.y += along * splat(shaft);
-        (joint.place(point), joint.rotation * (normal * (Wide::ONE / normal.norm().at_least(splat(1e-6)))))
-    }
-
-    /// How far a point is outside the surface, and the way out. `unit` is the same point after [`Self::to_unit`].
-    pub fn gap(&self, joint: &Transform<Wide>, point: Vec3<Wide>, unit: Vec3<Wide>) -> (Wide, Vec3<Wide>) {
-        let (surface, normal) = self.surface(joint, unit);
-        ((point - surface).dot(&normal), normal)
     }
 }
 
@@ -222,10 +157,5 @@ impl Shape {
     /// What a hand may rest on. The head comes first.
     pub fn touchable(&self) -> [Blob; 5] {
         [self.head, self.chest, self.pelvis, self.thighs[0], self.thighs[1]]
-    }
-
-    /// What a body rests on when it sits, kneels or lies.
-    pub fn supports(&self) -> [Blob; 4] {
-        [self.pelvis, self.chest, self.knees[0], self.knees[1]]
     }
 }

@@ -5,7 +5,7 @@ use simba::simd::{SimdComplexField, SimdPartialOrd, SimdValue};
 
 use super::humanoid::Humanoid;
 use super::shape::Flesh;
-use crate::math::{Frames, LANES, Lanes, Quat, Vec3, Wide, about, splat};
+use crate::math::{Frames, LANES, Lanes, Quat, Vec3, Wide, about, splat, up_within};
 use crate::rig::{JointId, Rig, Side, SkinVertex};
 
 /// The most points in a sole, and how near, in metres on a standard leg, they must stay to the mesh's lowest.
@@ -197,7 +197,7 @@ impl Sole {
 
     /// The height of the sole's lowest point.
     pub fn lowest(&self, pose: &FootPose) -> Wide {
-        let up = pose.turns.map(|turn| turn.inverse() * splat::<Vec3<Wide>>(Vec3::y()));
+        let up = pose.turns.map(up_within);
         pose.ankle.y
             + self
                 .points
@@ -253,7 +253,7 @@ impl Sole {
         &self,
         poses: &[FootPose],
         ground_steps: &Frames<Vec3<Wide>>,
-        wanted: impl Fn(usize) -> bool,
+        wanted: impl Fn(usize) -> bool + Sync,
     ) -> Frames<Vec3<Wide>> {
         Frames::from_blocks(ground_steps.len(), |block| match wanted(block) {
             true => {

@@ -1,7 +1,7 @@
 //! A humanoid as scripts and follow chains see it: its skeleton with roles, and its fitted shape as capsules.
 
+use super::blob::Blob;
 use super::humanoid::Humanoid;
-use super::shape::Blob;
 use crate::math::{Placed, Vec3};
 use crate::rig::{Capsule, JointId, Subject};
 

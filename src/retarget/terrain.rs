@@ -80,8 +80,8 @@ impl<'a> Terrain<'a> {
         &self,
         sole: &Sole,
         margin: f32,
-        poses: impl Fn(usize) -> FootPose,
-        wanted: impl Fn(usize) -> bool,
+        poses: impl Fn(usize) -> FootPose + Sync,
+        wanted: impl Fn(usize) -> bool + Sync,
     ) -> Frames<Wide> {
         let mut gaps = Frames::from_blocks(self.base.len(), |block| {
             let points = widened(sole.outline(&poses(block)), margin);

@@ -34,29 +34,31 @@ impl Timeline {
     /// Replaces each block with what `combine` makes of it. That is given the block as it is a number
     /// of frames later, or earlier, up to `radius`. Past the ends, frames wrap round or hold.
     #[inline(always)]
-    fn filter(&self, values: &mut Frames<Wide>, radius: usize, combine: impl Fn(&Window) -> Wide) {
-        let beyond = |frame: isize| values.get(self.wrap(frame).unwrap_or(if frame < 0 { 0 } else { self.steps() }));
-        let mut padded = Vec::with_capacity(self.frames + 2 * (radius + LANES));
-        padded.extend((-(radius as isize)..0).map(beyond));
-        values.blocks().iter().for_each(|block| padded.extend_from_slice(block.0.as_array()));
-        padded.truncate(radius + self.frames);
-        padded.extend((self.frames as isize..).take(radius + LANES).map(beyond));
-        for (index, block) in values.blocks_mut().iter_mut().enumerate() {
-            *block = combine(&Window(&padded[index * LANES..][..2 * radius + LANES]));
-        }
+    fn filter(&self, values: &mut Frames<Wide>, radius: usize, combine: impl Fn(&Window) -> Wide + Sync) {
+        let padded = self.padded(values, radius);
+        values.update(|block, value| *value = combine(&Window(&padded[block * LANES..][..2 * radius + LANES])));
         values.hold_last();
+    }
+
+    /// The values, with `radius` more before them, and enough after them to fill out the last block too.
+    fn padded(&self, values: &Frames<Wide>, radius: usize) -> Vec<f32> {
+        let mut padded = Vec::with_capacity(self.frames + 2 * radius + LANES);
+        padded.resize(radius, values.get(0));
+        padded.extend(values.blocks().iter().flat_map(|block| block.0.to_array()));
+        padded.truncate(radius + self.frames);
+        padded.resize(self.frames + 2 * radius + LANES, values.get(self.steps()));
+        if self.looped {
+            for at in (0..radius).chain(radius + self.frames..padded.len()) {
+                padded[at] =
+                    padded[radius + (at as isize - radius as isize).rem_euclid(self.steps() as isize) as usize];
+            }
+        }
+        padded
     }
 
     /// Averages over a triangle that reaches `seconds` each way.
     pub fn blur(&self, values: &mut Frames<Wide>, seconds: f32) {
-        let radius = self.span(seconds);
-        self.filter(values, radius, |window| {
-            let weighted = window
-                .shifts()
-                .enumerate()
-                .map(|(shift, block)| block * splat((radius + 1 - shift.abs_diff(radius)) as f32));
-            weighted.fold(Wide::ZERO, |sum, block| sum + block) / splat(((radius + 1) * (radius + 1)) as f32)
-        });
+        self.filter(values, self.span(seconds), |window| window.blurred());
     }
 
     /// [`Self::blur`] for points.
@@ -78,13 +80,7 @@ impl Timeline {
     /// Fills in sharp dips, and leaves peaks and smooth stretches much as they are.
     pub fn fill_dips(&self, values: &mut Frames<Wide>, seconds: f32) {
         for _ in 0..3 {
-            let mut blurred = values.clone();
-            self.blur(&mut blurred, seconds);
-            values
-                .blocks_mut()
-                .iter_mut()
-                .zip(blurred.blocks())
-                .for_each(|(value, &blurred)| *value = value.at_least(blurred));
+            self.filter(values, self.span(seconds), |window| window.middle().at_least(window.blurred()));
         }
     }
 }
@@ -95,8 +91,31 @@ struct Window<'a>(&'a [f32]);
 impl Window<'_> {
     /// The block at each shift, from the earliest to the latest.
     #[inline(always)]
-    fn shifts(&self) -> impl Iterator<Item = Wide> {
+    fn shifts(&self) -> impl DoubleEndedIterator<Item = Wide> {
         self.0.windows(LANES).map(|frames| Wide::from_lanes(|lane| frames[lane]))
+    }
+
+    #[inline(always)]
+    fn radius(&self) -> usize {
+        (self.0.len() - LANES) / 2
+    }
+
+    #[inline(always)]
+    fn middle(&self) -> Wide {
+        let frames = &self.0[self.radius()..][..LANES];
+        Wide::from_lanes(|lane| frames[lane])
+    }
+
+    /// The mean under a triangle, which is the sum of boxes of every width.
+    #[inline(always)]
+    fn blurred(&self) -> Wide {
+        let (radius, mut in_box) = (self.radius(), self.middle());
+        let (before, after) = (Window(&self.0[..radius + LANES - 1]), Window(&self.0[radius + 1..]));
+        let total = before.shifts().rev().zip(after.shifts()).fold(in_box, |total, (earlier, later)| {
+            in_box += earlier + later;
+            total + in_box
+        });
+        total / splat(((radius + 1) * (radius + 1)) as f32)
     }
 }
 

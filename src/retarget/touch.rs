@@ -6,7 +6,8 @@ use simba::simd::SimdPartialOrd;
 
 use super::motion::{Motion, is_shallow, speeds};
 use super::stance::{self, Sample, Stance};
-use crate::math::{Frames, Vec3, Wide, smoothstep, splat};
+use crate::math::{Frames, Lanes, Transform, Vec3, Wide, smoothstep, splat};
+use crate::parallel;
 
 /// A palm this near a surface touches it, and one this far is free of it.
 const TOUCHING: f32 = 0.025;
@@ -21,7 +22,7 @@ pub(super) struct BodyTouch {
     pub part: usize,
     /// How firmly, from 0 to 1.
     pub weight: Frames<Wide>,
-    /// Where, in the space of [`Blob::to_unit`](super::shape::Blob::to_unit).
+    /// Where, in the space of [`Blob::to_unit`](super::blob::Blob::to_unit).
     pub direction: Frames<Vec3<Wide>>,
     /// From the surface to the hand's own.
     pub gap: Frames<Wide>,
@@ -43,75 +44,82 @@ pub(super) struct Touches {
     pub together: Option<(Frames<Wide>, Frames<Vec3<Wide>>)>,
 }
 
-fn any_above(values: &Frames<Wide>, level: f32) -> bool {
-    values.blocks().iter().any(|block| block.simd_gt(splat(level)).0.any())
-}
-
 impl Touches {
     pub fn find(motion: &Motion) -> Self {
         let view = motion.view();
         let (body, per_size) = (view.body, splat::<Wide>(view.body.size.recip()));
         let palms = body.shape.hands.map(|hand| view.each(|block| view.centre(&hand, block)));
-        let mut touches = Self::default();
-
-        for (part, blob) in body.shape.touchable().iter().enumerate() {
-            let joint = view.each(|block| view.joint(blob.joint, block));
-            for (side, palm) in palms.iter().enumerate() {
-                let direction = view.each(|block| blob.to_unit(&joint.blocks()[block], palm.blocks()[block]));
-                let thickness = body.shape.hands[side].radii.x;
-                if !direction.blocks().iter().any(|&unit| blob.may_be_within(unit, FREE * body.size + thickness)) {
-                    continue;
-                }
-                let gap = view.each(|block| {
-                    (blob.gap(&joint.blocks()[block], palm.blocks()[block], direction.blocks()[block]).0
-                        - splat(thickness))
-                        * per_size
-                });
-                let near = view.each(|block| smoothstep(FREE, TOUCHING, gap.blocks()[block]));
-                if !any_above(&near, 0.01) {
-                    continue;
-                }
-                let speed = |frame: usize| {
-                    let beside = |way| direction.get(motion.timeline.wrap(frame as isize + way).unwrap_or(frame));
-                    let step = beside(1) - beside(-1);
-                    step.component_mul(&blob.radii.component_mul(&Vec3::new(1.0, 0.5, 1.0))).norm() / body.size
-                        * motion.timeline.rate
-                        / 2.0
-                };
-                let mut weight = Frames::from_fn(near.len(), |frame| {
-                    near.get(frame) * smoothstep(PASSING, PASSING / 2.0, speed(frame))
-                });
-                motion.timeline.blur(&mut weight, 0.13);
-                touches.hands[side].body.push(BodyTouch { part, weight, direction, gap });
-            }
-        }
-
-        for (hand, (palm, shape)) in touches.hands.iter_mut().zip(palms.iter().zip(body.shape.hands)) {
-            let clearance = view.each(|block| motion.over_ground(palm.blocks()[block].y - splat(shape.radii.x), block));
-            if any_above(&view.each(|block| on_floor(clearance.blocks()[block])), 0.0) {
-                let steps = Frames::from_fn(palm.len(), |step| {
-                    (palm.get(step + 1) - palm.get(step)) / body.size - motion.ground_velocity / motion.timeline.rate
-                });
-                let speeds = speeds(&motion.timeline, [&steps]);
-                let sample = |step| Sample {
-                    clearance: clearance.get(step).max(clearance.get(step + 1)),
-                    speed: speeds.get(step),
-                    allowance: 0.3 * motion.ground_velocity.norm(),
-                    level: false,
-                };
-                hand.stances =
-                    stance::find(&motion.timeline, &(0..motion.timeline.steps()).map(sample).collect::<Vec<_>>());
-                hand.clearance = Some(clearance);
-            }
-        }
+        let parts = body.shape.touchable().map(|blob| view.each(|block| view.joint(blob.joint, block)));
+        let hands = parallel::sides(view.frames(), |side| {
+            let touches = parts.iter().enumerate();
+            let touches = touches.filter_map(|(part, joint)| BodyTouch::find(motion, side, &palms[side], part, joint));
+            HandTouches { body: touches.collect(), ..HandTouches::on_floor(motion, side, &palms[side]) }
+        });
 
         let apart = view.each(|block| (view.tip(&body.arms[0], block) - view.tip(&body.arms[1], block)) * per_size);
         let together = view.each(|block| {
             let palms_apart = (palms[0].blocks()[block] - palms[1].blocks()[block]).norm() * per_size;
-            smoothstep(0.3, 0.12, crate::math::Lanes::at_most(palms_apart, apart.blocks()[block].norm()))
+            smoothstep(0.3, 0.12, palms_apart.at_most(apart.blocks()[block].norm()))
         });
-        touches.together = any_above(&together, 0.0).then_some((together, apart));
-        touches
+        Self { hands, together: together.any_above(0.0).then_some((together, apart)) }
+    }
+}
+
+impl BodyTouch {
+    /// `None` if a `palm` never comes near the `part` that this `joint` carries.
+    fn find(
+        motion: &Motion,
+        side: usize,
+        palm: &Frames<Vec3<Wide>>,
+        part: usize,
+        joint: &Frames<Transform<Wide>>,
+    ) -> Option<Self> {
+        let (view, timeline) = (motion.view(), &motion.timeline);
+        let (blob, size) = (view.body.shape.touchable()[part], view.body.size);
+        let thickness = view.body.shape.hands[side].radii.x;
+        let vicinity = blob.vicinity(FREE * size + thickness);
+        joint.blocks().iter().zip(palm.blocks()).find(|&(joint, &palm)| vicinity.holds(&blob.placed(joint), palm))?;
+
+        let direction = view.each(|block| blob.to_unit(&joint.blocks()[block], palm.blocks()[block]));
+        let gap = view.each(|block| {
+            let (gap, _) = blob.gap(&joint.blocks()[block], palm.blocks()[block], direction.blocks()[block]);
+            (gap - splat(thickness)) * splat(size.recip())
+        });
+        let mut weight = view.each(|block| smoothstep(FREE, TOUCHING, gap.blocks()[block]));
+        if !weight.any_above(0.01) {
+            return None;
+        }
+        let per_step = blob.radii.component_mul(&Vec3::new(1.0, 0.5, 1.0)) * (timeline.rate / (2.0 * size));
+        let speeds = Frames::<Wide>::from_fn(weight.len(), |frame| {
+            let beside = |way| direction.get(timeline.wrap(frame as isize + way).unwrap_or(frame));
+            (beside(1) - beside(-1)).component_mul(&per_step).norm()
+        });
+        weight.update(|block, weight| *weight *= smoothstep(PASSING, PASSING / 2.0, speeds.blocks()[block]));
+        timeline.blur(&mut weight, 0.13);
+        Some(Self { part, weight, direction, gap })
+    }
+}
+
+impl HandTouches {
+    fn on_floor(motion: &Motion, side: usize, palm: &Frames<Vec3<Wide>>) -> Self {
+        let (view, timeline) = (motion.view(), &motion.timeline);
+        let thickness = splat::<Wide>(view.body.shape.hands[side].radii.x);
+        let clearance = view.each(|block| motion.over_ground(palm.blocks()[block].y - thickness, block));
+        if !clearance.blocks().iter().any(|&clearance| on_floor(clearance).simd_gt(Wide::ZERO).0.any()) {
+            return Self::default();
+        }
+        let steps = Frames::from_fn(palm.len(), |step| {
+            (palm.get(step + 1) - palm.get(step)) / view.body.size - motion.ground_velocity / timeline.rate
+        });
+        let speeds = speeds(timeline, [&steps]);
+        let sample = |step| Sample {
+            clearance: clearance.get(step).max(clearance.get(step + 1)),
+            speed: speeds.get(step),
+            allowance: 0.3 * motion.ground_velocity.norm(),
+            level: false,
+        };
+        let stances = stance::find(timeline, &(0..timeline.steps()).map(sample).collect::<Vec<_>>());
+        Self { body: Vec::new(), clearance: Some(clearance), stances }
     }
 }
 

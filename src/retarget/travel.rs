@@ -26,6 +26,8 @@ pub enum Travel {
     FromFeet,
 }
 
+type ByBlock<'a> = dyn Fn(usize) -> Vec3<Wide> + Sync + 'a;
+
 /// Where a body goes in one clip.
 pub(super) struct Journey<'a> {
     pub timeline: &'a Timeline,
@@ -35,7 +37,7 @@ pub(super) struct Journey<'a> {
     /// How far the body is moved from where it rests.
     pub shift: &'a Frames<Vec3<Wide>>,
     /// Where its hips are in a block, before that.
-    pub hips: &'a dyn Fn(usize) -> Vec3<Wide>,
+    pub hips: &'a ByBlock<'a>,
 }
 
 impl Journey<'_> {
@@ -50,8 +52,8 @@ impl Journey<'_> {
         clip: &mut Clip,
     ) -> (Option<Frames<Vec3<Wide>>>, Frames<Vec3<Wide>>) {
         let timing = clip.timing;
-        let frames = |values: &dyn Fn(usize) -> Vec3| Frames::<Vec3<Wide>>::from_fn(timing.frames(), values);
-        let blocks = |values: &dyn Fn(usize) -> Vec3<Wide>| Frames::from_blocks(timing.frames(), values);
+        let frames = |values: &(dyn Fn(usize) -> Vec3 + Sync)| Frames::<Vec3<Wide>>::from_fn(timing.frames(), values);
+        let blocks = |values: &ByBlock| Frames::from_blocks(timing.frames(), values);
         let steady =
             || steady_path(self.timeline, timing, &blocks(&|block| (self.hips)(block) + self.shift.blocks()[block]));
         let treadmill = self.ground_velocity * self.size;
@@ -62,7 +64,7 @@ impl Journey<'_> {
             _ => (None, None),
         };
         // Joints above the carrier never turn, so a move in the world is a move in the rest frame of the parent.
-        let mut key = |(joint, rest): (JointId, Vec3), moved: &dyn Fn(usize) -> Vec3<Wide>| {
+        let mut key = |(joint, rest): (JointId, Vec3), moved: &ByBlock| {
             let parent = rig.joints()[joint].parent.map_or(Transform::identity(), |parent| rig.rest_world()[parent]);
             let (parent, rest) = (splat::<Transform<Wide>>(parent), splat::<Vec3<Wide>>(rest));
             clip.translations.push((joint, PointTrack::Frames(blocks(&|block| parent.localize(rest + moved(block))))));

@@ -1,9 +1,11 @@
 //! Solved poses seen as a body: in figure space, with each rotation as a turn from the reference pose.
 
+use super::blob::Blob;
 use super::humanoid::{Humanoid, Limb};
-use super::shape::Blob;
+use super::shape::Shape;
 use super::sole::{FootPose, FootTrack};
-use crate::math::{Frames, Lanes, Placed, Quat, Transform, Vec3, Wide, reflected, splat, transform};
+use crate::math::{Block, Frames, Lanes, Placed, Quat, Transform, Vec3, Wide, reflected, splat, transform};
+use crate::parallel;
 use crate::rig::{JointId, Side};
 use crate::solve::Poses;
 
@@ -63,7 +65,7 @@ impl<B: Figure> View<'_, B> {
     }
 
     /// A value for each frame, from one for each block.
-    pub fn each<V: simba::simd::SimdValue<Element: Copy> + Copy>(&self, block: impl FnMut(usize) -> V) -> Frames<V> {
+    pub fn each<V: Block>(&self, block: impl Fn(usize) -> V + Sync) -> Frames<V> {
         Frames::from_blocks(self.frames(), block)
     }
 
@@ -79,25 +81,46 @@ impl<B: Figure> View<'_, B> {
 
     #[inline(always)]
     fn axes(&self) -> Option<Quat<Wide>> {
-        let turned = !matches!(self.seen, Seen::Through(_)) && self.body.axes() != Quat::identity();
+        let turned = !matches!(self.seen, Seen::Through(_)) && self.body.axes().imag() != Vec3::zeros();
         turned.then(|| splat(self.body.axes().inverse()))
     }
 
+    /// A joint's turn from its reference pose.
     pub fn turn(&self, joint: JointId, block: usize) -> Quat<Wide> {
         let (joint, posed) = self.resolve(joint);
-        let turn = self.poses.block(block)[posed].rotation
-            * splat::<Quat<Wide>>(self.body.reference_rotation(joint).inverse());
-        let turn = self.axes().map_or(turn, |axes| axes * turn);
-        if let Seen::Mirrored(_) = self.seen { reflected(turn, Vec3::new(-1.0, 1.0, 1.0)) } else { turn }
+        self.in_figure_space(posed, splat(self.body.reference_rotation(joint).inverse()), block)
     }
 
+    /// What a joint's turn makes of a `rotation`, block by block.
+    pub fn turning(&self, joint: JointId, rotation: Quat) -> impl Fn(usize) -> Quat<Wide> + Sync {
+        let (joint, posed) = self.resolve(joint);
+        let after = splat(self.body.reference_rotation(joint).inverse() * self.mirrored(rotation));
+        move |block| self.in_figure_space(posed, after, block)
+    }
+
+    #[inline(always)]
+    fn in_figure_space(&self, posed: JointId, after: Quat<Wide>, block: usize) -> Quat<Wide> {
+        let rotation = self.poses.block(block)[posed].rotation * after;
+        self.mirrored(self.axes().map_or(rotation, |axes| axes * rotation))
+    }
+
+    #[inline(always)]
+    fn mirrored<T: Lanes>(&self, rotation: Quat<T>) -> Quat<T> {
+        if let Seen::Mirrored(_) = self.seen { reflected(rotation, Vec3::new(-1.0, 1.0, 1.0)) } else { rotation }
+    }
+
+    #[inline(always)]
     pub fn position(&self, joint: JointId, block: usize) -> Vec3<Wide> {
         let position = self.poses.block(block)[self.resolve(joint).1].position();
-        let mut position = self.axes().map_or(position, |axes| axes * position);
+        if let Seen::Through(_) = self.seen { position } else { self.point_in_figure_space(position) }
+    }
+
+    fn point_in_figure_space(&self, point: Vec3<Wide>) -> Vec3<Wide> {
+        let mut point = self.axes().map_or(point, |axes| axes * point);
         if let Seen::Mirrored(_) = self.seen {
-            position.x = splat::<Wide>(2.0 * self.body.midline()) - position.x;
+            point.x = splat::<Wide>(2.0 * self.body.midline()) - point.x;
         }
-        position
+        point
     }
 
     pub fn joint(&self, joint: JointId, block: usize) -> Transform<Wide> {
@@ -137,7 +160,7 @@ impl<'a> View<'a> {
             }
             ball => ball,
         };
-        let poses = (0..self.poses.timing().blocks()).map(|block| self.foot(side, block)).collect();
+        let poses = parallel::blocks(self.frames(), self.poses.timing().blocks(), |block| self.foot(side, block));
         FootTrack {
             sole: &body.shape.soles[side as usize],
             poses,
@@ -154,7 +177,10 @@ impl<'a> View<'a> {
 
     /// The height of the lowest thing that the body can sit, kneel or lie on.
     pub fn lowest_support(&self, block: usize) -> Wide {
-        let heights = self.body.shape.supports().map(|blob| blob.lowest(&self.joint(blob.joint, block)));
-        heights.into_iter().fold(heights[0], Lanes::at_most)
+        let Shape { pelvis, chest, knees, .. } = &self.body.shape;
+        let [pelvis, chest] = [pelvis, chest].map(|blob| blob.lowest(&self.joint(blob.joint, block)));
+        // Knees are balls around their joints.
+        let [left, right] = knees.each_ref().map(|knee| self.position(knee.joint, block).y - splat(knee.radii.y));
+        pelvis.at_most(chest).at_most(left).at_most(right)
     }
 }

@@ -55,7 +55,10 @@ pub(super) fn plan(joints: &[Joint], chains: &[super::Chain], paths: &[Vec<Joint
             }
         };
         planner.require(read);
-        planner.require(changed.first().and_then(|&first| joints[first].parent));
+        match step {
+            Step::Reach(chain) => planner.require(Some(chains[*chain].tip)),
+            _ => planner.require(changed.first().and_then(|&first| joints[first].parent)),
+        }
         planner.ops.push(Op::Run(*step));
         changed.iter().for_each(|&joint| planner.mark_updated(joint));
     }

@@ -26,10 +26,9 @@ pub(super) struct Request<T> {
     pub rules: Rules,
 }
 
-/// Solves a chain whose base's parent is up to date. Its whole path is up to date afterwards.
+/// Solves a chain whose path is up to date, and leaves it so.
 pub(super) fn reach<T: Lanes>(rig: &Rig, id: ChainId, request: Option<Request<T>>, pose: &mut Pose<T>) -> Reached<T> {
     let (chain, path) = (&rig.chains()[id], rig.path(id));
-    path.iter().for_each(|&joint| pose.update(rig, joint));
     let tip = pose.position(chain.tip);
     let Some(request) = request.filter(|request| request.weight.simd_gt(T::zero()).any()) else {
         return Reached { goal: tip, residual: T::zero() };
@@ -75,16 +74,16 @@ struct Solve<'a, T: Lanes> {
 impl<T: Lanes> Solve<'_, T> {
     fn run(&mut self, id: ChainId, rules: Rules) {
         let tolerance = T::splat(rules.tolerance * self.rig.chain_length(id));
-        let (base, hinged_limb) = (self.chain.links[0], self.hinge_of_limb());
+        let base = self.chain.links[0];
+        let hinged_limb = self.preferred_axis.filter(|_| self.chain.links.len() == 2);
         let closed_form = self.chain.links.len() == 1 || (rules.seed && hinged_limb.is_some());
         match hinged_limb {
-            Some((hinge, axis)) if rules.seed => self.fold_to_distance(hinge, axis),
+            Some(axis) if rules.seed => self.fold_to_distance(self.chain.links[1], axis),
             None if rules.seed && self.chain.links.len() > 2 => {
                 spread::seed(self.rig, id, self.goal, rules, self.active, self.pose);
                 self.refresh();
                 if self.preferred_axis.is_some() {
-                    self.point(base);
-                    self.refresh();
+                    self.point_base(self.plane_axis());
                 }
                 self.active = self.active & self.distance_left().simd_gt(tolerance);
             }
@@ -92,8 +91,8 @@ impl<T: Lanes> Solve<'_, T> {
         }
         // A limb that starts out pointing away from its goal would fold flat on the first sweep, and lock.
         if closed_form || hinged_limb.is_some() {
-            self.point(base);
-            self.refresh();
+            // The base has not turned yet.
+            self.point_base(self.preferred_axis);
         }
         if closed_form {
             // The distance is as good as it gets. Only a limit on the base can have spoilt the aim.
@@ -107,8 +106,10 @@ impl<T: Lanes> Solve<'_, T> {
             if self.active.none() {
                 break;
             }
-            self.chain.links.iter().rev().for_each(|&link| self.point(link));
-            self.refresh();
+            for &link in self.chain.links[1..].iter().rev() {
+                self.turn(link, self.pointing(link));
+            }
+            self.point_base(self.plane_axis());
             let before = std::mem::replace(&mut residual, self.distance_left());
             self.active = self.active & residual.simd_gt(tolerance);
             // With no seed, a nearly straight limb gains less on each sweep than rounding hides.
@@ -118,20 +119,19 @@ impl<T: Lanes> Solve<'_, T> {
         }
     }
 
-    /// The second link and its axis, if this is a limb of two links that works in a plane.
+    /// The normal of the plane that the chain is in now, if it works in one.
     #[inline(always)]
-    fn hinge_of_limb(&self) -> Option<(JointId, Vec3<T>)> {
-        match (self.chain.links.as_slice(), self.chain.axis) {
-            (&[base, hinge], Some(axis)) => Some((hinge, self.pose.world[base].rotation * splat::<Vec3<T>>(axis))),
-            _ => None,
-        }
+    fn plane_axis(&self) -> Option<Vec3<T>> {
+        self.chain.axis.map(|axis| self.pose.world[self.path[0]].rotation * splat::<Vec3<T>>(axis))
     }
 
-    /// The axis of a link that can turn about only one.
+    /// The axis of a link that can turn about only one. The second of two links folds within its chain's plane.
+    #[inline(always)]
     fn hinge_axis(&self, link: JointId) -> Option<Vec3<T>> {
-        match self.rig.joints()[link].limit {
-            Limit::Hinge { axis, .. } => Some(self.pose.world[link].rotation * splat::<Vec3<T>>(axis)),
-            _ => self.hinge_of_limb().filter(|&(hinge, _)| hinge == link).map(|(_, axis)| axis),
+        match (self.rig.joints()[link].limit, self.chain.links.as_slice()) {
+            (Limit::Hinge { axis, .. }, _) => Some(self.pose.world[link].rotation * splat::<Vec3<T>>(axis)),
+            (_, &[_, hinge]) if hinge == link => self.plane_axis(),
+            _ => None,
         }
     }
 
@@ -167,33 +167,35 @@ impl<T: Lanes> Solve<'_, T> {
         }
     }
 
-    /// One step of CCD: turns a link so that the tip points at the goal.
-    fn point(&mut self, link: JointId) {
+    /// One step of CCD: the turn of a link that points the tip at the goal.
+    fn pointing(&self, link: JointId) -> Quat<T> {
         let pivot = self.pose.position(link);
         let (to_tip, to_goal) = (self.tip - pivot, self.goal - pivot);
-        let turn = match self.hinge_axis(link) {
-            Some(axis) => twist_between(axis, to_tip, to_goal),
-            None if link == self.path[0] => self.in_preferred_plane(arc(to_tip, to_goal), to_tip),
-            None => arc(to_tip, to_goal),
-        };
-        self.turn(link, turn);
+        self.hinge_axis(link).map_or_else(|| arc(to_tip, to_goal), |axis| twist_between(axis, to_tip, to_goal))
     }
 
-    /// Adds to a turn of the base the roll, about the line to the tip, that keeps the chain's plane
-    /// within its leeway of the preferred one.
-    #[inline(always)]
-    fn in_preferred_plane(&self, turn: Quat<T>, to_tip: Vec3<T>) -> Quat<T> {
-        let (Some(axis), Some(preferred), true) = (self.chain.axis, self.preferred_axis, self.leeway < PI) else {
-            return turn;
-        };
-        let line = unit_or(turn * to_tip, Vec3::zeros());
-        let current = turn * (self.pose.world[self.path[0]].rotation * splat::<Vec3<T>>(axis));
-        let mut roll = twist_between(line, current, preferred);
-        if self.leeway > 0.0 {
-            let angle = twist_angle(roll, line);
-            roll = about(line, angle - angle.within(-self.leeway, self.leeway));
+    /// The last step of a sweep, which brings the path up to date. `axis` is [`Self::plane_axis`].
+    fn point_base(&mut self, axis: Option<Vec3<T>>) {
+        let base = self.path[0];
+        let mut turn = self.pointing(base);
+        let can_roll = self.leeway < PI && !matches!(self.rig.joints()[base].limit, Limit::Hinge { .. });
+        if let (Some(axis), Some(preferred), true) = (axis, self.preferred_axis, can_roll) {
+            turn = self.roll_toward(turn * axis, preferred) * turn;
         }
-        roll * turn
+        self.pose.orient(self.rig, base, turn * self.pose.world[base].rotation, self.active);
+        self.refresh();
+    }
+
+    /// The roll, about the line to the goal, that brings the plane's axis within its leeway of the preferred one.
+    #[inline(always)]
+    fn roll_toward(&self, axis: Vec3<T>, preferred: Vec3<T>) -> Quat<T> {
+        let line = unit_or(self.goal - self.pose.position(self.path[0]), Vec3::zeros());
+        let roll = twist_between(line, axis, preferred);
+        if self.leeway == 0.0 {
+            return roll;
+        }
+        let angle = twist_angle(roll, line);
+        about(line, angle - angle.within(-self.leeway, self.leeway))
     }
 
     /// Turns a link about its own position as far as its limit allows, and carries the tip along.

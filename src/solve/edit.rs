@@ -1,5 +1,6 @@
 //! Changes to poses that are already solved, for the passes that follow the solver.
 
+use super::poses::Span;
 use super::{Driven, Poses, Reached};
 use crate::math::{Quat, Transform, Wide, splat, transform};
 use crate::rig::{JointId, Rig};
@@ -40,7 +41,7 @@ impl Poses {
             order.extend(affected[joint].then_some((joint, spec.parent)));
         }
         let mut locals = Vec::new();
-        for (block, world) in self.world.iter_mut().flat_map(|span| span.chunks_exact_mut(count)).enumerate() {
+        for (block, world) in self.spans.iter_mut().flat_map(|span| span.world.chunks_exact_mut(count)).enumerate() {
             locals.clear();
             locals.extend(
                 order.iter().map(|&(joint, parent)| {
@@ -65,7 +66,8 @@ impl Poses {
             let (joint, world) = (own[at.index], self.block(at.block));
             rig.joints()[joint].parent.map_or(world[joint], |parent| world[parent].inverse() * world[joint])
         });
-        (self.world, self.driven) = (other.world, other.driven);
+        self.spans.iter_mut().zip(other.spans).for_each(|(span, other)| span.world = other.world);
+        self.driven = other.driven;
     }
 
     /// The same motion on a whole skeleton, turned by `to_skeleton` into its axes.
@@ -74,9 +76,9 @@ impl Poses {
     pub(crate) fn lifted(&self, skeleton: &Rig, posed: &[Option<JointId>], to_skeleton: Quat) -> crate::Result<Self> {
         super::check_size(self.timing, posed.len())?;
         let turn: Transform<Wide> = splat(transform(Default::default(), to_skeleton));
-        let world = super::poses::by_span(self.timing, |blocks| {
+        let spans = super::poses::by_span(self.timing, |blocks| {
             let mut world = Vec::with_capacity(blocks.len() * posed.len());
-            for block in blocks {
+            for block in blocks.clone() {
                 let start = world.len();
                 for (joint, (spec, posed)) in skeleton.joints().iter().zip(posed).enumerate() {
                     world.push(match posed {
@@ -85,13 +87,12 @@ impl Poses {
                     });
                 }
             }
-            world
+            let turned = |reached: &Reached<Wide>| Reached { goal: turn.rotation * reached.goal, ..*reached };
+            Span { world, reached: blocks.flat_map(|block| self.reached_in(block)).map(turned).collect() }
         });
-        let reached = self.reached.iter().map(|reached| Reached { goal: turn.rotation * reached.goal, ..*reached });
         Ok(Self {
             timing: self.timing,
-            world,
-            reached: reached.collect(),
+            spans,
             chain_count: self.chain_count,
             driven: posed.iter().map(|posed| posed.map_or_else(Driven::default, |posed| self.driven[posed])).collect(),
             limited_frames: posed.iter().map(|posed| posed.map_or(0, |posed| self.limited_frames[posed])).collect(),

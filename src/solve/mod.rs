@@ -14,10 +14,11 @@ pub use pose::{Pose, Reached};
 pub use poses::{Contact, Driven, Poses};
 use simba::simd::SimdBool;
 
+use self::poses::Span;
 use crate::clip::{Clip, Goal, Moment, Timing};
 use crate::math::{Frames, LANES, Lanes, Placed, Transform, Wide, splat};
-use crate::rig::{ChainId, JointId, Op, Rig, Rules, Step};
-use crate::{Error, Result};
+use crate::rig::{ChainId, JointId, Limit, Op, Rig, Rules, Step};
+use crate::{Error, Result, parallel};
 
 /// The most joints times frames in one solve, which is about 2 GB of poses.
 pub const MOST_JOINT_FRAMES: usize = 75_000_000;
@@ -48,6 +49,10 @@ pub struct Solver<'a> {
     driven: Vec<Driven>,
     /// The joints that inherit, in order.
     heirs: Vec<JointId>,
+    /// The joints that a solve turns and no track sets, which have to start afresh.
+    unkeyed: Vec<JointId>,
+    /// The joints that have limits.
+    bounded: Vec<JointId>,
 }
 
 impl<'a> Solver<'a> {
@@ -85,7 +90,9 @@ impl<'a> Solver<'a> {
         }
         heirs.sort_unstable();
         heirs.dedup();
-        Ok(Self { rig, clip, options, goals, keyed, driven, heirs })
+        let unkeyed = (0..keyed.len()).filter(|&joint| driven[joint].rotation && !keyed[joint]).collect();
+        let bounded = (0..keyed.len()).filter(|&joint| rig.joints()[joint].limit != Limit::Free).collect();
+        Ok(Self { rig, clip, options, goals, keyed, driven, heirs, unkeyed, bounded })
     }
 
     pub(crate) fn driven(&self) -> &[Driven] {
@@ -111,7 +118,8 @@ impl<'a> Solver<'a> {
         let (joints, chains) = (self.rig.joints().len(), self.rig.chains().len());
         check_size(timing, joints + chains + self.clip.morphs.len()).map_err(|error| error.in_clip(&self.clip.name))?;
         let moment = |block: usize| timing.moment::<Wide>(block * LANES, &self.clip.timing);
-        let morphs = self.clip.morphs.iter().map(|(name, track)| {
+        let morphs = parallel::each(timing.frames(), self.clip.morphs.len(), |morph| {
+            let (name, track) = &self.clip.morphs[morph];
             (name.clone(), Frames::from_blocks(timing.frames(), |block| track.sample(&moment(block))))
         });
         let spans = poses::by_span(timing, |blocks| {
@@ -123,38 +131,25 @@ impl<'a> Solver<'a> {
                 world.extend_from_slice(&pose.world);
                 reached.extend_from_slice(&pose.chains);
                 let in_clip = (1 << (timing.frames() - block * LANES).min(LANES)) - 1;
-                for (count, held) in limited.iter_mut().zip(&pose.limited).filter(|(_, held)| held.any()) {
-                    *count += (held.bitmask() & in_clip).count_ones() as usize;
+                for &joint in &self.bounded {
+                    limited[joint] += (pose.limited[joint].bitmask() & in_clip).count_ones() as usize;
                 }
             }
-            (world, reached, limited)
+            (Span { world, reached }, limited)
         });
-        let mut poses = Poses {
-            timing,
-            world: Vec::with_capacity(spans.len()),
-            reached: Vec::with_capacity(timing.blocks() * chains),
-            chain_count: chains,
-            driven: self.driven.clone(),
-            limited_frames: vec![0; joints],
-            morphs: morphs.collect(),
-        };
-        for (world, reached, limited) in spans {
-            poses.world.push(world);
-            poses.reached.extend(reached);
-            poses.limited_frames.iter_mut().zip(limited).for_each(|(total, count)| *total += count);
-        }
-        Ok(poses)
+        let mut limited_frames = vec![0; joints];
+        let spans = spans.into_iter().map(|(span, limited)| {
+            limited_frames.iter_mut().zip(limited).for_each(|(total, count)| *total += count);
+            span
+        });
+        let spans = spans.collect();
+        Ok(Poses { timing, spans, chain_count: chains, driven: self.driven.clone(), limited_frames, morphs })
     }
 
     fn evaluate<T: Lanes>(&self, moment: &Moment<T>, pose: &mut Pose<T>) {
         let rig = self.rig;
-        // Start afresh wherever the last solve moved a joint that no track is about to set.
-        for (joint, (driven, &keyed)) in self.driven.iter().zip(&self.keyed).enumerate() {
-            if driven.rotation && !keyed {
-                pose.local[joint].rotation = splat(rig.joints()[joint].rest.rotation);
-            }
-            pose.limited[joint] = pose::never::<T>();
-        }
+        self.unkeyed.iter().for_each(|&joint| pose.local[joint].rotation = splat(rig.joints()[joint].rest.rotation));
+        self.bounded.iter().for_each(|&joint| pose.limited[joint] = pose::never::<T>());
         self.heirs.iter().for_each(|&joint| pose.local[joint] = splat(rig.joints()[joint].rest));
         for (joint, track) in self.clip.rotations.iter().filter(|(joint, _)| self.keyed[*joint]) {
             pose.local[*joint].rotation = track.sample(moment);

@@ -13,6 +13,15 @@ const STILL: f32 = 0.12;
 /// The blocks that are stored together, and that one thread solves at a time.
 const SPAN: usize = 64;
 
+/// The poses of [`SPAN`] blocks, or fewer at the end of a clip.
+#[derive(Debug, Clone)]
+pub(super) struct Span {
+    /// Block by block, then joint by joint.
+    pub world: Vec<Transform<Wide>>,
+    /// Block by block, then chain by chain.
+    pub reached: Vec<Reached<Wide>>,
+}
+
 /// Makes something of each span's blocks.
 pub(super) fn by_span<R: Send>(timing: Timing, task: impl Fn(std::ops::Range<usize>) -> R + Sync) -> Vec<R> {
     let blocks = timing.blocks();
@@ -45,10 +54,7 @@ pub struct Contact {
 #[derive(Debug, Clone)]
 pub struct Poses {
     pub(super) timing: Timing,
-    /// Span by span, then block by block, then joint by joint.
-    pub(super) world: Vec<Vec<Transform<Wide>>>,
-    /// Block by block, then chain by chain.
-    pub(super) reached: Vec<Reached<Wide>>,
+    pub(super) spans: Vec<Span>,
     pub(super) chain_count: usize,
     pub(super) driven: Vec<Driven>,
     pub(super) limited_frames: Vec<usize>,
@@ -76,20 +82,24 @@ impl Poses {
     /// The world transforms of all joints, on the four frames of a block.
     #[inline]
     pub fn block(&self, block: usize) -> &[Transform<Wide>] {
-        &self.world[block / SPAN][block % SPAN * self.driven.len()..][..self.driven.len()]
+        &self.spans[block / SPAN].world[block % SPAN * self.driven.len()..][..self.driven.len()]
+    }
+
+    /// The outcomes of all chains, on the four frames of a block.
+    pub(super) fn reached_in(&self, block: usize) -> &[Reached<Wide>] {
+        &self.spans[block / SPAN].reached[block % SPAN * self.chain_count..][..self.chain_count]
     }
 
     /// A chain's goal and residual on a frame. Panics if there is no such chain or frame.
     pub fn reached(&self, chain: ChainId, frame: usize) -> Reached {
-        let block = &self.reached[frame / LANES * self.chain_count..][..self.chain_count][chain];
+        let block = &self.reached_in(frame / LANES)[chain];
         Reached { goal: block.goal.extract(frame % LANES), residual: block.residual.extract(frame % LANES) }
     }
 
     /// The largest residual of any chain on each frame.
     pub fn worst_residuals(&self) -> Frames<Wide> {
         Frames::from_blocks(self.timing.frames(), |block| {
-            let chains = &self.reached[block * self.chain_count..][..self.chain_count];
-            chains.iter().fold(Wide::ZERO, |worst, reached| worst.at_least(reached.residual))
+            self.reached_in(block).iter().fold(Wide::ZERO, |worst, reached| worst.at_least(reached.residual))
         })
     }
 

@@ -110,7 +110,7 @@ impl Header {
 }
 
 impl Bvh {
-    /// Reads a whole file.
+    /// Reads a whole file. A long one is shared among the threads of the current rayon pool.
     pub fn read(file: &[u8]) -> Result<Self> {
         let (text, ..) = encoding_rs::UTF_8.decode(file);
         let mut scanner = Scanner::new(&text);

@@ -1,8 +1,15 @@
 //! The frames of a BVH file.
 
+use std::ops::Range;
+
+use rayon::prelude::*;
+
 use super::{Bvh, Header};
 use crate::Result;
 use crate::text::{Scanner, is_blank, is_line_end};
+
+/// About how many bytes of rows one thread parses at a time.
+const PIECE: usize = 1 << 18;
 
 /// A line that holds values.
 pub(super) struct Row {
@@ -11,12 +18,19 @@ pub(super) struct Row {
     length: usize,
 }
 
+/// The numbers of some lines.
+pub(super) struct Numbers {
+    pub values: Vec<f32>,
+    pub rows: Vec<Row>,
+    /// Whether the text stops inside a number.
+    pub cut_in_number: bool,
+}
+
 pub(super) fn read(text: Scanner, header: Header) -> Result<Bvh> {
     let width = header.channel_count();
     let declared = header.declared_frames.saturating_mul(width);
-    // A value takes at least a digit and a blank.
-    let mut values = Vec::with_capacity(declared.min(text.rest().len() / 2));
-    let (rows, cut_in_number) = numbers(text, &mut values)?;
+    let pieces: Vec<_> = pieces(text.rest().as_bytes()).into_par_iter().map(|piece| numbers(text, piece)).collect();
+    let Numbers { mut values, rows, cut_in_number } = join(pieces.into_iter().collect::<Result<_>>()?);
 
     let mut dropped_last_row = cut_in_number;
     if let Some(odd) = rows.iter().position(|row| row.length != width)
@@ -34,12 +48,32 @@ pub(super) fn read(text: Scanner, header: Header) -> Result<Bvh> {
     Ok(Bvh { header, values, dropped_last_row })
 }
 
-/// Parses all values. Returns their rows, and whether the text stops inside a number.
-pub(super) fn numbers(text: Scanner, values: &mut Vec<f32>) -> Result<(Vec<Row>, bool)> {
+/// Splits text after line ends.
+fn pieces(bytes: &[u8]) -> Vec<Range<usize>> {
+    let end_after = |start: usize| {
+        let rest = bytes.get(start + PIECE..).unwrap_or_default();
+        rest.iter().position(|&byte| is_line_end(byte)).map_or(bytes.len(), |line_end| start + PIECE + line_end + 1)
+    };
+    let next = |piece: &Range<usize>| (piece.end < bytes.len()).then(|| piece.end..end_after(piece.end));
+    std::iter::successors(Some(0..end_after(0)), next).collect()
+}
+
+fn join(pieces: Vec<Numbers>) -> Numbers {
+    let mut values = vec![0.0; pieces.iter().map(|piece| piece.values.len()).sum()];
+    let mut rest = values.as_mut_slice();
+    let places: Vec<_> = pieces.iter().filter_map(|piece| rest.split_off_mut(..piece.values.len())).collect();
+    places.into_par_iter().zip(&pieces).for_each(|(place, piece)| place.copy_from_slice(&piece.values));
+    let cut_in_number = pieces.last().is_some_and(|last| last.cut_in_number);
+    Numbers { values, rows: pieces.into_iter().flat_map(|piece| piece.rows).collect(), cut_in_number }
+}
+
+/// Parses a `piece` of what is left of the text, which must be whole lines.
+pub(super) fn numbers(text: Scanner, piece: Range<usize>) -> Result<Numbers> {
     let bytes = text.rest().as_bytes();
-    let mut rows = Vec::new();
-    let (mut at, mut cut_in_number) = (0, false);
-    while at < bytes.len() {
+    // Most values take seven bytes or more.
+    let (mut values, mut rows) = (Vec::with_capacity(piece.len() / 6), Vec::new());
+    let (mut at, mut cut_in_number) = (piece.start, false);
+    while at < piece.end {
         let (start, first) = (at, values.len());
         while let Some(&byte) = bytes.get(at).filter(|&&byte| !is_line_end(byte)) {
             if is_blank(byte) {
@@ -61,7 +95,7 @@ pub(super) fn numbers(text: Scanner, values: &mut Vec<f32>) -> Result<(Vec<Row>,
         }
         at += 1;
     }
-    Ok((rows, cut_in_number))
+    Ok(Numbers { values, rows, cut_in_number })
 }
 
 /// Whether one more digit would make `rest` a number, as with `-` and `1.5e`.

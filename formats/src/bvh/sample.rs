@@ -39,11 +39,11 @@ impl Sample {
 fn whole_rows<'a>(header: &Header, lines: impl Iterator<Item = &'a str>) -> Option<Vec<f32>> {
     let (width, mut values) = (header.channel_count(), Vec::new());
     for line in lines {
-        let before = values.len();
-        let (rows, cut_in_number) = rows::numbers(Scanner::new(line), &mut values).ok()?;
-        if cut_in_number || rows.len() != 1 || values.len() - before != width {
+        let row = rows::numbers(Scanner::new(line), 0..line.len()).ok()?;
+        if row.cut_in_number || row.rows.len() != 1 || row.values.len() != width {
             return None;
         }
+        values.extend(row.values);
     }
     Some(values)
 }

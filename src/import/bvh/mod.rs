@@ -1,7 +1,7 @@
 //! BVH takes as a source of clips.
 //!
-//! Opening a take reads only a sample of its frames, and keeps none. The file is read again when its
-//! clip is decoded, so a folder of any size costs the memory of the takes being worked on.
+//! Opening a take parses only a sample of its frames. With [`ImportOptions::reread`] the file is not kept
+//! until its clip is decoded, so a folder of any size costs the memory of the takes being worked on.
 
 mod channels;
 mod creature;
@@ -18,9 +18,9 @@ use ikbake_formats::bvh::{Bvh, Header, Sample};
 use self::channels::Reading;
 use self::survey::Survey;
 use super::file;
-use super::source::{ClipKind, Contents, Decode, Entry};
+use super::source::{ClipKind, Contents, Decode, Entry, ImportOptions};
 use crate::clip::Clip;
-use crate::profile::{Profile, TakeSettings};
+use crate::profile::TakeSettings;
 use crate::rig::Rig;
 use crate::{Error, Result};
 
@@ -29,6 +29,8 @@ const SAMPLED_FRAMES: usize = 96;
 
 struct Take {
     path: PathBuf,
+    /// Its bytes, if they are kept.
+    file: Option<Vec<u8>>,
     header: Header,
     reading: Reading,
     skip_frames: usize,
@@ -36,13 +38,14 @@ struct Take {
     settings: TakeSettings,
 }
 
-pub(super) fn read(bytes: &[u8], path: &Path, profile: Option<&Profile>) -> Result<Contents> {
+pub(super) fn read(bytes: Vec<u8>, path: &Path, options: &ImportOptions) -> Result<Contents> {
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
-    let sample = Sample::read(bytes, timing::LEADING_FRAMES, SAMPLED_FRAMES)?;
+    let sample = Sample::read(&bytes, timing::LEADING_FRAMES, SAMPLED_FRAMES)?;
     if sample.frame_count == 0 {
         return Err(Error::new("it has a skeleton but no frames"));
     }
-    let Survey { rig, reading, skip_frames, frame_rate, settings } = Survey::new(&name, &sample, profile)?;
+    let Survey { rig, reading, skip_frames, frame_rate, settings } =
+        Survey::new(&name, &sample, options.profile.as_ref())?;
 
     let (declared, present) = (sample.take.header.declared_frames, sample.frame_count);
     let mut warnings = Vec::new();
@@ -51,13 +54,17 @@ pub(super) fn read(bytes: &[u8], path: &Path, profile: Option<&Profile>) -> Resu
         warnings.push(Error::new(format!("it declares {declared} frames and has {present}{cut}")));
     }
     let entries = vec![Entry { name: name.into(), id: None, kind: ClipKind::Motion { rig: 0 } }];
-    let take = Take { path: path.to_owned(), header: sample.take.header, reading, skip_frames, frame_rate, settings };
+    let (path, file) = (path.to_owned(), (!options.reread).then_some(bytes));
+    let take = Take { path, file, header: sample.take.header, reading, skip_frames, frame_rate, settings };
     Ok(Contents { format: "BVH take", rigs: vec![rig], names_rigs: false, entries, warnings, decoder: Box::new(take) })
 }
 
 impl Decode for Take {
     fn decode(&self, _: usize, name: &str, _: usize, rig: &Rig) -> Result<Clip> {
-        let take = Bvh::read(&file::read_known(&self.path, "a motion")?.1)?;
+        let take = match &self.file {
+            Some(file) => Bvh::read(file)?,
+            None => Bvh::read(&file::read_known(&self.path, "a motion")?.1)?,
+        };
         if take.header != self.header {
             return Err(Error::new("it changed while it was being read"));
         }

@@ -15,7 +15,7 @@ use crate::clip::{Clip, Curve, Ease, Eased, EasedKey, Goal, PointTrack, Rotation
 use crate::math::{Frames, LANES, Placed, Quat, Vec3, Wide, power, splat};
 use crate::rig::JointId;
 use crate::solve::check_size;
-use crate::{Error, Result};
+use crate::{Error, Result, parallel};
 
 /// The most steps of IK, append bones and bone morphs in a whole clip, which take some seconds.
 /// A six-minute dance on a model with 200 loops has about a fortieth of this.
@@ -40,10 +40,14 @@ pub(super) fn convert(name: &str, motion: &Motion, model: &Model, ik: IkMode) ->
     check_work(model, &bone_morphs, clip.timing)?;
 
     let (mut rotations, mut translations) = (BTreeMap::new(), BTreeMap::new());
-    for (&bone, keys) in &motion.bones {
-        let joint = model.skeleton.joints[bone];
-        rotations.extend(rotation_track(keys, fixed_axis(&bones[bone])).map(|track| (joint, track)));
-        translations.extend(point_track(keys, rig.joints()[joint].rest.position()).map(|track| (joint, track)));
+    let keyed: Vec<_> = motion.bones.iter().collect();
+    let tracks = parallel::each(clip.timing.frames(), keyed.len(), |index| {
+        let ((&bone, keys), joint) = (keyed[index], model.skeleton.joints[*keyed[index].0]);
+        (joint, rotation_track(keys, fixed_axis(&bones[bone])), point_track(keys, rig.joints()[joint].rest.position()))
+    });
+    for (joint, rotation, translation) in tracks {
+        rotations.extend(rotation.map(|track| (joint, track)));
+        translations.extend(translation.map(|track| (joint, track)));
     }
     for morph in &bone_morphs {
         morph.apply(model, clip.timing, &mut rotations, &mut translations);

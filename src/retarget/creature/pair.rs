@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::leg::Leg;
 use super::{BodyChain, Creature, NECK, SPINE, listed};
-use crate::retarget::carry::Recipe;
+use crate::retarget::turns::Recipe;
 use crate::rig::JointId;
 use crate::{Error, Result};
 

@@ -5,6 +5,7 @@ use simba::simd::{SimdComplexField, SimdValue};
 use super::leg::Leg;
 use super::retargeter::Draft;
 use crate::math::{Frames, LANES, Lanes, Placed, Transform, Vec3, Wide, arc, blend, smoothstep, splat, transform};
+use crate::parallel;
 use crate::retarget::motion::{FootMotion, ground_steps, is_shallow};
 use crate::retarget::stance::{Stance, hold};
 use crate::retarget::{RetargetOptions, Travel};
@@ -88,7 +89,7 @@ impl<'a> Draft<'a> {
     /// Returns the goal of a leg, within its reach, and swings its preferred rotations to point there.
     pub fn swing_leg(&mut self, paw: &PawPlan) -> Frames<Vec3<Wide>> {
         let (source, PawPlan { leg, partner, .. }) = (&self.motion.view, paw);
-        source.each(|block| {
+        let swung = parallel::blocks(source.frames(), source.poses.timing().blocks(), |block| {
             let view = self.view(&self.preferred);
             let (hip, shift) = (view.position(leg.hip(), block), self.shift(block));
             // In the air it swings and folds from its own rest as the source's leg does from that one's.
@@ -104,10 +105,11 @@ impl<'a> Draft<'a> {
             let distance = to_goal.norm().at_least(splat(1e-6 * leg.length));
             let to_goal = to_goal * (distance.at_most(paw.longest.blocks()[block]) / distance);
 
-            let swing = arc(view.leg_tip(leg, block) - hip, to_goal);
-            leg.links.iter().for_each(|&link| self.turns.set(link, block, swing * self.turns.of(link, block)));
-            hip + shift + to_goal
-        })
+            (arc(view.leg_tip(leg, block) - hip, to_goal), hip + shift + to_goal)
+        });
+        let swings = source.each(|block| swung[block].0);
+        leg.links.iter().for_each(|&link| self.turns.turn(link, &swings));
+        source.each(|block| swung[block].1)
     }
 
     /// Raises the `ankles` by as much as their paws are in the floor in `poses`. Returns whether any was.

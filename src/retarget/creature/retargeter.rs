@@ -12,10 +12,10 @@ use super::{Creature, CreatureMotion};
 use crate::Result;
 use crate::clip::{Clip, Goal, PointTrack};
 use crate::math::{Frames, Placed, Vec3, Wide, splat};
-use crate::retarget::carry::Turns;
 use crate::retarget::motion::contacts;
 use crate::retarget::target::Framework;
 use crate::retarget::travel::Journey;
+use crate::retarget::turns::Turns;
 use crate::retarget::view::{Seen, View};
 use crate::retarget::{Footing, RetargetOptions, Retargeted};
 use crate::rig::{Chain, JointId, Rig, Rules, Step};
@@ -80,7 +80,7 @@ impl<'a> Draft<'a> {
 
     /// Brings `preferred` up to date with `turns`.
     pub fn pose(&mut self) -> Result<()> {
-        self.preferred = solve(self.rig(), &self.retargeter.rotations_only(self.motion, &self.turns))?;
+        self.preferred = solve(self.rig(), &self.turns.clip)?;
         Ok(())
     }
 }
@@ -139,8 +139,8 @@ impl<'a> CreatureRetargeter<'a> {
     pub fn retarget(&self, motion: &CreatureMotion) -> Result<Retargeted> {
         let (body, source) = (self.body, &motion.view);
         let (ratio, cleanup) = (body.size / source.body.size, !self.options.no_cleanup);
-        let turns = Turns::following(source, &self.pairing.recipes, body.rest.len());
-        let preferred = solve(&self.rig, &self.rotations_only(motion, &turns))?;
+        let turns = Turns::following(&motion.clip.name, source, &self.pairing.recipes, body, &self.ids);
+        let preferred = solve(&self.rig, &turns.clip)?;
         let origin = splat::<Vec3<Wide>>(body.centre() - source.body.centre() * ratio);
         let centre = source.each(|block| origin + source.centre(block) * splat::<Wide>(ratio));
         let mut draft = Draft { retargeter: self, body, motion, ratio, turns, preferred, centre };
@@ -153,7 +153,7 @@ impl<'a> CreatureRetargeter<'a> {
         }
         let ankles: Vec<_> = paws.iter().map(|paw| draft.swing_leg(paw)).collect();
 
-        let mut clip = self.rotations_only(motion, &draft.turns);
+        let mut clip = draft.turns.clip.clone();
         let (view, shift) = (draft.view(&draft.preferred), source.each(|block| draft.shift(block)));
         let CreatureMotion { timeline, ground_velocity, .. } = motion;
         let hips = &|block| view.centre(block);
@@ -189,10 +189,6 @@ impl<'a> CreatureRetargeter<'a> {
         clip.goals =
             ankles.iter().enumerate().map(|(chain, it)| Goal::new(chain, PointTrack::Frames(it.clone()))).collect();
         solve(&self.rig, clip)
-    }
-
-    fn rotations_only(&self, motion: &CreatureMotion, turns: &Turns) -> Clip {
-        turns.keyed(self.body, &self.ids, Clip::new(motion.clip.name.clone(), motion.view.poses.timing()))
     }
 }
 

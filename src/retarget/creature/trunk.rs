@@ -38,7 +38,7 @@ impl Draft<'_> {
         &mut self,
         paws: &[PawPlan],
         way: f32,
-        need: impl Fn(&Self, &PawPlan, Vec3<Wide>, usize) -> Wide,
+        need: impl Fn(&Self, &PawPlan, Vec3<Wide>, usize) -> Wide + Sync,
     ) -> Result<()> {
         let (body, view) = (self.body, self.view(&self.preferred));
         let ahead = |paw: &PawPlan| body.at_rest(paw.leg.hip()).z - body.centre().z;
