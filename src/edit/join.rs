@@ -42,13 +42,12 @@ impl Editor<'_> {
 
     /// Fades from the last `overlap` steps of `whole` into the first of `next`.
     pub(super) fn join(&self, whole: &mut Take, mut next: Take, overlap: usize) -> Result<()> {
-        self.check_size(whole.frames.len() + next.frames.len())?;
-        whole.driven.iter_mut().zip(&next.driven).for_each(|(driven, other)| *driven |= other);
         // A single pose is held for as long as the fade needs.
-        for take in [&mut *whole, &mut next].into_iter().filter(|take| take.frames.len() == 1) {
-            take.frames.resize(2 * overlap + 1, take.frames[0].clone());
-            take.morphs.values_mut().for_each(|weights| weights.resize(2 * overlap + 1, weights[0]));
-        }
+        let length = |take: &Take| if take.frames.len() == 1 { 2 * overlap + 1 } else { take.frames.len() };
+        self.check_size(length(whole) + length(&next))?;
+        whole.hold_until(length(whole));
+        next.hold_until(length(&next));
+        whole.driven.iter_mut().zip(&next.driven).for_each(|(driven, other)| *driven |= other);
         let shared = 1 + overlap.min(whole.frames.len().min(next.frames.len()) / 2);
         let (start, moving) = (whole.frames.len() - shared, self.moving(&whole.driven));
         next.place(&self.line_up(&whole.frames[start..], &next.frames[..shared], self.anchor(whole)));

@@ -130,6 +130,8 @@ impl<'a> Editor<'a> {
             Some(_) => (to - from) / clip.timing.rate(),
         };
         let steps = (seconds / speed * rate).round();
+        // A pose has no length, so its repeats would add nothing and no limit on frames would stop them.
+        let repeat = if steps == 0.0 { 1 } else { repeat };
         self.check_size((steps as usize).saturating_mul(repeat))?;
         let times: Vec<_> = (0..=steps as usize)
             .map(|step| from + seconds * clip.timing.rate() * step as f32 / steps.max(1.0))

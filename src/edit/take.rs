@@ -66,6 +66,13 @@ impl Take {
         }
     }
 
+    /// Keeps its last pose until it has this many frames.
+    pub fn hold_until(&mut self, frames: usize) {
+        let last = self.frames.len() - 1;
+        self.frames.resize(frames, self.frames[last].clone());
+        self.morphs.values_mut().for_each(|weights| weights.resize(frames, weights[last]));
+    }
+
     /// Moves all of it rigidly.
     pub fn place(&mut self, by: &Transform) {
         for Frame { world, reach } in &mut self.frames {

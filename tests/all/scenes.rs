@@ -243,6 +243,14 @@ fn a_repeated_loop_adds_up_its_travel_and_events() {
 }
 
 #[test]
+fn a_pose_stays_a_pose_however_often_it_is_repeated() {
+    let mut job = Job::new([sample("moves.motn")]).clip("kick");
+    job.edit.trim = "20..20".parse().ok();
+    job.edit.repeat = Some(usize::MAX);
+    assert_eq!(ikbake::batch::take_snapshots(&job).unwrap()[0].frames(), 1);
+}
+
+#[test]
 fn an_overlay_moves_the_arms_and_leaves_the_legs() {
     let own = |clip: &str, overlay: Option<&str>| {
         let mut job = Job::new([sample("moves.motn")]).clip(clip);
