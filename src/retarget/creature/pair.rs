@@ -83,6 +83,7 @@ fn leg_by_place<'a>(source: &'a Creature, target: &Creature, leg: usize) -> Opti
     match own.len() {
         0 => other.get(place % other.len().max(1)).copied(),
         1 if place % 2 == 1 => other.first().or(own.first()).copied(),
+        1 => Some(own[0]),
         count if place < count => Some(own[place]),
         count => Some(own[count - 2 + (place - count) % 2]),
     }

@@ -1,5 +1,6 @@
 //! Bodies of other plans, built as bare skeletons with names that say nothing.
 
+use ikbake::clip::{Clip, RotationTrack, Timing};
 use ikbake::import::Source;
 use ikbake::math::{Placed, Quat, Vec3, transform};
 use ikbake::retarget::mapping::Evidence;
@@ -70,21 +71,45 @@ fn walk(body: &Creature) -> (Retargeted, impl Fn(&Retargeted, JointId, usize) ->
     })
 }
 
-#[test]
-fn six_sprawling_legs_of_four_links_step_in_turn() {
+/// A body with three rows of legs, and their joints by row from the rear, then by side.
+fn insect() -> (Creature, [[Vec<JointId>; 2]; 3]) {
     let mut sketch = Sketch::default();
     let body = sketch.run(None, &[[0.0, 0.3, 0.0], [0.0, 0.3, 0.3]]);
     let legs = [-1.0, 0.0, 1.0].map(|row: f32| {
         let points = [(0.1, 0.3), (0.3, 0.45), (0.5, 0.45), (0.65, 0.25), (0.7, 0.0)];
         sketch.pair(body[0], &points.map(|(x, y)| [x, y, row * (0.1 + 0.6 * x)]))
     });
-    let creature = sketch.creature(0.0).unwrap();
+    (sketch.creature(0.0).unwrap(), legs)
+}
+
+#[test]
+fn six_sprawling_legs_of_four_links_step_in_turn() {
+    let (creature, legs) = insect();
     assert_eq!((creature.leg_count(), chain(&creature, "rightLeg3")), (6, &legs[2][1][..]));
     let (result, at) = walk(&creature);
     for frame in 0..=30 {
         let [rear, middle, front] = [0, 1, 2].map(|row: usize| at(&result, legs[row][0][4], frame).y);
         assert!((rear - front).abs() < 2e-3 && rear.min(middle) < 0.07, "{rear} {middle} {front}");
     }
+}
+
+#[test]
+fn one_of_two_legs_lifts_three_of_six() {
+    let mut sketch = Sketch::default();
+    let trunk = sketch.run(None, &[[0.0, 0.6, 0.0], [0.0, 0.7, 0.2]]);
+    let [left, _] = sketch.pair(trunk[0], &[[0.1, 0.55, 0.0], [0.1, 0.3, 0.1], [0.1, 0.0, 0.0]]);
+    let (bird, (insect, legs)) = (sketch.creature(0.0).unwrap(), insect());
+    let mut clip = Clip::new("kick", Timing::new(30.0, 4).unwrap());
+    clip.rotations.push((left[0], RotationTrack::Constant(Quat::from_euler_angles(-1.0, 0.0, 0.0))));
+    let poses = solve(bird.rig(), &clip).unwrap();
+
+    let retargeter = CreatureRetargeter::new(&bird, &insect, RetargetOptions::default()).unwrap();
+    let result = retargeter.retarget(&CreatureMotion::new(&bird, &clip, &poses, false)).unwrap();
+    let is_lifted = |leg: Vec<JointId>| {
+        let paw = retargeter.origins().iter().position(|&origin| origin == Some(leg[4])).unwrap();
+        result.poses.position(paw, 0).y > 0.02
+    };
+    assert_eq!(legs.map(|row| row.map(is_lifted)), [[true, false], [false, true], [true, false]]);
 }
 
 #[test]
