@@ -5,9 +5,26 @@ use std::f64::consts::TAU;
 use serde::{Deserialize, Serialize};
 
 use crate::math::{Frames, Placed, Quat, Vec3, Wide, about, splat, twist_angle, unit_or};
-use crate::rig::{JointId, Limit, Subject};
+use crate::rig::{FARTHEST, JointId, Limit, Subject};
 use crate::solve::Poses;
 use crate::{Error, Result, Warning};
+
+/// A whole turn in radians, less what rounding may take from a limit.
+const WHOLE_TURN: f32 = 0.9999 * std::f32::consts::TAU;
+/// An axle is upright if the sine of its angle to the vertical is below this.
+const UPRIGHT: f32 = 0.1;
+/// The smallest radius, as a share of a leg.
+const SMALLEST_RADIUS: f32 = 1e-4;
+/// The cosine of the steepest slope that a wheel rolls along. Anything steeper is a lift or a fall.
+const STEEPEST: f32 = 0.7;
+
+/// The axis of a hinge that allows two whole turns, which only a wheel has a use for.
+pub(crate) fn free_axle(limit: Limit) -> Option<Vec3> {
+    match limit {
+        Limit::Hinge { axis, range } if range.max - range.min > 2.0 * WHOLE_TURN => Some(axis),
+        _ => None,
+    }
+}
 
 /// Which joints are wheels, as a job or a profile says it.
 #[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
@@ -47,34 +64,35 @@ impl WheelSpec {
     /// Its wheels on a subject. A joint that it picks on another wheel, such as a tyre's mesh, only goes along.
     pub fn find(&self, subject: &Subject) -> Result<Vec<Wheel>> {
         let (rig, picked) = (&subject.rig, subject.matching(&self.joint).map_err(Error::new)?);
-        let hubs =
-            (0..picked.len()).filter(|&joint| picked[joint] && !rig.lineage(joint).skip(1).any(|above| picked[above]));
-        hubs.map(|joint| {
-            let fault = |what: &str| Error::new(format!("the wheel `{}` {what}", rig.joints()[joint].name));
-            let in_joint = |axle: Vec3| rig.rest_world()[joint].rotation.inverse() * subject.axes * axle;
-            let axle = match (self.axle, rig.joints()[joint].limit) {
-                (_, Limit::Hinge { range, .. }) if range.max - range.min < 0.9999 * TAU as f32 => {
-                    return Err(fault("has a limit of less than a whole turn"));
-                }
-                (None, Limit::Hinge { axis, .. }) => axis,
-                (given, _) => in_joint(given.map_or(Vec3::x(), Vec3::from)),
-            };
-            let axle = axle.try_normalize(1e-6).filter(|axle| axle.cross(&in_joint(Vec3::y())).norm() > 0.1);
-            let axle =
-                axle.ok_or_else(|| fault("has an upright axle or none, so it cannot roll; give it an `axle`"))?;
-            let children = rig.joints().iter().filter(|child| child.parent == Some(joint));
-            let spokes = children.map(|child| child.rest.position().cross(&axle).norm()).filter(|&spoke| spoke > 0.0);
-            let spoke = spokes.reduce(f32::max).filter(|_| matches!(rig.joints()[joint].limit, Limit::Hinge { .. }));
-            let radius = self.radius.or(spoke).unwrap_or(rig.rest_position(joint).dot(&subject.up()) - subject.floor);
-            if !(1e-4 * rig.leg_length()..1e9).contains(&radius) {
-                return Err(fault("needs a `radius` above 0, which a profile's [[wheel]] table can give"));
+        let is_hub = |&joint: &JointId| picked[joint] && !rig.lineage(joint).skip(1).any(|above| picked[above]);
+        let wheel = |hub| self.on(subject, hub).map_err(|fault| about_wheel(&rig.joints()[hub].name, fault));
+        (0..picked.len()).filter(is_hub).map(wheel).collect()
+    }
+
+    fn on(&self, subject: &Subject, joint: JointId) -> std::result::Result<Wheel, &'static str> {
+        let (rig, limit) = (&subject.rig, subject.rig.joints()[joint].limit);
+        let in_joint = |axle: Vec3| rig.rest_world()[joint].rotation.inverse() * subject.axes * axle;
+        let axle = match (self.axle, limit) {
+            (_, Limit::Hinge { range, .. }) if range.max - range.min < WHOLE_TURN => {
+                return Err("has a limit of less than a whole turn");
             }
-            if !(-1.0..=100.0).contains(&self.slip) {
-                return Err(fault("needs a `slip` from -1 to 100"));
-            }
-            Ok(Wheel { joint, axle, radius, slip: self.slip })
-        })
-        .collect()
+            (None, Limit::Hinge { axis, .. }) => axis,
+            (given, _) => in_joint(given.map_or(Vec3::x(), Vec3::from)),
+        };
+        let axle = axle.try_normalize(1e-6).filter(|axle| axle.cross(&in_joint(Vec3::y())).norm() > UPRIGHT);
+        let axle = axle.ok_or("has an upright axle or none, so it cannot roll; give it an `axle`")?;
+
+        let children = rig.joints().iter().filter(|child| child.parent == Some(joint));
+        let spokes = children.map(|child| child.rest.position().cross(&axle).norm()).filter(|&spoke| spoke > 0.0);
+        let spoke = spokes.reduce(f32::max).filter(|_| matches!(limit, Limit::Hinge { .. }));
+        let radius = self.radius.or(spoke).unwrap_or(rig.rest_position(joint).dot(&subject.up()) - subject.floor);
+        if !(SMALLEST_RADIUS * rig.leg_length()..FARTHEST).contains(&radius) {
+            return Err("needs a `radius` above 0, which a profile's [[wheel]] table can give");
+        }
+        if !(-1.0..=100.0).contains(&self.slip) {
+            return Err("needs a `slip` from -1 to 100");
+        }
+        Ok(Wheel { joint, axle, radius, slip: self.slip })
     }
 }
 
@@ -100,7 +118,8 @@ impl Wheel {
             let axle = unit_or(subject.up().cross(&ahead), self.axle);
             let moved = now.position() - before.position();
             let (level, rolled) = (moved.dot(&unit_or(ahead, Vec3::zeros())), moved - axle * moved.dot(&axle));
-            let step = f64::from(if level.abs() > 0.7 * rolled.norm() { rolled.norm().copysign(level) } else { level });
+            let step =
+                f64::from(if level.abs() > STEEPEST * rolled.norm() { rolled.norm().copysign(level) } else { level });
             more_sideways += moved.dot(&axle).abs() - level.abs();
             (travel, longest_step) = (travel + step, longest_step.max(step.abs()));
             about(self.axle, (self.turns(travel) % 2.0 * TAU) as f32)
@@ -117,6 +136,10 @@ impl Wheel {
         } else {
             return None;
         };
-        Some(Error::new(format!("the wheel `{}` {oddity}", spec.name)))
+        Some(about_wheel(&spec.name, oddity))
     }
+}
+
+fn about_wheel(name: &str, remark: &str) -> Error {
+    Error::new(format!("the wheel `{name}` {remark}"))
 }

@@ -1,11 +1,10 @@
 //! The bones of rig text, which have lengths of their own and need not meet their children.
 
-use std::f32::consts::TAU;
-
 use super::Paint;
 use super::lathe::{Lathe, Mesh, Profile, rings};
 use crate::math::{Vec3, perpendicular};
 use crate::rig::{JointId, Limit, Rig, Side};
+use crate::wheel::free_axle;
 
 /// A rod with rounded ends.
 const ROD: &Profile = &[(0.0, 0.0), (0.01, 0.8), (0.08, 1.0), (0.92, 1.0), (0.99, 0.8), (1.0, 0.0)];
@@ -40,8 +39,8 @@ pub(super) fn build(rig: &Rig) -> Mesh {
 
 /// A last bone that may make two whole turns is the spoke of a disc.
 fn wheel(mesh: &mut Mesh, rig: &Rig, hub: JointId, spoke: Vec3, thickness: f32) {
-    let Limit::Hinge { axis, range } = rig.joints()[hub].limit else { return };
-    if range.max - range.min > 1.999 * TAU && axis.dot(&spoke).abs() < 0.01 * spoke.norm() {
+    let Some(axis) = free_axle(rig.joints()[hub].limit) else { return };
+    if axis.dot(&spoke).abs() < 0.01 * spoke.norm() {
         let faces = [-0.6, 0.6].map(|side| rig.rest_position(hub) + axis * (side * thickness));
         let lathe = Lathe::new(Paint::Limb(Side::Right), 24).across(perpendicular(axis));
         mesh.turn(lathe, &rings(DISC, faces, [spoke.norm(); 2], hub));

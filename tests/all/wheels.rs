@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use ikbake::batch::Job;
+use ikbake::batch::{InspectOptions, Job, inspect};
 use ikbake::math::Vec3;
 use ikbake::wheel::{Wheel, WheelSpec};
 use nalgebra::Vector3;
@@ -50,4 +50,14 @@ fn slip_and_radius_come_from_a_profile_and_a_pattern_needs_neither() {
     assert!((studio.bake(&job).turn("bone3", 0.5).scaled_axis().x - 1.0).abs() < 1e-4);
     job.wheels = vec![WheelSpec::new("bone4")];
     assert_eq!(studio.try_bake(&job).err().unwrap(), "the wheel `bone4` has a limit of less than a whole turn");
+}
+
+#[test]
+fn wheels_are_not_legs() {
+    let legs = |path| inspect(path, &InspectOptions::default()).unwrap().rigs.remove(0).creature.map(|body| body.legs);
+    assert_eq!(legs(sample("rigs/cart.rig")), None);
+
+    let studio = Studio::new();
+    let walker = studio.text("samples/rigs/cart.rig").replace("lim -1 1", "lim -0.2 0.2");
+    assert_eq!(legs(studio.file("walker.rig", walker)), Some(4));
 }

@@ -10,6 +10,7 @@ use super::{Anatomy, BodyChain, NECK, SPINE, TAIL, joints_of};
 use crate::math::{Quat, Vec3};
 use crate::retarget::mapping::{Evidence, Part, Skeleton};
 use crate::rig::{JointId, Side};
+use crate::wheel::free_axle;
 
 /// A skeleton with more paired branches than this is a scene or a plant.
 const MOST_LIMBS: usize = 256;
@@ -108,7 +109,10 @@ impl Survey<'_> {
         };
         let roots = (0..self.at.len()).filter(is_root).filter(|&joint| self.matters(joint));
         let runs = roots.flat_map(|root| self.split(root)).map(|root| self.run_from(root));
-        let mut runs: Vec<_> = runs.filter(|run| skeleton[run[0]].is_bone).take(MOST_LIMBS + 1).collect();
+        // A wheel is a hub and at most a spoke.
+        let is_wheel = |run: &Run| run.len() <= 2 && free_axle(skeleton.rig.joints()[run[0]].limit).is_some();
+        let runs = runs.filter(|run| skeleton[run[0]].is_bone && !is_wheel(run));
+        let mut runs: Vec<_> = runs.take(MOST_LIMBS + 1).collect();
         if runs.len() > MOST_LIMBS {
             return (Vec::new(), Vec::new());
         }
