@@ -6,7 +6,7 @@ mod take;
 mod write;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use serde::Deserialize;
 pub use take::{Direction, Positions, Rest, TakeSettings};
@@ -119,10 +119,9 @@ impl Profile {
 
     /// Whether it says that it is for this file. The last part of its `file` may have the wildcards `*` and `?`.
     pub fn is_for(&self, file: &Path) -> bool {
-        let lowercase =
-            |path: &Path| std::path::PathBuf::from(path.to_string_lossy().replace('\\', "/").to_lowercase());
-        let Some(own) = self.contents.file.as_ref().map(|own| lowercase(Path::new(own))) else { return false };
-        let (file, name) = (lowercase(file), |path: &Path| path.file_name().unwrap_or_default().display().to_string());
+        let Some(own) = self.contents.file.as_deref().map(folded) else { return false };
+        let file = folded(&file.to_string_lossy());
+        let name = |path: &Path| path.file_name().unwrap_or_default().display().to_string();
         WildMatch::new(&name(&own)).matches(&name(&file))
             && file.parent().zip(own.parent()).is_some_and(|(folder, own)| folder.ends_with(own))
     }
@@ -285,4 +284,10 @@ impl LimitEntry {
             _ => Err("a limit has `hinge` and `range`, or `cone` and `twist`, or any of `x`, `y` and `z`"),
         }
     }
+}
+
+/// One spelling for a path, whatever its letter case and slashes, and without a leading `./`.
+fn folded(path: &str) -> PathBuf {
+    let path = path.replace('\\', "/").to_lowercase();
+    Path::new(&path).components().filter(|part| *part != Component::CurDir).collect()
 }

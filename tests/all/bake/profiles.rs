@@ -1,5 +1,7 @@
 //! Profiles: written by `inspect`, edited, and passed back.
 
+use ikbake::profile::Profile;
+
 use super::{STOCKY, at};
 use crate::support::{Studio, Take};
 
@@ -12,6 +14,16 @@ fn an_unedited_profile_changes_nothing() {
         let [plain, with] = [String::new(), format!("--profile {name}.toml")]
             .map(|option| studio.take("clap", &format!("--onto {character} {option}")));
         assert!(with.farthest_from(&plain) < 2e-4, "{name}");
+    }
+}
+
+#[test]
+fn a_profile_knows_its_file_in_any_spelling() {
+    let studio = Studio::new();
+    for (file, fits) in [("./cast/hero.glb", true), (".\\Hero.GLB", true), ("h*.glb", true), ("./crew/hero.glb", false)]
+    {
+        let profile = Profile::read(studio.file("p.toml", format!("version = 1\nfile = '{file}'"))).unwrap();
+        assert_eq!(profile.is_for("game/cast/hero.glb".as_ref()), fits, "{file}");
     }
 }
 
