@@ -25,19 +25,18 @@ impl Profile {
     pub fn anatomy(&self, skeleton: Numbered) -> Result<Anatomy> {
         let mut anatomy = Anatomy::default();
         if let Some(table) = &self.contents.creature {
-            [anatomy.up, anatomy.facing] =
-                [table.get_ref().up, table.get_ref().facing].map(|way| way.map(Direction::vector));
-            if anatomy.facing.is_some_and(|facing| facing.dot(&anatomy.up.unwrap_or(Direction::PlusY.vector())) != 0.0)
-            {
-                return Err(self.text.error(table.span(), "`up` and `facing` must lie along different axes"));
+            let Axes { up, facing } = *table.get_ref();
+            if let Some(fault) = facing.and_then(|facing| up.unwrap_or(Direction::PlusY).clash(facing)) {
+                return Err(self.text.error(table.span(), fault));
             }
+            [anatomy.up, anatomy.facing] = [up, facing].map(|way| way.map(Direction::vector));
         }
         for (name, value) in &self.contents.chains {
             let listed = match value.get_ref() {
                 toml::Value::Array(joints) => joints.as_slice(),
                 one => std::slice::from_ref(one),
             };
-            let joints = listed.iter().filter_map(|joint| self.chosen_joint(skeleton, joint, value.span()).transpose());
+            let joints = listed.iter().filter_map(|joint| self.about(value, skeleton.chosen(joint)).transpose());
             anatomy.chains.push(BodyChain { name: name.get_ref().clone(), joints: joints.collect::<Result<_>>()? });
         }
         for (name, value) in &self.contents.pairs {

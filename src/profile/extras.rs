@@ -11,11 +11,6 @@ use crate::script::{self, Offset, Script};
 use crate::wheel::Wheel;
 
 impl Profile {
-    /// Gives an error about one of its entries that entry's line.
-    fn about<T, U>(&self, entry: &Spanned<T>, result: Result<U>) -> Result<U> {
-        result.map_err(|error| self.text.error(entry.span(), error.message))
-    }
-
     fn with_script<T>(&self, commands: &Spanned<String>, then: impl FnOnce(&Script) -> Result<T>) -> Result<T> {
         let result = script::parse(commands.get_ref()).and_then(|script| then(&script));
         result.map_err(|error| self.text.error(commands.span(), format!("in these commands, {}", error.message)))

@@ -76,6 +76,11 @@ impl Direction {
         Vec3::ith(self as usize % 3, if (self as usize) < 3 { 1.0 } else { -1.0 })
     }
 
+    /// Why a figure with this up cannot face that way.
+    pub(super) fn clash(self, facing: Self) -> Option<&'static str> {
+        (self.vector().dot(&facing.vector()) != 0.0).then_some("`up` and `facing` must lie along different axes")
+    }
+
     /// The one nearest to a vector.
     pub fn nearest(vector: Vec3) -> Self {
         let ways = [[Self::PlusX, Self::PlusY, Self::PlusZ], [Self::MinusX, Self::MinusY, Self::MinusZ]];
@@ -92,10 +97,8 @@ impl TakeSettings {
             Some("`frame_rate` must be from 0.01 to 1000")
         } else if self.floor.is_some_and(|floor| !floor.is_finite()) {
             Some("`floor` must be a number")
-        } else if self.up.zip(self.facing).is_some_and(|(up, facing)| up.vector().dot(&facing.vector()) != 0.0) {
-            Some("`up` and `facing` must lie along different axes")
         } else {
-            None
+            self.up.zip(self.facing).and_then(|(up, facing)| up.clash(facing))
         }
     }
 

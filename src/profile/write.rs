@@ -2,7 +2,7 @@
 
 use super::{Numbered, TakeSettings, VERSION};
 use crate::printable;
-use crate::retarget::Body;
+use crate::retarget::{Body, Humanoid};
 use crate::rig::Bone;
 
 /// A profile for the file called `file_name`. Passed back unedited, it changes nothing.
@@ -33,30 +33,41 @@ pub fn describe(file_name: &str, skeleton: Numbered, body: Option<&Body>) -> Str
         };
     }
     if body.is_none() {
-        text += "\n# The joints, by number:\n";
-        for (index, _) in skeleton.rig.shown_joints() {
-            let joint = &skeleton.rig.joints()[index];
-            let depth = skeleton.rig.lineage(index).count();
-            text += &format!("# {:>4}{:depth$}{}\n", skeleton.number(index), "", printable(&joint.name));
-        }
+        text += &joint_list(skeleton);
     }
-
-    text += "\n# The turns that take the rest pose to a T-pose with the palms down: degrees about the figure's\n\
-             # X (its left), Y (up) and Z (ahead). A bone carries those below it along, except the feet.\n\
-             [reference]\n";
-    for (bone, turn) in body.iter().flat_map(|body| body.reference()) {
-        let [x, y, z] =
-            <[f32; 3]>::from(turn.euler_angles()).map(|angle| (angle.to_degrees() * 100.0).round() / 100.0 + 0.0);
-        if [x, y, z] != [0.0; 3] || matches!(bone, Bone::UpperArm(_) | Bone::UpperLeg(_)) {
-            text += &format!("{bone} = [{x:?}, {y:?}, {z:?}]\n");
-        }
-    }
+    text += &reference_table(body);
 
     text + "\n# Limits, in degrees from the rest pose. For example:\n\
             [limits]\n\
             # leftLowerLeg = { hinge = [1, 0, 0], range = [0, 140] }\n\
             # head = { cone = 40, twist = [-70, 70] }\n\
             # spine = { x = [-20, 45], y = [-30, 30], z = [-20, 20] }\n"
+}
+
+fn joint_list(skeleton: Numbered) -> String {
+    let mut text = String::from("\n# The joints, by number:\n");
+    for (joint, _) in skeleton.rig.shown_joints() {
+        let (name, depth) = (printable(&skeleton.rig.joints()[joint].name), skeleton.rig.lineage(joint).count());
+        text += &format!("# {:>4}{:depth$}{name}\n", skeleton.number(joint), "");
+    }
+    text
+}
+
+fn reference_table(body: Option<&Humanoid>) -> String {
+    let mut text = String::from(
+        "\n# The turns that take the rest pose to a T-pose with the palms down: degrees about the figure's\n\
+         # X (its left), Y (up) and Z (ahead). A bone carries those below it along, except the feet.\n\
+         [reference]\n",
+    );
+    for (bone, turn) in body.iter().flat_map(|body| body.reference()) {
+        // Adding zero takes the sign off -0.
+        let [x, y, z] =
+            <[f32; 3]>::from(turn.euler_angles()).map(|angle| (angle.to_degrees() * 100.0).round() / 100.0 + 0.0);
+        if [x, y, z] != [0.0; 3] || matches!(bone, Bone::UpperArm(_) | Bone::UpperLeg(_)) {
+            text += &format!("{bone} = [{x:?}, {y:?}, {z:?}]\n");
+        }
+    }
+    text
 }
 
 /// The table that follows [`describe`] for a BVH take. Its lines are comments, so that the profile also suits other takes.

@@ -3,7 +3,7 @@
 use ikbake::profile::Profile;
 
 use super::{STOCKY, at};
-use crate::support::{Studio, Take};
+use crate::support::{Glb, Studio, Take};
 
 #[test]
 fn an_unedited_profile_changes_nothing() {
@@ -58,6 +58,20 @@ fn a_stored_version_1_profile_sets_bones_the_reference_pose_and_limits() {
     let [lanky, stocky] = [1, 2].map(|file| printed.json()["outputs"][file]["clips"][0].clone());
     assert!(lanky["limits_hit"].as_array().unwrap().is_empty() && lanky["frames_out_of_reach"] == 0);
     assert!(stocky["limits_hit"][0][0] == "calf_r" && stocky["frames_out_of_reach"].as_u64() > Some(5), "{stocky}");
+}
+
+#[test]
+fn a_shared_name_gets_a_way_out_that_its_table_takes() {
+    let (studio, mut twins) = (Studio::new(), Glb::character("stocky"));
+    twins.node("calf_r")["name"] = "calf_l".into();
+    studio.file("twins.glb", twins.to_bytes());
+    for (line, way_out) in [
+        ("bones.leftLowerLeg = 'calf_l'", "give one of the numbers"),
+        ("limits.calf_l = { cone = 40 }", "give its VRM bone"),
+    ] {
+        studio.file("p.toml", format!("version = 1\n{line}"));
+        studio.run(1, "bake samples/moves.motn --onto twins.glb --profile p.toml").says(way_out);
+    }
 }
 
 #[test]
