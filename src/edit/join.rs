@@ -6,8 +6,8 @@
 use super::Editor;
 use super::take::{Frame, Take};
 use crate::Result;
-use crate::math::{Placed, Transform, Vec3, blend, smoothstep, transform, twist_angle};
-use crate::rig::JointId;
+use crate::math::{Placed, Transform, Vec3, about, blend, smoothstep, transform, twist_angle};
+use crate::rig::{Bone, JointId};
 
 /// A take is a closed loop if it ends this near its first pose, as a share of the leg.
 const CLOSED: f32 = 0.02;
@@ -15,6 +15,47 @@ const CLOSED: f32 = 0.02;
 const CATCH_UP: f32 = 0.4;
 /// How much more say a planted foot has in a fade than one in the air.
 const PLANTED_SAY: f32 = 12.0;
+/// A foot is planted below the first of these shares of its fastest step, and in the air above the second.
+const LIFT_OFF: [f32; 2] = [0.08, 0.3];
+/// A foot's fastest step counts as at least this share of the leg, so that one that only trembles stays planted.
+const LEAST_STEP: f32 = 0.01;
+/// The most that the body is lowered to keep a foot within reach, as a share of the leg.
+const MOST_DROP: f32 = 0.2;
+
+/// Where a hand or foot should be on each frame of a take.
+struct Trace(Vec<Transform>);
+
+impl Trace {
+    /// The move onto a frame, or off the first.
+    fn step(&self, frame: usize) -> Vec3 {
+        let frame = frame.max(1).min(self.0.len() - 1);
+        self.0[frame].position() - self.0[frame.saturating_sub(1)].position()
+    }
+
+    /// From 0 to 1. The clip's rate is unknown here, so steps are measured against the `fastest`.
+    fn in_air(&self, frame: usize, fastest: f32) -> f32 {
+        smoothstep(LIFT_OFF[0], LIFT_OFF[1], self.step(frame).norm() / fastest)
+    }
+
+    /// Its frames from `first` on, for a foot that is `behind` it there and makes that up only while it moves anyway.
+    fn caught_up_with(&self, first: usize, behind: Vec3, fastest: f32, leg: f32) -> Vec<Transform> {
+        let swings = (first..self.0.len()).map(|frame| self.step(frame).norm() * self.in_air(frame, fastest));
+        let mut stride = 0.0;
+        for swung in swings.clone() {
+            if swung == 0.0 && stride >= CATCH_UP * leg {
+                break;
+            }
+            stride += swung;
+        }
+        let mut travelled = 0.0;
+        let path = self.0[first..].iter().zip(swings).map_while(|(own, swung)| {
+            travelled += swung;
+            let left = smoothstep(f32::max(stride, CATCH_UP * leg), 0.0, travelled);
+            (left != 0.0).then(|| transform(own.position() + behind * left, own.rotation))
+        });
+        path.collect()
+    }
+}
 
 impl Editor<'_> {
     /// Plays a take again after `whole`: straight on if it is a closed loop, and otherwise with a fade.
@@ -82,7 +123,7 @@ impl Editor<'_> {
 
     /// The joint whose place and heading stand for the body's.
     fn anchor(&self, take: &Take) -> JointId {
-        let hips = self.body.and_then(|body| body.map().bones.get(&crate::rig::Bone::Hips).copied());
+        let hips = self.body.and_then(|body| body.map().bones.get(&Bone::Hips).copied());
         hips.or_else(|| take.driven.iter().position(|&driven| driven)).unwrap_or(0)
     }
 
@@ -95,7 +136,7 @@ impl Editor<'_> {
             (heading(old) - heading(new)).sin_cos()
         });
         let (sin, cos) = turns.fold((0.0, 0.0), |sum, turn| (sum.0 + turn.0, sum.1 + turn.1));
-        let turn = self.turn(f32::atan2(sin, cos));
+        let turn = about(self.up, f32::atan2(sin, cos));
         let gap = old
             .iter()
             .zip(new)
@@ -111,53 +152,27 @@ impl Editor<'_> {
 
     /// Where a hand or foot goes from the start of a fade until it is back on the new take's own path.
     fn end_path(&self, end: usize, old: &[Frame], new: &[Frame], progress: &dyn Fn(usize) -> f32) -> Vec<Transform> {
-        let (joint, leg) = (self.ends[end].joint, self.rig.leg_length());
-        let at = |frames: &[Frame], index: usize| {
-            let frame = &frames[index.min(frames.len() - 1)];
-            transform(frame.world[joint].position() + frame.reach[end], frame.world[joint].rotation)
-        };
+        let (joint, leg, shared) = (self.ends[end].joint, self.rig.leg_length(), old.len());
+        let goal =
+            |frame: &Frame| transform(frame.world[joint].position() + frame.reach[end], frame.world[joint].rotation);
+        let [old, new] = [old, new].map(|frames| Trace(frames.iter().map(goal).collect()));
         if !self.ends[end].is_foot {
-            return (0..old.len()).map(|index| mix(&at(old, index), &at(new, index), progress(index))).collect();
+            return (0..shared).map(|index| mix(&old.0[index], &new.0[index], progress(index))).collect();
         }
-        // Steps are compared with the clip's rate unknown, so in shares of the fastest that this foot goes.
-        let step = |frames: &[Frame], index: usize| {
-            let index = index.clamp(1, frames.len().max(2) - 1);
-            at(frames, index).position() - at(frames, index - 1).position()
-        };
-        let brisk = (1..old.len())
-            .map(|index| step(old, index).norm())
-            .chain((1..new.len()).map(|index| step(new, index).norm()))
-            .fold(0.01 * leg, f32::max);
-        let in_air = |frames: &[Frame], index: usize| smoothstep(0.08, 0.3, step(frames, index).norm() / brisk);
+        let steps = [&old, &new].into_iter().flat_map(|trace| (1..trace.0.len()).map(|index| trace.step(index)));
+        let fastest = steps.map(|step| step.norm()).fold(LEAST_STEP * leg, f32::max);
 
-        let mut path = vec![at(old, 0)];
-        let mut share = 0.0f32;
-        for index in 1..old.len() {
-            let say = |frames: &[Frame]| 1.0 + PLANTED_SAY * (1.0 - in_air(frames, index));
-            let (stay, go) = ((1.0 - progress(index)) * say(old), progress(index) * say(new));
+        let (mut path, mut share) = (vec![old.0[0]], 0.0f32);
+        for index in 1..shared {
+            let say = |trace: &Trace| 1.0 + PLANTED_SAY * (1.0 - trace.in_air(index, fastest));
+            let (stay, go) = ((1.0 - progress(index)) * say(&old), progress(index) * say(&new));
             share = share.max(go / (stay + go));
-            let blended = mix(&at(old, index), &at(new, index), share);
-            let stepped = path[index - 1].position() + step(old, index).lerp(&step(new, index), share);
+            let blended = mix(&old.0[index], &new.0[index], share);
+            let stepped = path[index - 1].position() + old.step(index).lerp(&new.step(index), share);
             path.push(transform(blended.position() + self.level(stepped - blended.position()), blended.rotation));
         }
-        // What is left over is made up only while the foot is moving anyway.
-        let (behind, mut travelled) = (path[old.len() - 1].position() - at(new, old.len() - 1).position(), 0.0);
-        let swung = |index: usize| step(new, index).norm() * in_air(new, index);
-        let mut stride = 0.0;
-        for swung in (old.len()..new.len()).map(swung) {
-            if swung == 0.0 && stride >= CATCH_UP * leg {
-                break;
-            }
-            stride += swung;
-        }
-        for index in old.len()..new.len() {
-            travelled += swung(index);
-            let left = smoothstep(f32::max(stride, CATCH_UP * leg), 0.0, travelled);
-            if left == 0.0 {
-                break;
-            }
-            path.push(transform(at(new, index).position() + behind * left, at(new, index).rotation));
-        }
+        let behind = path[shared - 1].position() - new.0[shared - 1].position();
+        path.extend(new.caught_up_with(shared, behind, fastest, leg));
         path
     }
 
@@ -177,7 +192,7 @@ impl Editor<'_> {
                 let (to_goal, length) = (ankle + frame.reach[end] - hip, (knee - hip).norm() + (ankle - knee).norm());
                 let reach = (length + (ankle - hip).norm()) / 2.0;
                 (-to_goal.dot(&self.up) - (reach * reach - self.level(to_goal).norm_squared()).max(0.0).sqrt())
-                    .min(0.2 * length)
+                    .min(MOST_DROP * length)
             });
             drops.fold(0.0, f32::max)
         });

@@ -4,17 +4,21 @@
 //! rotations, and goals for the hands and feet wherever a blend has moved them.
 
 mod join;
+mod overlay;
 mod take;
 
 use serde::Deserialize;
 
 use self::take::Take;
 use crate::clip::{Clip, Span, Timing};
-use crate::math::{Quat, Transform, Vec3, transform};
+use crate::math::{Transform, Vec3, transform};
 use crate::retarget::{Humanoid, Motion, RetargetOptions, Retargeter};
-use crate::rig::{Bone, Chain, JointId, Limit, Rig, Side, Step};
+use crate::rig::{Bone, Chain, Joint, JointId, Limit, Rig, Side, Step};
 use crate::solve::{SolveOptions, Solver};
 use crate::{Error, Result};
+
+/// The most joints times frames in a take. Each takes 28 bytes, there and again in the clip.
+const MOST_JOINT_FRAMES: usize = 20_000_000;
 
 /// Changes to one clip, made in the order of the fields.
 #[derive(Debug, Clone, PartialEq, Default, Deserialize)]
@@ -77,20 +81,14 @@ impl<'a> Editor<'a> {
     /// `options` are for solving the clips that go in.
     pub fn new(rig: &'a Rig, body: Option<&'a Humanoid>, options: SolveOptions) -> Result<Self> {
         let (mut chains, mut ends, mut steps) = (Vec::<Chain>::new(), Vec::new(), Vec::new());
-        for (body, side, is_foot) in body
-            .into_iter()
-            .flat_map(|body| Side::BOTH.into_iter().flat_map(move |side| [(body, side, true), (body, side, false)]))
-        {
-            let Some((joint, chain)) = body.limb_chain(if is_foot { Bone::Foot(side) } else { Bone::Hand(side) })
-            else {
-                continue;
-            };
+        for bone in Side::BOTH.into_iter().flat_map(|side| [Bone::Foot(side), Bone::Hand(side)]) {
+            let Some((joint, chain)) = body.and_then(|body| body.limb_chain(bone)) else { continue };
+            let is_foot = matches!(bone, Bone::Foot(_));
             ends.push(End { joint, is_foot, chain: chain.is_some().then_some(chains.len()) });
             steps.extend(chain.iter().flat_map(|_| [Step::Reach(chains.len()), Step::Orient(joint)]));
             chains.extend(chain);
         }
-        let joints =
-            rig.joints().iter().map(|joint| crate::rig::Joint { limit: Limit::Free, ..joint.clone() }).collect();
+        let joints = rig.joints().iter().map(|joint| Joint { limit: Limit::Free, ..joint.clone() }).collect();
         let up = body.map_or(Vec3::y(), |body| body.map().axes * Vec3::y());
         Ok(Self { original: rig, body, rig: Rig::new(rig.name(), joints, chains, &steps)?, ends, up, options })
     }
@@ -150,24 +148,18 @@ impl<'a> Editor<'a> {
             self.repeat(&mut whole, take.clone(), overlap)?;
         }
         if let Some(overlay) = piece.overlay {
-            let (own, last) = (overlay.clip.timing, (overlay.clip.timing.frames() - 1) as f32);
-            let times = (0..whole.frames.len()).map(|frame| frame as f32 * own.rate() / rate);
-            let times: Vec<_> =
-                times.map(|time| if overlay.clip.looping && last > 0.0 { time % last } else { time }).collect();
-            self.overlay(&mut whole, &self.sample(overlay, &times)?, &self.region_of(overlay)?);
+            self.overlay(&mut whole, overlay, rate)?;
         }
         Ok(whole)
     }
 
     fn check_size(&self, frames: usize) -> Result<()> {
-        /// Each takes 28 bytes, in the take and again in the clip.
-        const MOST_JOINT_FRAMES: usize = 20_000_000;
-        match frames.saturating_mul(self.rig.joints().len()) > MOST_JOINT_FRAMES {
-            true => {
-                Err(Error::new(format!("an edited clip may have {MOST_JOINT_FRAMES} joints times frames; shorten it")))
-            }
-            false => Timing::new(30.0, frames + 1).map(drop),
+        if frames.saturating_mul(self.rig.joints().len()) > MOST_JOINT_FRAMES {
+            let message = format!("an edited clip may have {MOST_JOINT_FRAMES} joints times frames; shorten it");
+            return Err(Error::new(message));
         }
+        // The rate has no bearing on how many frames a clip may have.
+        Timing::new(30.0, frames + 1).map(drop)
     }
 
     /// The poses at `times`, in the clip's own frames. A clip for another rig is retargeted first.
@@ -183,85 +175,14 @@ impl<'a> Editor<'a> {
         let retargeter = Retargeter::new(from, to, RetargetOptions::default())?;
         let made = retargeter.retarget(&Motion::new(from, clip, &solver.poses(clip.timing)?, false))?.clip;
         let mut posed = vec![None; self.rig.joints().len()];
-        retargeter
-            .origins()
-            .iter()
-            .enumerate()
-            .for_each(|(joint, origin)| origin.iter().for_each(|&origin| posed[origin] = Some(joint)));
+        for (joint, origin) in retargeter.origins().iter().enumerate() {
+            if let Some(origin) = *origin {
+                posed[origin] = Some(joint);
+            }
+        }
         let solver = Solver::new(retargeter.rig(), &made, SolveOptions::default())?;
         Ok(Take::sample(&solver, &made, times, &self.rig, transform(Vec3::zeros(), to.map().axes), |joint| {
             posed[joint]
         }))
-    }
-
-    /// The topmost joints that an overlay moves, apart from the legs and what carries them.
-    fn region_of(&self, overlay: Material) -> Result<Vec<JointId>> {
-        let Material { clip, rig, body } = overlay;
-        let keyed = clip
-            .rotations
-            .iter()
-            .filter(|(_, track)| !matches!(track, crate::clip::RotationTrack::Constant(_)))
-            .map(|(joint, _)| *joint);
-        let mut keyed: Vec<_> =
-            keyed.chain(clip.goals.iter().flat_map(|goal| rig.chains()[goal.chain].links.iter().copied())).collect();
-        // A pose has no curves to go by, so all that it keys counts.
-        if keyed.is_empty() {
-            keyed.extend(clip.rotations.iter().map(|(joint, _)| *joint));
-        }
-        let mut region = match body.zip(self.body) {
-            Some((from, to)) => {
-                // A keyed helper counts for the bone that it steers.
-                let steers = |joint: JointId| {
-                    rig.lineage(joint).take_while(move |&above| {
-                        above == joint
-                            || rig.joints()[above].shown == crate::rig::Shown::Hidden
-                                && rig.joints()[above].parent.is_some()
-                    })
-                };
-                let upper_body = from.map().bones.iter().filter(|(bone, _)| {
-                    !matches!(bone, Bone::Hips | Bone::UpperLeg(_) | Bone::LowerLeg(_) | Bone::Foot(_) | Bone::Toes(_))
-                });
-                let moved = upper_body
-                    .filter(|(_, joint)| steers(**joint).any(|joint| keyed.contains(&joint)))
-                    .filter_map(|(bone, _)| to.map().bones.get(bone).copied());
-                moved
-                    .filter(|&joint| self.ends.iter().all(|end| !end.is_foot || !self.rig.carries(joint, end.joint)))
-                    .collect()
-            }
-            None => keyed
-                .into_iter()
-                .filter(|&joint| rig.joints().get(joint).is_some_and(|joint| joint.parent.is_some()))
-                .collect::<Vec<_>>(),
-        };
-        let all = region.clone();
-        region.retain(|&joint| !self.rig.lineage(joint).skip(1).any(|above| all.contains(&above)));
-        match region.is_empty() {
-            true => Err(Error::new("it moves nothing above the legs, so it cannot be an overlay").in_clip(&clip.name)),
-            false => Ok(region),
-        }
-    }
-
-    /// Carries the overlay's joints over, relative to the joints that they hang from.
-    fn overlay(&self, take: &mut Take, overlay: &Take, region: &[JointId]) {
-        for &top in region {
-            let shown = self.rig.shown_joints().find(|&(joint, _)| joint == top).and_then(|(_, parent)| parent);
-            let Some(anchor) = shown.or(self.rig.joints()[top].parent) else { continue };
-            let joints: Vec<_> = (top..self.rig.joints().len()).filter(|&joint| self.rig.carries(top, joint)).collect();
-            for (frame, laid) in take.frames.iter_mut().zip(&overlay.frames) {
-                let across = frame.world[anchor] * laid.world[anchor].inverse();
-                joints.iter().for_each(|&joint| frame.world[joint] = across * laid.world[joint]);
-                self.ends
-                    .iter()
-                    .zip(&mut frame.reach)
-                    .filter(|(end, _)| joints.contains(&end.joint))
-                    .for_each(|(_, reach)| *reach = Vec3::zeros());
-            }
-            joints.iter().for_each(|&joint| take.driven[joint] = true);
-        }
-    }
-
-    /// A turn about the up axis.
-    fn turn(&self, angle: f32) -> Quat {
-        crate::math::about(self.up, angle)
     }
 }

@@ -9,6 +9,11 @@ use crate::math::{Frames, Placed, Transform, Vec3, angle_between, smoothstep};
 use crate::rig::{JointId, Rig};
 use crate::solve::Solver;
 
+/// A turn in radians, or a move as a share of the leg, that is too small to need keys.
+const SLIGHT: f32 = 1e-5;
+/// The share of a length that rounding may change.
+const ROUNDING: f32 = 1e-6;
+
 #[derive(Debug, Clone)]
 pub(super) struct Frame {
     pub world: Vec<Transform>,
@@ -108,59 +113,50 @@ impl Editor<'_> {
     }
 
     pub(super) fn to_clip(&self, name: &str, take: &Take, rate: f32) -> Result<Clip> {
-        let (count, moving, size) = (take.frames.len(), self.moving(&take.driven), self.rig.leg_length());
+        let count = take.frames.len();
         let mut clip = Clip::new(name, Timing::new(rate, count)?);
-        // World positions round more the farther a take travels.
-        let far = take
-            .frames
-            .iter()
-            .flat_map(|frame| frame.world.last())
-            .map(|joint| joint.position().norm())
-            .fold(size, f32::max);
-        for (joint, spec) in self.rig.joints().iter().enumerate().filter(|(joint, _)| moving[*joint]) {
-            let local: Vec<_> = take.frames.iter().map(|frame| self.local(&frame.world, &moving, joint)).collect();
-            if self.ends.iter().any(|end| end.joint == joint && end.chain.is_some()) {
-                clip.rotations.push((
-                    joint,
-                    RotationTrack::Frames(Frames::from_fn(count, |frame| take.frames[frame].world[joint].rotation)),
-                ));
-            } else if take.driven[joint]
-                || local.iter().any(|local| angle_between(local.rotation, spec.rest.rotation) > 1e-5)
-            {
-                clip.rotations
-                    .push((joint, RotationTrack::Frames(Frames::from_fn(count, |frame| local[frame].rotation))));
-            }
-            if local.iter().any(|local| (local.position() - spec.rest.position()).norm() > 1e-5 * size + 1e-6 * far) {
-                clip.translations
-                    .push((joint, PointTrack::Frames(Frames::from_fn(count, |frame| local[frame].position()))));
-            }
+        self.key_joints(take, &mut clip);
+        clip.goals.extend((0..self.ends.len()).filter_map(|end| self.goal(take, end)));
+        for (name, weights) in &take.morphs {
+            clip.morphs.push((name.clone(), ScalarTrack::Frames(Frames::from_fn(count, |frame| weights[frame]))));
         }
-        for (index, end) in self.ends.iter().enumerate() {
-            let weight =
-                Frames::from_fn(count, |frame| smoothstep(1e-6, 1e-5, take.frames[frame].reach[index].norm() / size));
-            let point = Frames::from_fn(count, |frame| {
-                take.frames[frame].world[end.joint].position() + take.frames[frame].reach[index]
-            });
-            let chain = end.chain.filter(|_| weight.iter().any(|weight| weight > 0.0));
-            clip.goals.extend(chain.map(|chain| Goal {
-                weight: ScalarTrack::Frames(weight),
-                ..Goal::new(chain, PointTrack::Frames(point))
-            }));
+        for (frame, event) in &take.events {
+            clip.events.push(Event { time: frame / rate, frame: frame.round() as u32, ..event.clone() });
         }
-        let morphs = take.morphs.iter().map(|(name, weights)| {
-            (
-                name.clone(),
-                ScalarTrack::Frames(Frames::from_fn(count, |frame| weights.get(frame).copied().unwrap_or(0.0))),
-            )
-        });
-        clip.morphs = morphs.collect();
-        clip.events = take
-            .events
-            .iter()
-            .map(|(frame, event)| Event { time: frame / rate, frame: frame.round() as u32, ..event.clone() })
-            .collect();
         clip.events.sort_by_key(|event| event.frame);
         clip.looping = take.looping;
         Ok(clip)
+    }
+
+    /// Gives tracks to the joints that leave their rest. A hand or foot that a chain places is turned in the world.
+    fn key_joints(&self, take: &Take, clip: &mut Clip) {
+        let (count, moving, size) = (take.frames.len(), self.moving(&take.driven), self.rig.leg_length());
+        // World positions round more the farther a take travels.
+        let places = take.frames.iter().flat_map(|frame| frame.world.last()).map(Placed::position);
+        let least_move = SLIGHT * size + ROUNDING * places.map(|place| place.norm()).fold(size, f32::max);
+        for (joint, spec) in self.rig.joints().iter().enumerate().filter(|(joint, _)| moving[*joint]) {
+            let local: Vec<_> = take.frames.iter().map(|frame| self.local(&frame.world, &moving, joint)).collect();
+            let is_end = self.ends.iter().any(|end| end.joint == joint && end.chain.is_some());
+            let turns = || local.iter().any(|local| angle_between(local.rotation, spec.rest.rotation) > SLIGHT);
+            if is_end || take.driven[joint] || turns() {
+                let rotation =
+                    |frame: usize| if is_end { take.frames[frame].world[joint] } else { local[frame] }.rotation;
+                clip.rotations.push((joint, RotationTrack::Frames(Frames::from_fn(count, rotation))));
+            }
+            if local.iter().any(|local| (local.position() - spec.rest.position()).norm() > least_move) {
+                let positions = Frames::from_fn(count, |frame| local[frame].position());
+                clip.translations.push((joint, PointTrack::Frames(positions)));
+            }
+        }
+    }
+
+    /// The goal of a hand or foot, if a blend has moved it from where its joints put it.
+    fn goal(&self, take: &Take, end: usize) -> Option<Goal> {
+        let (frames, size, joint) = (&take.frames, self.rig.leg_length(), self.ends[end].joint);
+        let weight =
+            Frames::from_fn(frames.len(), |at| smoothstep(ROUNDING, SLIGHT, frames[at].reach[end].norm() / size));
+        let chain = self.ends[end].chain.filter(|_| weight.iter().any(|weight| weight > 0.0))?;
+        let point = Frames::from_fn(frames.len(), |at| frames[at].world[joint].position() + frames[at].reach[end]);
+        Some(Goal { weight: ScalarTrack::Frames(weight), ..Goal::new(chain, PointTrack::Frames(point)) })
     }
 }
