@@ -16,6 +16,10 @@ const KNOT_RATE: f32 = 30.0;
 const CLOSED: (f32, f32) = (0.012, 0.035);
 /// How much less nearly it need do so if its source calls it one.
 const LEEWAY_IF_DECLARED: f32 = 12.0;
+/// The most that a loop's velocity changes from its end to its start, as a share of the faster.
+const SPEED_CHANGE: f32 = 0.7;
+/// A joint that is within this share of its bone's length from its rest has only been moved by rounding.
+const RIGID: f32 = 0.01;
 
 /// The clip at one moment.
 #[derive(Debug, Clone, Default)]
@@ -100,7 +104,7 @@ impl Leads<'_> {
             let local = self.world(record.parent, frame).inverse() * self.poses.world(joint, frame);
             // Far from the origin, rounding would otherwise change the lengths.
             let is_rigid = index > 0 && !self.poses.driven()[joint].translation;
-            if is_rigid && (local.position() - record.rest.position()).norm() < 0.01 * local.position().norm() {
+            if is_rigid && (local.position() - record.rest.position()).norm() < RIGID * local.position().norm() {
                 transform(record.rest.position(), local.rotation)
             } else {
                 local
@@ -180,7 +184,7 @@ impl Leads<'_> {
             (self.poses.position(first, frames.end) - self.poses.position(first, frames.start)) / self.seconds(span)
         };
         let (leaving, arriving) = (turn * velocity(0), velocity(self.spans() - 1));
-        let goes_on = (leaving - arriving).norm() < 0.7 * leaving.norm().max(arriving.norm());
+        let goes_on = (leaving - arriving).norm() < SPEED_CHANGE * leaving.norm().max(arriving.norm());
         (closes && (declared || goes_on || alike(start, end))).then_some(round)
     }
 }

@@ -17,7 +17,7 @@ pub use spec::{Anchor, ChainSpec, Fixed, Mode};
 pub use strand::Group;
 
 use self::lead::Leads;
-use self::strand::Strand;
+use self::strand::{Strand, link_lengths};
 use crate::math::{Frames, Placed, Transform, Vec3, Wide, blend, smoothstep, transform};
 use crate::rig::{Capsule, JointId, Subject};
 use crate::solve::Poses;
@@ -25,6 +25,8 @@ use crate::{Error, Result, Warning};
 
 /// The longest that a loop's end takes to fade into its start, in seconds.
 const FADE: f32 = 1.0;
+/// A held end is missed if it is farther off than this share of the strand's length.
+const MISSED: f32 = 0.01;
 /// The most seconds of a clip times joints that follow in it.
 const MOST_JOINT_SECONDS: f64 = 2e6;
 
@@ -165,8 +167,8 @@ fn missed_end(leads: &Leads, locals: &[Transform]) -> Option<Warning> {
         ((points[points.len() - 1] - lead.anchor).norm(), frame)
     });
     let (miss, frame) = misses.max_by(|a, b| a.0.total_cmp(&b.0))?;
-    let length: f32 = points.windows(2).map(|ends| (ends[1] - ends[0]).norm()).sum();
-    (miss > 0.01 * length).then(|| {
+    let length: f32 = link_lengths(&points).sum();
+    (miss > MISSED * length).then(|| {
         let name = &strand.records[0].name;
         Error::new(format!(
             "the chain from `{name}` cannot reach what holds its end: it is {miss:.3} short on frame {frame}"

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::Mover;
 use super::lead::{Lead, Leads};
-use super::strand::Strand;
+use super::strand::{Strand, link_lengths};
 use crate::math::{Placed, Transform, Vec3, unit_or};
 
 /// The path keeps a point this often, as a share of the strand's length.
@@ -27,7 +27,7 @@ impl<'a> Trail<'a> {
     pub fn new(strand: &'a Strand, lead: &Lead) -> Self {
         let mut points = Vec::new();
         strand.points(&lead.parent, &lead.locals, &mut points);
-        let length: f32 = points.windows(2).map(|ends| (ends[1] - ends[0]).norm()).sum();
+        let length: f32 = link_lengths(&points).sum();
         Self { strand, path: points.clone().into(), points, spacing: SPACING * length, locals: lead.locals.clone() }
     }
 

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::rig::FARTHEST;
+
 /// Some joints, and how they follow the body.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -109,7 +111,7 @@ impl ChainSpec {
             ("gravity", self.gravity, -1000.0, 1000.0),
             ("settle", self.settle, 0.0, 60.0),
             ("radius", self.radius.unwrap_or(0.0), 0.0, 1e6),
-            ("ground", self.ground.unwrap_or(0.0), f32::NEG_INFINITY, 1e9),
+            ("ground", self.ground.unwrap_or(0.0), f32::NEG_INFINITY, FARTHEST),
             ("cone", self.cone, 0.0, 180.0),
         ];
         if let Some((key, _, least, most)) =
@@ -123,7 +125,9 @@ impl ChainSpec {
                 "a chain on a path is only fixed at its start"
             }
             Some(_) if self.fixed == Fixed::Start => "`end_at` needs `fixed = \"both\"` or `fixed = \"end\"`",
-            Some(Anchor::Point(point)) if !point.iter().all(|value| value.abs() < 1e9) => "`end_at` must be numbers",
+            Some(Anchor::Point(point)) if !point.iter().all(|value| value.abs() < FARTHEST) => {
+                "`end_at` must be numbers"
+            }
             _ => return None,
         };
         Some(fault.into())

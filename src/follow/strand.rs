@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::spec::{Anchor, ChainSpec, Fixed};
 use crate::math::{Placed, Quat, Transform, Vec3, about, arc, transform, twist_between, unit_or};
-use crate::rig::{Joint, JointId, Limit, Subject};
+use crate::rig::{Joint, JointId, Limit, Rig, Subject};
 use crate::{Error, Result};
 
 /// A bone shorter than this share of a leg is only a pivot.
@@ -18,6 +18,9 @@ pub struct Group {
     /// How. Its `from` and `to` are not looked at.
     pub spec: ChainSpec,
 }
+
+/// A joint, or with none the world, and a point in it.
+type Hold = (Option<JointId>, Vec3);
 
 /// A stretch of a strand that has a length, and the joints at its start. All but the last are pivots.
 #[derive(Debug, Clone)]
@@ -35,8 +38,8 @@ pub(super) struct Strand {
     pub links: Vec<Link>,
     /// The far end, in the last joint's frame.
     pub tail: Vec3,
-    /// A joint, or with none the world, and the point in it that holds the far end.
-    pub anchor: Option<(Option<JointId>, Vec3)>,
+    /// What holds the far end.
+    pub anchor: Option<Hold>,
     pub spec: ChainSpec,
 }
 
@@ -72,14 +75,7 @@ pub(super) fn strands(groups: &[Group], subject: &Subject, tips: &[Option<Vec3>]
         .iter()
         .enumerate()
         .for_each(|(index, group)| group.joints.iter().for_each(|&joint| group_of[joint] = Some(index)));
-    // At a fork, a strand goes on along the longest run of bones.
-    let (mut runs, mut next) = (vec![0.0f32; count], vec![None; count]);
-    for (joint, record) in rig.joints().iter().enumerate().rev() {
-        let run = runs[joint] + record.rest.position().norm();
-        if let Some(parent) = record.parent.filter(|&parent| run >= runs[parent]) {
-            (runs[parent], next[parent]) = (run, Some(joint));
-        }
-    }
+    let next = main_children(rig);
     let (mut strands, shortest) = (Vec::new(), NO_LENGTH * rig.leg_length());
     for first in 0..count {
         let Some(group) = group_of[first] else { continue };
@@ -105,17 +101,38 @@ pub(super) fn strands(groups: &[Group], subject: &Subject, tips: &[Option<Vec3>]
             (spec.fixed, spec.end_at) = (Fixed::Start, None);
         }
         let tail = bone(joints[last]);
-        let anchor = (spec.fixed != Fixed::Start).then(|| match &spec.end_at {
-            None => Ok((Some(joints[last]), tail)),
-            Some(Anchor::Point(point)) => Ok((None, Vec3::from(*point))),
-            Some(Anchor::Joint(name)) => {
-                subject.joint(name).map(|joint| (Some(joint), Vec3::zeros())).map_err(Error::new)
-            }
-        });
+        let anchor = anchor(&spec, subject, joints[last], tail)?;
         let records = joints.iter().map(|&joint| rig.joints()[joint].clone()).collect();
-        strands.push(Strand { joints, records, links, tail, anchor: anchor.transpose()?, spec });
+        strands.push(Strand { joints, records, links, tail, anchor, spec });
     }
     Ok(strands)
+}
+
+/// For each joint, the child that a strand goes on to: the one with the longest run of bones.
+fn main_children(rig: &Rig) -> Vec<Option<JointId>> {
+    let (mut runs, mut next) = (vec![0.0f32; rig.joints().len()], vec![None; rig.joints().len()]);
+    for (joint, record) in rig.joints().iter().enumerate().rev() {
+        let run = runs[joint] + record.rest.position().norm();
+        if let Some(parent) = record.parent.filter(|&parent| run >= runs[parent]) {
+            (runs[parent], next[parent]) = (run, Some(joint));
+        }
+    }
+    next
+}
+
+/// What holds a strand that ends at `tail` in the frame of its `last` joint.
+fn anchor(spec: &ChainSpec, subject: &Subject, last: JointId, tail: Vec3) -> Result<Option<Hold>> {
+    Ok(match &spec.end_at {
+        _ if spec.fixed == Fixed::Start => None,
+        None => Some((Some(last), tail)),
+        Some(Anchor::Point(point)) => Some((None, Vec3::from(*point))),
+        Some(Anchor::Joint(name)) => Some((Some(subject.joint(name).map_err(Error::new)?), Vec3::zeros())),
+    })
+}
+
+/// The length of each link, given their ends.
+pub(super) fn link_lengths(points: &[Vec3]) -> impl Iterator<Item = f32> {
+    points.windows(2).map(|ends| (ends[1] - ends[0]).norm())
 }
 
 impl Strand {

@@ -5,8 +5,8 @@ use std::f32::consts::TAU;
 use super::lead::{Lead, Leads};
 use super::obstacles::Obstacles;
 use super::rods::Rods;
-use super::spec::Fixed;
-use super::strand::Strand;
+use super::spec::{ChainSpec, Fixed};
+use super::strand::{Strand, link_lengths};
 use super::{Mover, Terrain};
 use crate::math::{Placed, Transform, Vec3, arc, smoothstep, unit_or};
 use crate::rig::Subject;
@@ -56,11 +56,22 @@ fn held_end(strand: &Strand, lead: &Lead, lengths: &[f32]) -> Vec3 {
     lead.start() + (lead.anchor - lead.start()).cap_magnitude(reach)
 }
 
+/// Steps a second, enough for the fastest ripple that `pull` and the body's jolts can send along a strand.
+///
+/// `inertias` are each link's length times the mass of its bead.
+fn step_rate(spec: &ChainSpec, subject: &Subject, pull: f32, inertias: impl Iterator<Item = f32>) -> f32 {
+    // A rope that is held at both ends bears many times its weight.
+    let weights = if spec.fixed == Fixed::Both { 25.0 } else { 5.0 };
+    let jolts = GRAVITY / subject.metres_per_unit * spec.gravity.abs().max(1.0) * weights;
+    let ripple = inertias.map(|inertia| 2.0 * ((pull + jolts) / inertia).sqrt()).fold(0.0, f32::max);
+    ((ripple / MOST_PHASE / BASE_RATE).ceil() * BASE_RATE).clamp(BASE_RATE, MOST_RATE)
+}
+
 /// Bends a strand from the shape that `locals` give it until its far end is where it is held.
 pub(super) fn rejoin(strand: &Strand, lead: &Lead, locals: &mut [Transform]) {
     let (mut beads, last) = (Vec::new(), strand.links.len());
     strand.points(&lead.parent, locals, &mut beads);
-    let lengths: Vec<_> = beads.windows(2).map(|ends| (ends[1] - ends[0]).norm()).collect();
+    let lengths: Vec<_> = link_lengths(&beads).collect();
     let is_free = |bead: usize| bead < last && (bead > 0 || strand.spec.fixed == Fixed::End);
     let mut rods = Rods::new((0..=last).map(|bead| f32::from(is_free(bead))).collect());
     beads[last] = held_end(strand, lead, &lengths);
@@ -76,7 +87,7 @@ impl<'a> Swing<'a> {
         let origin = lead.start();
         let (lead, mut beads) = (lead.moved(&(-origin).into()), Vec::new());
         strand.points(&lead.parent, &lead.locals, &mut beads);
-        let lengths: Vec<_> = beads.windows(2).map(|ends| (ends[1] - ends[0]).norm().max(1e-9)).collect();
+        let lengths: Vec<_> = link_lengths(&beads).map(|length| length.max(1e-9)).collect();
         let (length, links) = (lengths.iter().sum::<f32>(), lengths.len());
 
         // A bead weighs as much as the link that ends at it, or as an average one if that is tiny.
@@ -89,12 +100,7 @@ impl<'a> Swing<'a> {
         let pull = (TAU * spec.stiffness).powi(2) * length * (0.69 + 0.31 / links as f32);
         let springs = (0..links).map(|link| pull * (link + 1..=links).map(mass).sum::<f32>()).collect();
         let gravity = -subject.up() * spec.gravity * GRAVITY / subject.metres_per_unit;
-        let jolts = GRAVITY / subject.metres_per_unit
-            * spec.gravity.abs().max(1.0)
-            * if spec.fixed == Fixed::Both { 25.0 } else { 5.0 };
-        let ripple =
-            (0..links).map(|link| 2.0 * ((pull + jolts) / (mass(link + 1) * lengths[link])).sqrt()).fold(0.0, f32::max);
-        let rate = ((ripple / MOST_PHASE / BASE_RATE).ceil() * BASE_RATE).clamp(BASE_RATE, MOST_RATE);
+        let rate = step_rate(spec, subject, pull, (0..links).map(|link| mass(link + 1) * lengths[link]));
 
         let mut swing = Self {
             strand,
@@ -140,10 +146,8 @@ impl<'a> Swing<'a> {
         let (spec, last) = (&self.strand.spec, self.beads.len() - 1);
         std::mem::swap(&mut self.posed, &mut self.posed_before);
         self.strand.points(&self.now.parent, &self.now.locals, &mut self.posed);
-        self.lengths
-            .iter_mut()
-            .zip(self.posed.windows(2))
-            .for_each(|(length, ends)| *length = (ends[1] - ends[0]).norm());
+        self.lengths.clear();
+        self.lengths.extend(link_lengths(&self.posed));
         self.before.copy_from_slice(&self.beads);
         self.spring_back(seconds);
 
