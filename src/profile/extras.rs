@@ -26,12 +26,12 @@ impl Profile {
     }
 
     /// Whether it asks for anything to be done to solved poses.
-    pub fn finishes_poses(&self) -> bool {
+    pub(crate) fn finishes_poses(&self) -> bool {
         self.contents.offset.is_some() || !self.contents.follow.is_empty() || !self.contents.wheel.is_empty()
     }
 
     /// Whether it has commands for [`Self::reference_pose`].
-    pub fn has_reference_pose(&self) -> bool {
+    pub(crate) fn has_reference_pose(&self) -> bool {
         self.contents.reference_pose.is_some()
     }
 

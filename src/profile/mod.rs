@@ -90,7 +90,7 @@ impl Profile {
     }
 
     /// Whether it has a `[bvh]` table, so that it cannot be a character's.
-    pub fn is_for_takes(&self) -> bool {
+    pub(crate) fn is_for_takes(&self) -> bool {
         self.contents.bvh.is_some()
     }
 

@@ -82,7 +82,7 @@ impl Direction {
     }
 
     /// The one nearest to a vector.
-    pub fn nearest(vector: Vec3) -> Self {
+    pub(crate) fn nearest(vector: Vec3) -> Self {
         let ways = [[Self::PlusX, Self::PlusY, Self::PlusZ], [Self::MinusX, Self::MinusY, Self::MinusZ]];
         ways[usize::from(vector[vector.iamax()] < 0.0)][vector.iamax()]
     }

@@ -10,7 +10,8 @@ use std::collections::BTreeMap;
 pub use figure::figure;
 pub use ikbake_formats::pose::Script;
 use ikbake_formats::pose::{Action, Command};
-pub use offset::{Offset, reference_turns};
+pub use offset::Offset;
+pub(crate) use offset::reference_turns;
 
 use self::stance::{Limbs, Stance, error_at};
 use crate::clip::{Clip, PointTrack, RotationTrack, Timing};
@@ -31,7 +32,7 @@ fn moves_figure(script: &Script) -> bool {
 }
 
 /// Whether a script names limbs, and all of them as a humanoid's.
-pub fn is_for_humanoids(script: &Script) -> bool {
+pub(crate) fn is_for_humanoids(script: &Script) -> bool {
     let limbs = commands(script).filter_map(|command| match &command.action {
         Action::Limb { limb, .. } => Some(limb::is_anatomical(limb)),
         _ => None,
@@ -55,13 +56,7 @@ pub fn clip(script: &Script, name: &str, subject: &Subject) -> Result<(Clip, Vec
     let (limbs, timing, rig) = (Limbs::of(script, subject)?, timing(script)?, &subject.rig);
     check_size(timing, rig.joints().len())?;
     let carriers = if moves_figure(script) { &subject.carriers[..] } else { &[] };
-    let mut tracks: BTreeMap<_, Vec<Transform>> = limbs
-        .all
-        .iter()
-        .map(|limb| limb.joint)
-        .chain(carriers.iter().copied())
-        .map(|joint| (joint, Vec::new()))
-        .collect();
+    let mut tracks = BTreeMap::<_, Vec<Transform>>::new();
 
     let (mut from, mut to) = (Stance::start(&limbs, true), Stance::start(&limbs, true));
     let (mut keys, mut span, mut refused) = (script.keys.iter().peekable(), 0.0..0.0, BTreeMap::new());
@@ -80,15 +75,9 @@ pub fn clip(script: &Script, name: &str, subject: &Subject) -> Result<(Clip, Vec
         }
         let stance =
             from.toward(&to, if span.is_empty() { 0.0 } else { (time - span.start) / (span.end - span.start) });
-        let mut locals: BTreeMap<_, _> = tracks.keys().map(|&joint| (joint, rig.joints()[joint].rest)).collect();
-        for &joint in carriers {
-            let parent = rig.joints()[joint].parent.map_or(Transform::identity(), |parent| rig.rest_world()[parent]);
-            locals.insert(joint, parent.inverse() * stance.travel(subject) * rig.rest_world()[joint]);
+        for (joint, local) in stance.locals(&limbs, carriers, subject) {
+            tracks.entry(joint).or_default().push(local);
         }
-        for (limb, &angles) in limbs.all.iter().zip(&stance.angles) {
-            locals.entry(limb.joint).and_modify(|local| local.rotation *= limb.rotation(angles));
-        }
-        tracks.values_mut().zip(locals.into_values()).for_each(|(track, local)| track.push(local));
     }
 
     let mut clip = Clip::new(name, timing);
@@ -104,7 +93,7 @@ pub fn clip(script: &Script, name: &str, subject: &Subject) -> Result<(Clip, Vec
 }
 
 /// Puts each detached joint of a script's poses on the joint that it belongs on, as if it were its child.
-pub fn attach(subject: &Subject, poses: &mut Poses) {
+pub(crate) fn attach(subject: &Subject, poses: &mut Poses) {
     let rig = &subject.rig;
     for &(joint, leader) in &subject.detached {
         let offset: Transform<_> = splat(rig.rest_world()[leader].inverse() * rig.rest_world()[joint]);
@@ -118,6 +107,6 @@ pub fn attach(subject: &Subject, poses: &mut Poses) {
 }
 
 /// Reads commands that were given as an option, and not as a file.
-pub fn parse(commands: &str) -> Result<Script> {
+pub(crate) fn parse(commands: &str) -> Result<Script> {
     Script::read(commands.as_bytes()).map_err(Error::from)
 }

@@ -1,11 +1,11 @@
 //! A script's last pose, added to other poses.
 
-use ikbake_formats::pose::{Action, Script};
+use ikbake_formats::pose::{Action, Command, Script};
 
 use super::limb::{Angles, Limb, anatomical_words, rotation_of};
 use super::stance::{Limbs, Stance, error_at};
 use crate::Result;
-use crate::math::{Quat, Transform, Wide, arc, splat, transform};
+use crate::math::{Quat, Transform, Vec3, Wide, arc, splat, transform};
 use crate::rig::{Bone, Subject};
 use crate::solve::Poses;
 
@@ -16,10 +16,15 @@ pub struct Offset {
     travel: Option<Transform>,
 }
 
+/// Every command in the order that it runs, with its repeats.
+fn commands_run(script: &Script) -> impl Iterator<Item = &Command> {
+    script.keys.iter().flat_map(|key| &script.lines[key.line])
+}
+
 /// The stance after all of a script's keys, whatever the limits.
 fn last_stance(script: &Script, limbs: &Limbs) -> Stance {
     let mut stance = Stance::start(limbs, false);
-    for command in script.keys.iter().flat_map(|key| &script.lines[key.line]) {
+    for command in commands_run(script) {
         stance.run(&command.action, limbs, false);
     }
     stance
@@ -47,8 +52,7 @@ impl Offset {
             let rest: Quat<Wide> = splat(spec.rest.rotation);
             let posed = rest.inverse() * at.local.rotation;
             // An arm's axes swing with it but do not roll, so that `side` is outward however its elbow points.
-            let swing =
-                limb.arm.map_or(posed, |along| arc(splat(along), posed * splat::<crate::math::Vec3<Wide>>(along)));
+            let swing = limb.arm.map_or(posed, |along| arc(splat(along), posed * splat::<Vec3<Wide>>(along)));
             transform(at.local.translation.vector, rest * spec.limit.offer(swing * turn * swing.inverse() * posed))
         });
         for (&(joint, leader), before) in subject.detached.iter().zip(before.iter().cycle()) {
@@ -70,9 +74,9 @@ impl Offset {
 }
 
 /// The turns that a script gives to a humanoid's bones in a T-pose, about the figure's own axes.
-pub fn reference_turns(script: &Script, subject: &Subject) -> Result<Vec<(Bone, Quat)>> {
+pub(crate) fn reference_turns(script: &Script, subject: &Subject) -> Result<Vec<(Bone, Quat)>> {
     let mut turns = std::collections::BTreeMap::new();
-    for command in script.keys.iter().flat_map(|key| &script.lines[key.line]) {
+    for command in commands_run(script) {
         match &command.action {
             Action::Reset => turns.clear(),
             Action::Figure(_) => return Err(error_at(command, "a reference pose only has limbs to turn")),

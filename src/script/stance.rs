@@ -1,12 +1,12 @@
 //! A script's commands bound to one rig, and the pose that they add up to.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use ikbake_formats::pose::{Action, Command, Move, Script};
 
 use super::limb::{self, Angles, Limb, Refusal};
 use crate::math::{Transform, Vec3, about, transform};
-use crate::rig::{Bone, Subject};
+use crate::rig::{Bone, JointId, Subject};
 use crate::{Error, Result};
 
 /// How far one command moves the figure, in metres.
@@ -39,7 +39,7 @@ pub(super) fn error_at(command: &Command, message: impl Into<String>) -> Error {
 impl<'a> Limbs<'a> {
     pub fn of(script: &'a Script, subject: &Subject) -> Result<Self> {
         let mut limbs = Self { all: Vec::new(), by_name: HashMap::new() };
-        for command in script.lines.iter().flatten() {
+        for command in super::commands(script) {
             let Action::Limb { limb: name, .. } = &command.action else { continue };
             if !limbs.by_name.contains_key(name.as_str()) {
                 let joint = match limb::find(subject, name) {
@@ -118,6 +118,19 @@ impl Stance {
             place: self.place.lerp(&other.place, share),
             heading: self.heading + (other.heading - self.heading) * share,
         }
+    }
+
+    /// The limbs' joints and the `carriers`, each in its parent's frame.
+    pub fn locals(&self, limbs: &Limbs, carriers: &[JointId], subject: &Subject) -> BTreeMap<JointId, Transform> {
+        let (rig, mut locals) = (&subject.rig, BTreeMap::new());
+        for &joint in carriers {
+            let parent = rig.joints()[joint].parent.map_or(Transform::identity(), |parent| rig.rest_world()[parent]);
+            locals.insert(joint, parent.inverse() * self.travel(subject) * rig.rest_world()[joint]);
+        }
+        for (limb, &angles) in limbs.all.iter().zip(&self.angles) {
+            locals.entry(limb.joint).or_insert(rig.joints()[limb.joint].rest).rotation *= limb.rotation(angles);
+        }
+        locals
     }
 
     /// What it does to the whole figure, in the subject's space. A humanoid turns about its hips, and others about the origin.
