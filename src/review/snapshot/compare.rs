@@ -18,6 +18,9 @@ pub struct Margin {
     pub degrees: f32,
 }
 
+/// Just over what a difference of one in the last digit of three stored numbers adds up to.
+const LAST_DIGITS: Margin = Margin { millimetres: 0.18, degrees: 0.018 };
+
 impl Default for Margin {
     /// Rounding alone moves the knee of a straight leg by a few tenths of each.
     fn default() -> Self {
@@ -78,8 +81,8 @@ pub enum Change {
 impl Change {
     /// Its size in multiples of the margin, for putting the worst first. Changes of structure are the largest.
     pub fn severity(&self, margin: Margin) -> f32 {
-        // The floors are what the last digits of three numbers add up to.
-        let (distance, angle) = (margin.millimetres.max(0.18), margin.degrees.max(0.018));
+        let (distance, angle) =
+            (margin.millimetres.max(LAST_DIGITS.millimetres), margin.degrees.max(LAST_DIGITS.degrees));
         match *self {
             Self::Moved { millimetres, degrees, .. } => (millimetres / distance).max(degrees / angle),
             Self::Morphed { weight, .. } => weight / (angle / 100.0).max(1.5 / STEPS_PER_WEIGHT),

@@ -5,8 +5,6 @@ use std::collections::HashMap;
 use super::{DECIMALS, JointTrack, Snapshot, Subject, VERSION, WEIGHT_DECIMALS};
 use crate::{Error, Result};
 
-const WAY_OUT: &str = "restore it from version control, or take the snapshot again";
-
 /// The part of a line that is yet to be read.
 struct Line<'a>(&'a [u8]);
 
@@ -56,6 +54,23 @@ impl<'a> Line<'a> {
         }
         if self.0.trim_ascii_start().is_empty() { Ok(row) } else { Err("the row has too many numbers") }
     }
+
+    /// Adds the row to a track, if `frame` is the track's next.
+    #[inline(always)]
+    fn push_row<const N: usize>(
+        &mut self,
+        frame: &[u8],
+        decimals: [u32; N],
+        rows: &mut Vec<[i32; N]>,
+    ) -> std::result::Result<(), Fault> {
+        let is_next =
+            frame == itoa::Buffer::new().format(rows.len()).as_bytes() || (frame == b"all" && rows.is_empty());
+        if !is_next {
+            return Err("a frame is missing or out of order");
+        }
+        rows.push(self.row(decimals)?);
+        Ok(())
+    }
 }
 
 struct Reader {
@@ -67,25 +82,13 @@ struct Reader {
 impl Reader {
     fn take(&mut self, keyword: &[u8], line: &mut Line) -> std::result::Result<(), Fault> {
         let Snapshot { subject, frames, rate, joints, morphs } = &mut self.snapshot;
-        let follows = |count: usize| {
-            let numbered = keyword == b"all"
-                || keyword.iter().fold(0usize, |sum, digit| {
-                    sum.wrapping_mul(10).wrapping_add(usize::from(digit.wrapping_sub(b'0')))
-                }) == count;
-            if numbered && (keyword != b"all" || count == 0) {
-                Ok(())
-            } else {
-                Err("a frame is missing or out of order")
-            }
-        };
+
         match (keyword, joints.last_mut(), morphs.last_mut()) {
             _ if self.checksum.is_some() => return Err("there is more after the checksum"),
             ([b'0'..=b'9', ..] | b"all", _, Some((_, weights))) => {
-                weights.push(follows(weights.len()).and(line.row([WEIGHT_DECIMALS]))?)
+                line.push_row(keyword, [WEIGHT_DECIMALS], weights)?
             }
-            ([b'0'..=b'9', ..] | b"all", Some(joint), _) => {
-                joint.rows.push(follows(joint.rows.len()).and(line.row(DECIMALS))?)
-            }
+            ([b'0'..=b'9', ..] | b"all", Some(joint), _) => line.push_row(keyword, DECIMALS, &mut joint.rows)?,
             (b"source", None, _) => subject.source = line.name()?,
             (b"clip", None, _) => subject.clip = line.name()?,
             (b"onto", None, _) => subject.onto = Some(line.name()?),
@@ -133,44 +136,46 @@ impl Snapshot {
             Some((start, Some(line.word()).filter(|word| !matches!(word, [] | [b'#', ..]))?, line))
         });
 
-        let version = lines.next().and_then(|(_, first, mut line)| {
-            (first == b"ikbake" && line.word() == b"snapshot").then(|| line.value::<u32>().ok())?
-        });
-        match version {
-            Some(1..=VERSION) => {}
-            Some(newer @ 1..) => {
-                return Err(Error::new(format!(
-                    "it is a snapshot of version {newer}, and this ikbake reads up to {VERSION}; upgrade ikbake"
-                )));
-            }
-            _ => {
-                return Err(Error::new(format!(
-                    "it does not start with `ikbake snapshot` and a version, in UTF-8; {WAY_OUT}"
-                )));
-            }
-        }
+        check_version(lines.next().and_then(|(_, first, mut line)| {
+            (first == b"ikbake" && line.word() == b"snapshot").then(|| line.value().ok())?
+        }))?;
         let snapshot =
             Self { subject: Subject::default(), frames: 0, rate: 0.0, joints: Vec::new(), morphs: Vec::new() };
         let mut reader = Reader { snapshot, joint_indices: HashMap::new(), checksum: None };
         for (start, keyword, mut line) in lines {
-            reader.take(keyword, &mut line).map_err(|fault| {
-                Error::new(format!(
-                    "line {}: {fault}; {WAY_OUT}",
-                    1 + memchr::memchr_iter(b'\n', &text[..start]).count()
-                ))
-            })?;
+            let placed = |fault| damaged(format!("line {}: {fault}", line_at(text, start)));
+            reader.take(keyword, &mut line).map_err(placed)?;
         }
 
         let Reader { snapshot, checksum, .. } = reader;
-        let checksum = checksum.ok_or_else(|| Error::new(format!("it is cut short; {WAY_OUT}")))?;
+        let checksum = checksum.ok_or_else(|| damaged("it is cut short"))?;
         let lengths = snapshot.joints.iter().map(|joint| (&joint.name, joint.rows.len()));
         let mut lengths = lengths.chain(snapshot.morphs.iter().map(|(name, weights)| (name, weights.len())));
         if let Some((name, rows)) = lengths.find(|&(_, rows)| rows > 1 && rows != snapshot.frames) {
-            return Err(Error::new(format!("`{name}` has {rows} of {} frames; {WAY_OUT}", snapshot.frames)));
+            return Err(damaged(format!("`{name}` has {rows} of {} frames", snapshot.frames)));
         }
-        let edited = (checksum != snapshot.checksum()).then(|| {
-            Error::new(format!("it was edited by hand or damaged: its values do not match its checksum; {WAY_OUT}"))
-        });
+        let edited = (checksum != snapshot.checksum())
+            .then(|| damaged("it was edited by hand or damaged: its values do not match its checksum"));
         Ok((snapshot, edited))
     }
+}
+
+fn check_version(version: Option<u32>) -> Result<()> {
+    match version {
+        Some(1..=VERSION) => Ok(()),
+        Some(newer @ 1..) => Err(Error::new(format!(
+            "it is a snapshot of version {newer}, and this ikbake reads up to {VERSION}; upgrade ikbake"
+        ))),
+        _ => Err(damaged("it does not start with `ikbake snapshot` and a version, in UTF-8")),
+    }
+}
+
+/// The number of the line that starts at `offset`, with LF, CRLF or CR line ends.
+fn line_at(text: &[u8], offset: usize) -> usize {
+    let ends = memchr::memchr2_iter(b'\n', b'\r', &text[..offset]);
+    1 + ends.filter(|&end| !text[end..].starts_with(b"\r\n")).count()
+}
+
+fn damaged(fault: impl std::fmt::Display) -> Error {
+    Error::new(format!("{fault}; restore it from version control, or take the snapshot again"))
 }
