@@ -21,6 +21,15 @@ const PAW_HEIGHT: f32 = 0.25;
 
 type Run = Vec<JointId>;
 
+/// A run that is the paw of another, and hangs from the root as an IK control does. Both are places among the runs.
+#[derive(Clone, Copy)]
+struct DetachedPaw {
+    leg: usize,
+    own: usize,
+    /// The first joint of its own run.
+    joint: JointId,
+}
+
 /// The skeleton as it faces +Z, and the chains that were found in it.
 pub(super) fn body<'a>(skeleton: &'a Skeleton, evidence: &Evidence, given: &Anatomy) -> (Survey<'a>, Vec<BodyChain>) {
     let up = given.up.unwrap_or(Vec3::y());
@@ -118,8 +127,8 @@ impl Survey<'_> {
         }
         let paws = self.detached_paws(&runs);
         let (mut legs, mut others) = (Vec::new(), Vec::new());
-        for (index, run) in runs.iter_mut().enumerate().filter(|(index, _)| !paws.iter().any(|paw| paw.1 == *index)) {
-            let paw = paws.iter().find(|paw| paw.0 == index).map(|paw| paw.2);
+        for (index, run) in runs.iter_mut().enumerate().filter(|(index, _)| !paws.iter().any(|paw| paw.own == *index)) {
+            let paw = paws.iter().find(|paw| paw.leg == index).map(|paw| paw.joint);
             if paw.is_some() || self.reaches_floor(run[0], self.top(run)) {
                 legs.push(self.leg(run, paw));
             } else {
@@ -145,9 +154,8 @@ impl Survey<'_> {
         forks.into_iter().find(|legs| legs.len() > 1).unwrap_or(vec![root])
     }
 
-    /// Runs that are the paws of others, and hang from the root as IK controls do. Each is given
-    /// as the index of the leg, its own index, and its first joint.
-    fn detached_paws(&self, runs: &[Run]) -> Vec<(usize, usize, JointId)> {
+    /// The nearest fits come first, and no run is used twice.
+    fn detached_paws(&self, runs: &[Run]) -> Vec<DetachedPaw> {
         let mut fits = Vec::new();
         for (leg, run) in runs.iter().enumerate().filter(|(_, run)| run.len() > 1) {
             let (hip, end, height) = (run[0], run[run.len() - 1], self.top(run));
@@ -160,14 +168,14 @@ impl Survey<'_> {
                 let goes_on = gap.y < 0.03 * height && gap.xz().norm() < 0.5 * height && self.height(end) < height;
                 let has_own_paw = self.skeleton.weighted && self.matters(end) && self.height(end) < PAW_HEIGHT * height;
                 if self.height(paw) < 0.35 * height && goes_on && !has_own_paw && is_loose {
-                    fits.push((gap.norm(), (leg, index, paw)));
+                    fits.push((gap.norm(), DetachedPaw { leg, own: index, joint: paw }));
                 }
             }
         }
         fits.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let mut paws = Vec::<(usize, usize, JointId)>::new();
+        let mut paws = Vec::<DetachedPaw>::new();
         for (_, fit) in fits {
-            if paws.iter().all(|paw| ![paw.0, paw.1].iter().any(|taken| [fit.0, fit.1].contains(taken))) {
+            if paws.iter().all(|paw| ![paw.leg, paw.own].iter().any(|taken| [fit.leg, fit.own].contains(taken))) {
                 paws.push(fit);
             }
         }

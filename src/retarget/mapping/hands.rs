@@ -49,33 +49,10 @@ pub(super) fn fingers(
     forward: Vec3,
 ) -> Vec<(Bone, JointId)> {
     let mut chains = chains(skeleton, palm, wrist);
-    let knuckle = |chain: &[JointId]| chain[usize::from(has_metacarpal(skeleton, wrist, chain))];
-
-    let named = |chain: &[JointId]| {
-        chain
-            .iter()
-            .find_map(|&joint| if let Some(Part::Digit(finger)) = skeleton[joint].hint.part { finger } else { None })
-    };
-
-    // A thumb starts nearer the wrist than the knuckles are, and points another way.
-    let thumb_like = |&index: &usize| {
-        let start = |chain: &Vec<JointId>| skeleton.offset(wrist, knuckle(chain));
-        let heading = |chain: &Vec<JointId>| {
-            unit_or(skeleton[chain[0]].far_end - skeleton[knuckle(chain)].position, Vec3::zeros())
-        };
-        let others = || chains.iter().enumerate().filter(|other| other.0 != index).map(|other| other.1);
-        let row = others().map(start).sum::<Vec3>() / others().count().max(1) as f32;
-        let nearer = 1.0 - start(&chains[index]).dot(&row) / row.norm_squared().max(f32::MIN_POSITIVE);
-        nearer + 0.5 * heading(&chains[index]).angle(&others().map(heading).sum::<Vec3>())
-    };
-    let is_thumb = |index: &usize| {
-        chains.len() == 5 || chains.len() > 1 && named(&chains[*index]).is_none() && thumb_like(index) > 0.45
-    };
-    let named_thumb = chains.iter().position(|chain| named(chain) == Some(Finger::Thumb));
-    let thumb = named_thumb.or(best(0..chains.len(), thumb_like).filter(is_thumb));
-    let thumb = thumb.map(|index| chains.remove(index));
+    let thumb = thumb(skeleton, wrist, &chains).map(|index| chains.remove(index));
 
     // The knuckles lie in a row, which starts at the thumb's end, or else at the front.
+    let knuckle = |chain: &[JointId]| from_knuckle(skeleton, wrist, chain)[0];
     let knuckles: Vec<_> = chains.iter().map(|chain| knuckle(chain)).collect();
     let rows = knuckles.iter().flat_map(|&a| knuckles.iter().map(move |&b| (a, b)));
     if let Some((first, last)) = best(rows, |&(a, b)| skeleton.distance(a, b)) {
@@ -87,15 +64,46 @@ pub(super) fn fingers(
         let place = |chain: &[JointId]| lead.signum() * skeleton[knuckle(chain)].position.dot(&row);
         chains.sort_by(|a, b| place(a).total_cmp(&place(b)));
     }
-    let names: Option<Vec<_>> = chains.iter().map(|chain| named(chain)).collect();
+
+    let names: Option<Vec<_>> = chains.iter().map(|chain| named_finger(skeleton, chain)).collect();
     let names = names.filter(|names| names.len() < 4 && names.is_sorted_by(|a, b| a < b));
     let fingers = names.unwrap_or(Finger::ALL[1..].to_vec()).into_iter().zip(&chains);
-    let fingers =
-        fingers.map(|(finger, chain)| (finger, &chain[usize::from(has_metacarpal(skeleton, wrist, chain))..]));
+    let fingers = fingers.map(|(finger, chain)| (finger, from_knuckle(skeleton, wrist, chain)));
     let bones = thumb.iter().map(|chain| (Finger::Thumb, &chain[..])).chain(fingers).flat_map(|(finger, chain)| {
         Segment::ALL.into_iter().zip(chain).map(move |(segment, &joint)| (Bone::Finger(side, finger, segment), joint))
     });
     bones.collect()
+}
+
+/// Which chain is the thumb. Unless named, it starts nearer the wrist than the knuckles are, and points another way.
+fn thumb(skeleton: &Skeleton, wrist: JointId, chains: &[Vec<JointId>]) -> Option<usize> {
+    let knuckle = |chain: &[JointId]| from_knuckle(skeleton, wrist, chain)[0];
+    let start = |chain: &Vec<JointId>| skeleton.offset(wrist, knuckle(chain));
+    let heading =
+        |chain: &Vec<JointId>| unit_or(skeleton[chain[0]].far_end - skeleton[knuckle(chain)].position, Vec3::zeros());
+    let thumb_like = |&index: &usize| {
+        let others = || chains.iter().enumerate().filter(|other| other.0 != index).map(|other| other.1);
+        let row = others().map(start).sum::<Vec3>() / others().count().max(1) as f32;
+        let nearer = 1.0 - start(&chains[index]).dot(&row) / row.norm_squared().max(f32::MIN_POSITIVE);
+        nearer + 0.5 * heading(&chains[index]).angle(&others().map(heading).sum::<Vec3>())
+    };
+    let is_thumb = |index: &usize| {
+        let is_unnamed = named_finger(skeleton, &chains[*index]).is_none();
+        chains.len() == 5 || chains.len() > 1 && is_unnamed && thumb_like(index) > 0.45
+    };
+    let named = chains.iter().position(|chain| named_finger(skeleton, chain) == Some(Finger::Thumb));
+    named.or(best(0..chains.len(), thumb_like).filter(is_thumb))
+}
+
+fn named_finger(skeleton: &Skeleton, chain: &[JointId]) -> Option<Finger> {
+    chain
+        .iter()
+        .find_map(|&joint| if let Some(Part::Digit(finger)) = skeleton[joint].hint.part { finger } else { None })
+}
+
+/// A finger's chain without any bone of the palm.
+fn from_knuckle<'a>(skeleton: &Skeleton, wrist: JointId, chain: &'a [JointId]) -> &'a [JointId] {
+    &chain[usize::from(has_metacarpal(skeleton, wrist, chain))..]
 }
 
 /// Up to five unbranched runs of bones below `palm` that are shaped like fingers.

@@ -125,21 +125,8 @@ pub(super) fn pairs(skeleton: &Skeleton) -> [Vec<Pair>; 2] {
 
 /// Every run of joints with the shape of a limb, scored for that shape alone.
 fn runs(skeleton: &Skeleton) -> Vec<Limb> {
-    let is_given = |joint: JointId| {
-        let mut bones = [Kind::Arm, Kind::Leg].into_iter().flat_map(|kind| Side::BOTH.map(|side| kind.bones(side)));
-        skeleton[joint].given.is_some_and(|given| bones.any(|bones| bones.contains(&given)))
-    };
-    // For each joint, the bones that could come before it in a limb, with that segment's length and cost.
-    let segments: Vec<Vec<_>> = (0..skeleton.nodes.len())
-        .map(|end| {
-            let starts = skeleton.above(end).take(if skeleton[end].counts { MOST_STEPS } else { 0 });
-            let starts = starts.filter(|&start| skeleton[start].is_bone && skeleton[start].parent.is_some());
-            let segments = starts.map(|start| (start, skeleton.distance(start, end), detour(skeleton, start, end)));
-            segments
-                .filter(|&(start, length, cost)| length > 0.0 && cost < 3.0 || is_given(start) && is_given(end))
-                .collect()
-        })
-        .collect();
+    let is_given = |joint: JointId| is_given(skeleton, joint);
+    let segments: Vec<_> = (0..skeleton.nodes.len()).map(|end| segments_to(skeleton, end)).collect();
 
     let mut runs = Vec::new();
     let mut add = |upper, lower, end, lengths, cost: f32| {
@@ -177,6 +164,21 @@ fn runs(skeleton: &Skeleton) -> Vec<Limb> {
         }
     }
     runs
+}
+
+/// Whether a joint was given the role of one of a limb's three bones.
+fn is_given(skeleton: &Skeleton, joint: JointId) -> bool {
+    let mut bones = [Kind::Arm, Kind::Leg].into_iter().flat_map(|kind| Side::BOTH.map(|side| kind.bones(side)));
+    skeleton[joint].given.is_some_and(|given| bones.any(|bones| bones.contains(&given)))
+}
+
+/// The bones that could come before a joint in a limb, each with that segment's length and cost.
+fn segments_to(skeleton: &Skeleton, end: JointId) -> Vec<(JointId, f32, f32)> {
+    let starts = skeleton.above(end).take(if skeleton[end].counts { MOST_STEPS } else { 0 });
+    let starts = starts.filter(|&start| skeleton[start].is_bone && skeleton[start].parent.is_some());
+    let segments = starts.map(|start| (start, skeleton.distance(start, end), detour(skeleton, start, end)));
+    let are_given = |start: JointId| is_given(skeleton, start) && is_given(skeleton, end);
+    segments.filter(|&(start, length, cost)| length > 0.0 && cost < 3.0 || are_given(start)).collect()
 }
 
 /// The cost of taking the joints between two bones for helpers, which lie on the line between them.
