@@ -76,3 +76,9 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// As much of a word as an error quotes.
+pub(crate) fn excerpt(word: &str) -> String {
+    const MOST_CHARACTERS: usize = 40;
+    word.chars().take(MOST_CHARACTERS).collect()
+}

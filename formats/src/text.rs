@@ -2,10 +2,8 @@
 
 use std::str::FromStr;
 
+use crate::error::excerpt;
 use crate::{Error, Result};
-
-/// How many characters of a word an error quotes.
-const QUOTED: usize = 40;
 
 /// Whether a byte separates words. Control bytes count, since old tools end files with NUL or Ctrl-Z.
 pub(crate) fn is_blank(byte: u8) -> bool {
@@ -94,7 +92,7 @@ impl<'a> Scanner<'a> {
         let before = self;
         self.skip_blanks();
         let start = self;
-        match self.take_until(is_blank).chars().take(QUOTED).collect::<String>() {
+        match excerpt(self.take_until(is_blank)) {
             word if word.is_empty() => before.error(format!("expected {what}, but the file ends")),
             word => start.error(format!("expected {what}, found {word:?}")),
         }

@@ -1,9 +1,7 @@
 //! The words of line-based text formats, each with the line and column that an error about it gives.
 
+use crate::error::excerpt;
 use crate::{Error, Place, Result};
-
-/// How many characters of a word an error quotes.
-const QUOTED: usize = 40;
 
 /// A word, or with no text, the place where one is missing.
 #[derive(Debug, Clone, Copy)]
@@ -23,7 +21,7 @@ impl Word<'_> {
 
     /// The error for finding this in place of `what`.
     pub fn instead_of(&self, what: &str) -> Error {
-        match self.text.chars().take(QUOTED).collect::<String>() {
+        match excerpt(self.text) {
             word if word.is_empty() => self.error(format!("expected {what}, but the line ends")),
             word => self.error(format!("expected {what}, found `{word}`")),
         }

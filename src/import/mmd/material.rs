@@ -15,6 +15,8 @@ use crate::{Error, Result, Warning};
 
 /// The strength of MMD's default light. A surface shows its ambient colour and this much of its diffuse.
 const LIGHT: f32 = 0.6;
+/// A material is drawn as solid from this opacity up. Modellers set 0.99 only to have both sides drawn.
+const NEARLY_OPAQUE: f32 = 0.98;
 /// The side of the copy of a texture's opacity that is kept for choosing alpha modes.
 const OPACITY_SIDE: u32 = 256;
 
@@ -57,7 +59,7 @@ impl<'a> Materials<'a> {
         }
         // Blending breaks depth sorting in most players, so it is kept for what is really see-through.
         let alpha_mode = match texture.as_ref().and_then(|texture| texture.opacity.as_ref()) {
-            _ if opacity < 0.98 => "BLEND",
+            _ if opacity < NEARLY_OPAQUE => "BLEND",
             Some(map) if is_translucent(map, centres) => "BLEND",
             Some(_) => "MASK",
             None => "OPAQUE",

@@ -26,7 +26,7 @@ use super::source::{ClipKind, Contents, Decode, Entry, ImportOptions};
 use crate::Result;
 use crate::clip::Clip;
 use crate::math::{Quat, Vec3, normalized};
-use crate::rig::Rig;
+use crate::rig::{FARTHEST, Rig};
 
 const METRES_PER_UNIT: f32 = 0.08;
 
@@ -58,7 +58,7 @@ fn rotation([x, y, z, w]: [f32; 4]) -> Quat {
 
 /// Whether numbers from a file can be computed with. Their squares must stay finite too.
 fn usable<'a>(numbers: impl IntoIterator<Item = &'a f32>) -> bool {
-    numbers.into_iter().all(|number| number.abs() < 1e9)
+    numbers.into_iter().all(|number| number.abs() < FARTHEST)
 }
 
 /// A motion on a model.

@@ -1,8 +1,10 @@
 //! A PMD model in the terms of its successor.
 
+use std::collections::HashMap;
+
 use ikbake_formats::mmd::pmd::{self, Pmd};
 use ikbake_formats::mmd::pmx::{
-    Append, Bone, Ik, IkLink, Joint, Material, Morph, Offsets, Pmx, RigidBody, Vertex, Weights,
+    Append, Bone, Ik, IkLink, Joint, Material, Morph, Names, Offsets, Pmx, RigidBody, Vertex, Weights,
 };
 use ikbake_formats::mmd::{Index, Name, NameTable};
 
@@ -13,19 +15,7 @@ pub(super) fn upgrade(old: Pmd) -> Records {
         let weights = Weights::Two(bones, f32::from(weight) / 100.0);
         Vertex { position, normal, uv, extra_uvs: Vec::new(), weights, edge_scale: 1.0 }
     });
-    let (mut textures, mut texture_of) = (Vec::new(), std::collections::HashMap::new());
-    let materials = old.materials.iter().map(|&pmd::Material { diffuse, ambient, index_count, texture, .. }| {
-        let texture = colour_texture(&texture.to_string()).map_or(Index::NONE, |path| {
-            *texture_of.entry(path.to_owned()).or_insert_with(|| {
-                textures.push(path.to_owned());
-                Index::new(textures.len() as u32 - 1)
-            })
-        });
-        // PMD has no such flag. MMD draws both sides of whatever is not quite opaque.
-        let flags = if diffuse[3] < 1.0 { Material::DOUBLE_SIDED } else { 0 };
-        Material { diffuse, ambient, index_count, texture, flags, ..Material::default() }
-    });
-    let materials = materials.collect();
+    let (materials, textures) = upgrade_materials(&old.materials);
     let chains = old.chains.iter().map(|chain| {
         let links = chain.links.iter().map(|&link| IkLink { bone: Index::new(link.into()), limits: None }).collect();
         let effector = Index::new(chain.effector.into());
@@ -67,8 +57,25 @@ pub(super) fn upgrade(old: Pmd) -> Records {
     Records { pmx, chains: chains.collect(), is_pmd: true, bone_names, morph_names }
 }
 
-fn names(name: Name<20>) -> ikbake_formats::mmd::pmx::Names {
+fn names(name: Name<20>) -> Names {
     name.to_string().as_str().into()
+}
+
+/// Returns them with the paths of their textures, each listed once.
+fn upgrade_materials(old: &[pmd::Material]) -> (Vec<Material>, Vec<String>) {
+    let (mut textures, mut texture_of) = (Vec::new(), HashMap::new());
+    let materials = old.iter().map(|&pmd::Material { diffuse, ambient, index_count, texture, .. }| {
+        let texture = colour_texture(&texture.to_string()).map_or(Index::NONE, |path| {
+            *texture_of.entry(path.to_owned()).or_insert_with(|| {
+                textures.push(path.to_owned());
+                Index::new(textures.len() as u32 - 1)
+            })
+        });
+        // PMD has no such flag. MMD draws both sides of whatever is not quite opaque.
+        let flags = if diffuse[3] < 1.0 { Material::DOUBLE_SIDED } else { 0 };
+        Material { diffuse, ambient, index_count, texture, flags, ..Material::default() }
+    });
+    (materials.collect(), textures)
 }
 
 fn upgrade_bone(bone: &pmd::Bone, all: &[pmd::Bone]) -> Bone {

@@ -17,7 +17,9 @@ impl MmdModel {
     pub(in crate::import) fn simulated(&self) -> Vec<Group> {
         let (pmx, rig) = (&self.0.records.pmx, self.rig());
         let mut bodies = vec![None; rig.joints().len()];
-        for (index, body) in pmx.rigid_bodies.iter().enumerate().filter(|(_, body)| body.body.mode != 0) {
+        for (index, body) in
+            pmx.rigid_bodies.iter().enumerate().filter(|(_, body)| body.body.mode != Body::FOLLOWS_BONE)
+        {
             // A limb that a model lets go limp is the motion's to move.
             let joint = body
                 .bone
@@ -42,7 +44,7 @@ impl MmdModel {
 
 /// The radius of a sphere or a capsule, or half the least side of a box.
 fn thickness(body: &Body) -> f32 {
-    let size = if body.shape == 1 { body.size.into_iter().fold(f32::MAX, f32::min) } else { body.size[0] };
+    let size = if body.shape == Body::BOX { body.size.into_iter().fold(f32::MAX, f32::min) } else { body.size[0] };
     if usable([&size]) { size.abs() * METRES_PER_UNIT } else { 0.0 }
 }
 

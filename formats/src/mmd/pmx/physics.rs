@@ -50,6 +50,13 @@ pub struct Body {
     pub mode: u8,
 }
 
+impl Body {
+    /// The shape whose size is three half extents.
+    pub const BOX: u8 = 1;
+    /// The mode of a body that is not simulated.
+    pub const FOLLOWS_BONE: u8 = 0;
+}
+
 /// A constraint between two rigid bodies.
 #[derive(BinRead, BinWrite, Debug, Clone, Default, PartialEq)]
 #[br(import(layout: Layout))]
