@@ -3,12 +3,14 @@
 #[path = "../../examples/make_samples/files/mod.rs"]
 pub mod files;
 
+use ikbake::batch::Job;
 use ikbake::import::{Access, Character, Source};
 use ikbake::math::{Placed, Vec3, angle_between};
 use ikbake::rig::{Bone, Rig, Side};
 use ikbake::solve::{Poses, solve};
+use ikbake_formats::mmd::vmd::{BoneKey, Vmd};
 
-use crate::support::sample;
+use crate::support::{Studio, sample};
 
 const STALE: &str = "is out of date; run `cargo run --example make_samples`";
 
@@ -26,7 +28,17 @@ fn bank() -> Source {
 fn the_files_are_what_the_generator_writes() {
     let folder = tempfile::tempdir().unwrap();
     for (name, bytes) in files::all().unwrap() {
-        if name.starts_with("scenery/") {
+        if name.ends_with(".vmd") {
+            let [kept, fresh] =
+                [std::fs::read(sample(&name)).unwrap(), bytes].map(|file| Vmd::read(&file).unwrap().bones);
+            let alike = |(old, new): (&BoneKey, &BoneKey)| {
+                let turns_alike = old.rotation.iter().zip(new.rotation).all(|(old, new)| (old - new).abs() < 1e-6);
+                turns_alike && *old == BoneKey { rotation: old.rotation, ..*new }
+            };
+            assert!(kept.len() == fresh.len() && kept.iter().zip(&fresh).all(alike), "{name} {STALE}");
+            continue;
+        }
+        if name.starts_with("scenery/") || name.ends_with(".pmx") {
             assert!(bytes == std::fs::read(sample(&name)).unwrap(), "{name} {STALE}");
             continue;
         }
@@ -112,5 +124,19 @@ fn the_hands_meet_in_the_clap_and_the_turns_go_their_own_ways() {
     for side in Side::BOTH {
         let turned = solved(&bank, &format!("turn_{}", side.name())).0.world(hips, 40).rotation;
         assert!((turned * rig.rest_world()[hips].rotation.inverse() * Vec3::z()).x * side.sign() > 0.999);
+    }
+}
+
+#[test]
+fn the_doll_lifts_each_foot_to_its_goal_while_the_other_stands() {
+    let mut job = Job::new([sample("mmd/march.vmd")]);
+    job.model = Some(sample("mmd/doll.pmx"));
+    let take = Studio::new().bake(&job);
+    assert_eq!(take.warnings, [""; 0]);
+    for (frame, [lifted, standing]) in [(10.0, ["左足首D", "右足首D"]), (30.0, ["右足首D", "左足首D"])] {
+        for (ankle, goal) in [(lifted, [0.36, 0.12]), (standing, [0.08, 0.0])] {
+            let found = take.at(ankle, frame / 30.0).yz();
+            assert!((found - nalgebra::Vector2::from(goal)).norm() < 1e-3, "{ankle} on frame {frame}: {found}");
+        }
     }
 }

@@ -3,6 +3,7 @@
 mod bank;
 mod characters;
 mod creatures;
+pub mod doll;
 mod gait;
 mod moves;
 mod pose;
@@ -18,5 +19,7 @@ pub fn all() -> ikbake::Result<Vec<(String, Vec<u8>)>> {
     for animal in &creatures::ANIMALS {
         files.push((format!("creatures/{}.glb", animal.name), animal.to_glb()?));
     }
+    files.push(("mmd/doll.pmx".into(), doll::model().to_bytes()?));
+    files.push(("mmd/march.vmd".into(), doll::march().to_bytes()?));
     Ok(files)
 }
