@@ -11,11 +11,6 @@ use crate::script::{self, Offset, Script};
 use crate::wheel::Wheel;
 
 impl Profile {
-    /// Gives an error about one of its entries that entry's line.
-    fn about<T, U>(&self, entry: &Spanned<T>, result: Result<U>) -> Result<U> {
-        result.map_err(|error| self.text.error(entry.span(), error.message))
-    }
-
     fn with_script<T>(&self, commands: &Spanned<String>, then: impl FnOnce(&Script) -> Result<T>) -> Result<T> {
         let result = script::parse(commands.get_ref()).and_then(|script| then(&script));
         result.map_err(|error| self.text.error(commands.span(), format!("in these commands, {}", error.message)))
@@ -31,12 +26,12 @@ impl Profile {
     }
 
     /// Whether it asks for anything to be done to solved poses.
-    pub fn finishes_poses(&self) -> bool {
+    pub(crate) fn finishes_poses(&self) -> bool {
         self.contents.offset.is_some() || !self.contents.follow.is_empty() || !self.contents.wheel.is_empty()
     }
 
     /// Whether it has commands for [`Self::reference_pose`].
-    pub fn has_reference_pose(&self) -> bool {
+    pub(crate) fn has_reference_pose(&self) -> bool {
         self.contents.reference_pose.is_some()
     }
 
