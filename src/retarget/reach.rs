@@ -18,6 +18,8 @@ const GIVE_SECONDS: f32 = 0.1;
 const KNEE_SECONDS: f32 = 0.1;
 /// The most that a knee bends, unless the source's bends more.
 const MOST_KNEE: f32 = 150f32.to_radians();
+/// Rather than let a planted foot slide, a leg folds to this share of its shortest reach.
+const SQUEEZE: f32 = 0.5;
 /// The most that the hips give, as a share of the leg.
 const MOST_GIVE: f32 = 0.35;
 
@@ -26,6 +28,8 @@ struct Leg<'a> {
     length: Wide,
     /// Its reach when the knee is bent as far as it should be.
     folded: Wide,
+    /// Its reach when it is folded flat.
+    flat: Wide,
     /// The hip joint, before the body's shift.
     hip: Frames<Vec3<Wide>>,
     preferred_bend: Frames<Wide>,
@@ -47,14 +51,23 @@ impl Leg<'_> {
         self.folded.at_most(complement(self.preferred_bend.blocks()[block]) * self.length)
     }
 
+    /// How far the hip must rise for the foot to be no nearer than [`Self::shortest`]. A body on the ground stays there.
+    fn rise_needed(&self, draft: &Draft, block: usize) -> Wide {
+        let (to_foot, folded, foot) = (self.to_foot(draft, block), self.shortest(block), &self.foot);
+        let height = (folded * folded - to_foot.xz().norm_squared()).at_least(Wide::ZERO).simd_sqrt();
+        let room = (foot.ankle.blocks()[block].y - foot.lowest.blocks()[block]) * foot.airborne.blocks()[block];
+        (height + to_foot.y - room).at_most(height) * (Wide::ONE - draft.grounded.blocks()[block])
+    }
+
     /// The last resort for a foot that is still too near or too far: it slides, but stays on the ground.
     fn slide_into_reach(&mut self, draft: &Draft, block: usize) {
-        let (to_foot, shortest) = (self.to_foot(draft, block), self.shortest(block));
+        let (to_foot, nearest) =
+            (self.to_foot(draft, block), self.flat.at_least(self.shortest(block) * splat(SQUEEZE)));
         let level_at = |reach: Wide| (reach * reach - to_foot.y * to_foot.y).at_least(Wide::ZERO).simd_sqrt();
         let level = Vec3::new(to_foot.x, Wide::ZERO, to_foot.z);
         // A leg that points down would have to slide a long way to gain little, so it is left to fall short.
         let farthest = level_at(self.length).at_least(self.length * splat(0.75));
-        let wanted = level.norm().at_most(farthest).at_least(level_at(shortest * splat(0.9)));
+        let wanted = level.norm().at_most(farthest).at_least(level_at(nearest));
         self.foot.ankle.blocks_mut()[block] += unit_or(level, splat(Vec3::z())) * (wanted - level.norm());
     }
 
@@ -89,13 +102,7 @@ impl Draft<'_> {
     pub(super) fn give_way(&mut self, feet: &mut [FootPlan; 2]) {
         let mut legs = self.legs(feet);
         self.match_source_knees(&mut legs);
-        self.shift_for(&mut legs, Vec3::y(), GIVE_SECONDS, |draft, _, leg, block| {
-            let (to_foot, folded) = (leg.to_foot(draft, block), leg.shortest(block));
-            let height = (folded * folded - to_foot.xz().norm_squared()).at_least(Wide::ZERO).simd_sqrt();
-            let room = (leg.foot.ankle.blocks()[block].y - leg.foot.lowest.blocks()[block])
-                * leg.foot.airborne.blocks()[block];
-            (height + to_foot.y - room).at_most(height) * (Wide::ONE - draft.grounded.blocks()[block])
-        });
+        self.shift_for(&mut legs, Vec3::y(), GIVE_SECONDS, |draft, _, leg, block| leg.rise_needed(draft, block));
         let bends = legs.each_ref().map(|leg| {
             Frames::from_blocks(leg.hip.len(), |block| leg.preferred_bend.blocks()[block] * splat(BEND_KEPT))
         });
@@ -134,7 +141,7 @@ impl Draft<'_> {
             let thigh = (body.at_rest(limb.lower) - body.at_rest(limb.upper)).norm();
             let folded =
                 splat((limb.length.powi(2) - 2.0 * thigh * (limb.length - thigh) * (1.0 - MOST_KNEE.cos())).sqrt());
-            Leg { length, folded, hip, preferred_bend, foot }
+            Leg { length, folded, flat: splat((2.0 * thigh - limb.length).abs()), hip, preferred_bend, foot }
         })
     }
 
@@ -146,6 +153,8 @@ impl Draft<'_> {
                 leg.drop_for(draft, block, bends[side].blocks()[block])
             });
         }
+        // A drop for a leg that is stretched out, as in a low sweep, may have squashed the other.
+        self.shift_for(legs, Vec3::y(), GIVE_SECONDS, |draft, _, leg, block| leg.rise_needed(draft, block));
 
         for leg in legs {
             let bend = leg.smooth_bend(self);
