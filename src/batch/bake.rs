@@ -17,6 +17,9 @@ use crate::export::{Animation, Container, Family, Stage, Tolerance};
 use crate::review::Quality;
 use crate::{Error, Result, Warning};
 
+/// An output with one of these extensions is meant as a file, and a folder of that name would be a surprise.
+const NOT_WRITTEN: [&str; 8] = ["fbx", "bvh", "dae", "blend", "vmd", "pmx", "png", "gif"];
+
 /// Where and how baked clips are written.
 #[derive(Debug, Clone, PartialEq, serde::Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -65,9 +68,13 @@ impl BakeOptions {
 
     /// The extension of the output, if it names one file.
     pub(super) fn named_file(&self) -> Option<&'static str> {
-        let extension =
-            self.output.extension().filter(|_| !self.output.to_string_lossy().ends_with(std::path::is_separator))?;
-        ["glb", "gltf", "vrm", "vrma", "motn"].into_iter().find(|known| extension.eq_ignore_ascii_case(known))
+        self.has_extension_among(["glb", "gltf", "vrm", "vrma", "motn"])
+    }
+
+    fn has_extension_among<const N: usize>(&self, known: [&'static str; N]) -> Option<&'static str> {
+        let is_folder = self.output.to_string_lossy().ends_with(std::path::is_separator);
+        let extension = self.output.extension().filter(|_| !is_folder)?;
+        known.into_iter().find(|known| extension.eq_ignore_ascii_case(known))
     }
 
     /// The output itself if it names a file, or else the file called `stem` in it. That is never an input.
@@ -89,6 +96,8 @@ impl BakeOptions {
         let (named, is_tolerable) = (self.named_file(), |tolerance: Tolerance| (0.0..=1.0).contains(&tolerance.0));
         let fault = if !is_tolerable(self.tolerance) || !is_tolerable(self.bank_tolerance) {
             "--tolerance must be from 0 to 1000 mm"
+        } else if self.has_extension_among(NOT_WRITTEN).is_some() && !self.output.is_dir() {
+            "-o names a format that `bake` does not write; use .glb, .gltf, .vrm, .vrma or .motn, or end a folder with /"
         } else if named.is_some_and(|extension| self.split || (self.text && extension != "gltf")) {
             "--split and --gltf need -o to be a folder"
         } else if self.vrma && (self.text || named.is_some_and(|extension| extension != "vrma")) {
@@ -126,7 +135,7 @@ pub struct BakedFile {
     pub bytes: usize,
     /// Whether some clips failed, so that this is `NAME.partial.glb` and `NAME.glb` was left alone.
     pub partial: bool,
-    /// Whether it is a VRM avatar, whose own animations VRM players pass over.
+    /// Whether it is a `.vrm` avatar, whose own animations VRM players pass over.
     pub avatar: bool,
     /// The clips baked into it.
     pub clips: Vec<BakedClip>,
@@ -290,7 +299,14 @@ impl Sink for BakeOptions {
                 .map(|(name, quality)| BakedClip { name: name.clone(), quality })
                 .collect();
             Ok((
-                BakedFile { path, character: actor.name.clone(), bytes: file.size(), partial, avatar: is_vrm, clips },
+                BakedFile {
+                    path,
+                    character: actor.name.clone(),
+                    bytes: file.size(),
+                    partial,
+                    avatar: extension == "vrm",
+                    clips,
+                },
                 warnings,
             ))
         };

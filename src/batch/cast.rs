@@ -8,7 +8,6 @@ use rayon::prelude::*;
 use super::files::Found;
 use super::job::Job;
 use super::report::{LeftOut, Notes};
-use crate::error::suggestion;
 use crate::import::{Character, ClipKind, ImportOptions, MmdModel, Source};
 use crate::math::Quat;
 use crate::profile::{Numbered, Profile};
@@ -80,7 +79,7 @@ pub(super) fn open_reels(
         Source::open_with(&file.path, &ImportOptions { profile: profile.clone(), ..options.clone() })
     };
     let opened: Vec<_> = files.par_iter().zip(profiles).map(open).collect();
-    let (patterns, mut reels) = (job.patterns(), Vec::new());
+    let mut reels = Vec::new();
     for ((file, profile), source) in files.iter().zip(profiles).zip(opened) {
         match source {
             Ok(source) => {
@@ -90,24 +89,10 @@ pub(super) fn open_reels(
             Err(error) => notes.errors.push(error),
         }
     }
-    if let Some(reference) = job.reference.as_ref().filter(|_| !reels.is_empty())
-        && reels.iter().all(|reel| reel.source.character().is_none())
-    {
-        notes.warnings.push(Error::new("--reference is only for glTF clips, and was not used").in_file(reference));
-    }
-    if let Some(model) = &job.model
-        && !reels.is_empty()
-        && reels.iter().all(|reel| reel.source.model().is_none())
-    {
-        notes
-            .warnings
-            .push(Error::new("only VMD and VPD clips play on --model; to put others on it, use --onto").in_file(model));
-    }
-    let names = || reels.iter().flat_map(|reel| reel.source.entries()).map(|entry| entry.name.as_str());
-    for (pattern, text) in patterns.iter().zip(&job.select).filter(|_| !reels.is_empty()) {
-        if !names().any(|name| pattern.matches(name)) {
-            notes.errors.push(Error::new(format!("no clip matches `{text}`{}", suggestion(text, names()))));
-        }
+    if !reels.is_empty() {
+        notes.warnings.extend(likely_slips(job, &reels));
+        let names = reels.iter().flat_map(|reel| reel.source.entries()).map(|entry| entry.name.as_str());
+        notes.errors.extend(job.selection().unmatched(names));
     }
 
     for outcome in reels.par_iter_mut().map(|reel| reel.find_bodies(job.names_clips())).collect::<Vec<_>>() {
@@ -124,6 +109,21 @@ pub(super) fn open_reels(
             .for_each(|_| notes.leave_out(LeftOut::NonHumanoidClip));
     }
     reels
+}
+
+/// What in a call suggests that something else was meant.
+fn likely_slips(job: &Job, reels: &[Reel]) -> Vec<Warning> {
+    let sources = || reels.iter().map(|reel| &reel.source);
+    let reference = job.reference.as_deref().filter(|_| sources().all(|source| source.character().is_none()));
+    let model = job.model.as_deref().filter(|_| sources().all(|source| source.model().is_none()));
+    let has_bare_motion = job.onto.is_empty() && sources().any(|source| source.character().is_none());
+    let character = sources().find(|source| has_bare_motion && source.character().is_some_and(Character::has_mesh));
+    let slips = [
+        (reference, "--reference is only for glTF clips, and was not used"),
+        (model, "only VMD and VPD clips play on --model; to put others on it, use --onto"),
+        (character.map(Source::path), "it is taken as a file of clips; to put the others on it, name it after --onto"),
+    ];
+    slips.into_iter().filter_map(|(path, message)| Some(Error::new(message).in_file(path?))).collect()
 }
 
 impl Reel {
@@ -154,13 +154,11 @@ fn pick_clips(job: &Job, source: Source, file_size: u64, needs_bodies: bool, not
         let message = "with edits, a scene, --mirror or --travel, a script is retargeted from the built-in figure, onto humanoids only";
         notes.warnings.push(Error::new(message).in_file(source.path()));
     }
-    let (patterns, mut picked, mut damaged) = (job.patterns(), Vec::new(), false);
-    let whole_clips_only = patterns.is_empty() && needs_bodies;
+    let (selection, mut picked, mut damaged) = (job.selection(), Vec::new(), false);
+    let whole_clips_only = selection.is_all() && needs_bodies;
     for (index, entry) in source.entries().iter().enumerate() {
         // A job that has sequences takes other clips only if it asks for them.
-        if (!patterns.is_empty() || !job.sequences.is_empty())
-            && !patterns.iter().any(|pattern| pattern.matches(&entry.name))
-        {
+        if !selection.picks(&entry.name) || (selection.is_all() && !job.sequences.is_empty()) {
             continue;
         }
         match (&entry.kind, entry.rig()) {
@@ -276,7 +274,7 @@ pub(super) fn open_target(
         }
         let own = character.skeleton().joints().iter().map(|joint| joint.limit).enumerate();
         let mut limits: Vec<_> = own.filter(|(_, limit)| *limit != Limit::Free).collect();
-        limits.extend(profile.map_or(Ok(Vec::new()), |profile| profile.limits(&body))?);
+        limits.extend(profile.map_or(Ok(Vec::new()), |profile| profile.limits(body.rig(), Some(&body)))?);
         let options = RetargetOptions { no_cleanup: job.no_cleanup, travel: job.travel, root, limits };
         return Ok(Ok(Target { character, body, options, profile: profile.cloned() }));
     }

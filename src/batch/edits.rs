@@ -2,11 +2,11 @@
 
 use rayon::prelude::*;
 use serde::Deserialize;
-use wildmatch::WildMatch;
 
 use super::cast::Reel;
 use super::job::Job;
 use super::report::Notes;
+use super::select::Selection;
 use crate::clip::{Clip, Span};
 use crate::edit::{Edit, Editor, Material, Piece};
 use crate::error::suggestion;
@@ -99,9 +99,9 @@ pub(super) fn apply(job: &Job, reels: &mut [Reel], notes: &mut Notes) {
     let replaces_picks = job.join || job.edit != Edit::default();
     if job.join && !picked.is_empty() {
         // Patterns give the order, and may name a clip twice.
-        let patterns = if job.select.is_empty() { vec![WildMatch::new("*")] } else { job.patterns() };
-        let places =
-            patterns.iter().flat_map(|pattern| picked.iter().filter(|&&place| pattern.matches(&name_of(place))));
+        let selections = job.select.chunks(1).chain(job.select.is_empty().then_some(&[][..])).map(Selection::new);
+        let selections: Vec<_> = selections.collect();
+        let places = selections.iter().flat_map(|one| picked.iter().filter(|&&place| one.picks(&name_of(place))));
         let parts: Vec<_> = places.map(|&place| (place, &job.edit)).collect();
         let names: Vec<_> = parts.iter().take(5).map(|&(place, _)| name_of(place)).collect();
         orders.push(Ok(Order { name: names.join("+"), parts, fade }));

@@ -5,13 +5,15 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::cast::{find_body, node_numbers, not_humanoid, source_body};
 use super::files;
 use super::rig_text::RigTextSummary;
+use super::select::Selection;
 use crate::clip::{Clip, Event};
-use crate::import::{Access, Character, ClipKind, Entry, ImportOptions, Source};
+use crate::import::{Access, Character, ClipKind, ImportOptions, Source};
 use crate::math::Vec3;
 use crate::profile::{Numbered, TakeSettings, describe, describe_take};
 use crate::retarget::Body;
@@ -25,6 +27,8 @@ const RIG_TEXT: &str = "Rig text";
 #[derive(Debug, Clone, PartialEq, Default)]
 #[non_exhaustive]
 pub struct InspectOptions {
+    /// Patterns with `*` and `?`, in any letter case, that pick the clips to list. With none, all are.
+    pub select: Vec<String>,
     /// Where to write a profile of a character or a take, for the user to edit. An existing file is never replaced.
     pub profile: Option<PathBuf>,
     /// Which files a model may refer to.
@@ -176,7 +180,7 @@ pub fn inspect(path: impl AsRef<Path>, options: &InspectOptions) -> Result<Inspe
         Err(_) => None,
     };
     match as_source {
-        Ok(source) => profile = profile.or(inspection.add_source(&source)?),
+        Ok(source) => profile = profile.or(inspection.add_source(&source, &Selection::new(&options.select))?),
         Err(error) if !inspection.is_character => return Err(error),
         Err(_) => {}
     }
@@ -206,7 +210,7 @@ impl Inspection {
     }
 
     /// Returns the source's profile, if it has one rig.
-    fn add_source(&mut self, source: &Source) -> Result<Option<String>> {
+    fn add_source(&mut self, source: &Source, selection: &Selection) -> Result<Option<String>> {
         let mut profile = None;
         self.warnings.extend_from_slice(source.warnings());
         if !self.is_character {
@@ -226,11 +230,14 @@ impl Inspection {
                 script::clip(script, "", &script::figure()?).map_or_else(|error| vec![error], |(_, refused)| refused);
             self.warnings.extend(on_figure.into_iter().map(|warning| warning.in_file(source.path())));
         }
-        let unedited = Default::default();
-        let all: Vec<_> = (0..source.entries().len()).map(|entry| (entry, &unedited)).collect();
-        super::limits::check_length(source, &all, None)?;
-        for (index, entry) in source.entries().iter().enumerate() {
-            let summary = summarise_clip(source, index, entry).unwrap_or_else(|error| {
+        let (entries, unedited) = (source.entries(), Default::default());
+        self.errors.extend(selection.unmatched(entries.iter().map(|entry| entry.name.as_str())));
+        let picked = (0..entries.len()).filter(|&index| selection.picks(&entries[index].name));
+        let picked: Vec<_> = picked.map(|index| (index, &unedited)).collect();
+        super::limits::check_length(source, &picked, None)?;
+        let summaries = picked.par_iter().map(|&(index, _)| (&entries[index], summarise_clip(source, index)));
+        for (entry, summary) in summaries.collect::<Vec<_>>() {
+            let summary = summary.unwrap_or_else(|error| {
                 self.errors.push(error);
                 ClipSummary { kind: "damaged", ..ClipSummary::default() }
             });
@@ -240,7 +247,8 @@ impl Inspection {
     }
 }
 
-fn summarise_clip(source: &Source, index: usize, entry: &Entry) -> Result<ClipSummary> {
+fn summarise_clip(source: &Source, index: usize) -> Result<ClipSummary> {
+    let entry = &source.entries()[index];
     let kind = match entry.kind {
         ClipKind::Object { frames } => {
             return Ok(ClipSummary { kind: "object", frames: Some(frames), ..ClipSummary::default() });

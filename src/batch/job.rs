@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use wildmatch::WildMatch;
-
+use super::select::Selection;
 use super::{Partner, PinRule, Prop, Sequence};
 use crate::clip::{Clip, FRAME_RATES, Timing};
 use crate::edit::Edit;
@@ -182,8 +181,8 @@ impl Job {
             .chain(self.partners.iter_mut().map(|partner| &mut partner.file))
     }
 
-    pub(super) fn patterns(&self) -> Vec<WildMatch> {
-        self.select.iter().map(|pattern| WildMatch::new_case_insensitive(pattern)).collect()
+    pub(super) fn selection(&self) -> Selection<'_> {
+        Selection::new(&self.select)
     }
 
     /// Runs `work` on this job's threads.

@@ -17,6 +17,7 @@ mod rig_text;
 mod rigging;
 mod run;
 mod scene;
+mod select;
 mod set;
 mod sink;
 mod snapshot;

@@ -15,7 +15,6 @@ use super::run::run;
 use super::set::Member;
 use super::sink::{Actor, Form, Sink, Solved};
 use crate::document::Document;
-use crate::error::suggestion;
 use crate::export::{Animation, Container, Tolerance, baked_by_ikbake};
 use crate::import::{Access, Character};
 use crate::retarget::Body;
@@ -163,21 +162,14 @@ fn open_baked(job: &Job) -> Option<(Vec<Model>, Notes, Inputs)> {
         }
     }
     let names: IndexSet<_> = models.iter().flat_map(|model| &model.clips).map(|clip| clip.name.clone()).collect();
-    let patterns = job.patterns();
-    for (_, text) in
-        patterns.iter().zip(&job.select).filter(|(pattern, _)| !names.iter().any(|name| pattern.matches(name)))
-    {
-        notes.errors.push(Error::new(format!(
-            "no clip matches `{text}`{}",
-            suggestion(text, names.iter().map(String::as_str))
-        )));
-    }
-    if patterns.is_empty() && names.len() > CLIPS_SHOWN {
+    let selection = job.selection();
+    notes.errors.extend(selection.unmatched(names.iter().map(String::as_str)));
+    if selection.is_all() && names.len() > CLIPS_SHOWN {
         notes.took_only(CLIPS_SHOWN, names.len());
     }
-    let is_shown = |name: &String| match patterns.is_empty() {
+    let is_shown = |name: &String| match selection.is_all() {
         true => names.get_index_of(name) < Some(CLIPS_SHOWN),
-        false => patterns.iter().any(|pattern| pattern.matches(name)),
+        false => selection.picks(name),
     };
     models.iter_mut().for_each(|model| model.clips.retain(|clip| is_shown(&clip.name)));
     let inputs = Inputs::of(found.iter().map(|file| file.path.as_path()));

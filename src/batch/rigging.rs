@@ -81,9 +81,8 @@ impl Rigging {
     }
 
     fn of(job: &Job, mut subject: Subject, Known { character, body, profile }: Known) -> Result<Self> {
-        if let Some((profile, body)) = profile.zip(body) {
-            subject.rig = subject.rig.with_limits(&profile.limits(body)?);
-        }
+        let limits = profile.map_or(Ok(Vec::new()), |profile| profile.limits(&subject.rig, body))?;
+        subject.rig = subject.rig.with_limits(&limits);
         let in_option = |option: &'static str| {
             move |error: Error| Error { message: format!("{option}: {}", error.message), ..error }
         };

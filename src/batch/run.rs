@@ -12,7 +12,7 @@ use super::play::play_all;
 use super::report::{LeftOut, Notes};
 use super::set::Set;
 use super::sink::{Actor, Form, Pick, Sink};
-use crate::import::Character;
+use crate::import::{Character, ClipKind};
 use crate::names::{file_name, file_names};
 use crate::profile::Profile;
 use crate::retarget::mapping::Unmapped;
@@ -74,12 +74,13 @@ pub(super) fn run<S: Sink>(job: &Job, sink: &S, progress: Progress) -> Result<(V
         let mut clip_count: usize = reels.iter().map(|reel| reel.picked.len()).sum();
         if let Some(mut room) = sink.most_clips().filter(|&most| most < clip_count) {
             notes.took_only(room, std::mem::replace(&mut clip_count, room));
-            for Reel { picked, bodies, .. } in &mut reels {
-                // Those that the first character can play come first.
-                if let Some(Ok(Ok(target))) = opened.first() {
-                    picked
-                        .sort_by_key(|&(_, rig)| !bodies[rig].as_ref().is_some_and(|source| target.body.suits(source)));
-                }
+            let first = opened.first().and_then(|first| first.as_ref().ok()?.as_ref().ok());
+            for Reel { picked, bodies, source, .. } in &mut reels {
+                // Real motions that the first character can play come first.
+                let suits =
+                    |rig: usize| first.is_none_or(|it| bodies[rig].as_ref().is_some_and(|own| it.body.suits(own)));
+                let is_motion = |entry: usize| matches!(source.entries()[entry].kind, ClipKind::Motion { .. });
+                picked.sort_by_key(|&(entry, rig)| (!suits(rig), !is_motion(entry)));
                 picked.truncate(room);
                 room -= picked.len();
             }

@@ -11,12 +11,12 @@ use super::job::{Job, Progress};
 use super::report::Notes;
 use super::run::run;
 use super::sink::{Actor, Form, Sink, Solved};
-use crate::export::Puppet;
+use crate::export::{Binding, Puppet};
 use crate::math::{Quat, Vec3, transform};
 use crate::review::preview::{StickFigure, compare_poses};
 use crate::review::snapshot::{Change, Margin, Recorded, Snapshot, Subject};
 use crate::rig::Rig;
-use crate::solve::Poses;
+use crate::solve::{Driven, Poses};
 use crate::{Error, Result};
 
 /// Snapshots are `FOLDER/CHARACTER/CLIP.iksnap`.
@@ -169,7 +169,7 @@ fn deal_with_strays(
     let strays = walk
         .map(walkdir::DirEntry::into_path)
         .filter(|path| path.extension() == Some(EXTENSION.as_ref()) && !expected.contains(path));
-    let (patterns, may_delete) = (job.patterns(), report.notes.errors.is_empty());
+    let (selection, may_delete) = (job.selection(), report.notes.errors.is_empty());
     let [any_source, any_character] = [&job.clips, &job.onto].map(|paths| paths.iter().any(|path| path.is_dir()));
     for path in strays {
         let Subject { source, clip, onto } = match read(&path) {
@@ -182,8 +182,10 @@ fn deal_with_strays(
         let character = files::name_of(path.parent().unwrap_or(&path));
         let (own_source, own_character) =
             (subjects.iter().any(|known| known.0 == source), subjects.iter().any(|known| known.1 == onto));
-        let picked = patterns.is_empty() || patterns.iter().any(|pattern| pattern.matches(&clip));
-        if !(picked && (own_source || any_source) && (own_character || (any_character && onto.is_some()))) {
+        if !(selection.picks(&clip)
+            && (own_source || any_source)
+            && (own_character || (any_character && onto.is_some())))
+        {
             continue;
         }
         if options.check {
@@ -193,6 +195,8 @@ fn deal_with_strays(
                 Ok(()) => report.deleted += 1,
                 Err(cause) => report.notes.errors.push(Error::io("delete", &path, cause)),
             }
+            // This fails, as it should, while the character has other snapshots.
+            let _ = path.parent().map(std::fs::remove_dir);
         } else {
             report
                 .notes
@@ -245,7 +249,8 @@ fn record_one(mut subject: Subject, form: &Form, rig: &Rig, puppet: &Puppet, pos
         Form::Character(Target { character, .. }) | Form::Bodiless(Bodiless { character, .. }) => {
             let (skeleton, links) = (character.skeleton(), character.links());
             let (mut posed, mut places) = (vec![None; links.len()], Vec::<Option<usize>>::new());
-            puppet.bindings.iter().for_each(|binding| posed[binding.node] = Some(binding.joint));
+            let moves = |binding: &&Binding| binding.indirect || poses.driven()[binding.joint] != Driven::default();
+            puppet.bindings.iter().filter(moves).for_each(|binding| posed[binding.node] = Some(binding.joint));
             for ((joint, link), &rest) in skeleton.joints().iter().zip(links).zip(skeleton.rest_world()) {
                 let (parent, listed) =
                     (joint.parent.and_then(|parent| places[parent]), link.in_skin || posed[link.node].is_some());
@@ -264,6 +269,8 @@ struct Overlay {
     severity: f32,
     caption: String,
     to_figure: Quat,
+    /// Where the joint that changed most is now.
+    worst: Option<Vec3>,
     figures: [Vec<(Vec3, Option<usize>)>; 2],
 }
 
@@ -274,7 +281,7 @@ impl Overlay {
             .each_ref()
             .map(|figure| figure.iter().map(|&(position, parent)| (self.to_figure * position, parent)).unzip());
         let [old, new] = [&old, &new].map(|(positions, parents)| StickFigure { positions, parents });
-        compare_poses(old, new, &self.caption)
+        compare_poses(old, new, self.worst.map(|position| self.to_figure * position), &self.caption)
     }
 }
 
@@ -325,6 +332,7 @@ impl Sink for SnapshotOptions {
                     severity: change.severity(self.margin),
                     caption,
                     to_figure: actor.form.axes().inverse(),
+                    worst: frame.map_or_else(|| new.rest_position(joint), |frame| new.position(joint, frame)),
                     figures: [old.figure(*frame), new.figure(*frame)],
                 })
             });

@@ -7,6 +7,7 @@ use ikbake::Result;
 use ikbake::batch::{BakeOptions, BakeReport, Job, JobFile, bake};
 use ikbake::export::Tolerance;
 use ikbake::review::Quality;
+use indicatif::DecimalBytes;
 
 use super::Status;
 use super::job::{JobArguments, given};
@@ -115,8 +116,8 @@ fn summarise(report: &BakeReport, job: &Job, options: &BakeOptions, seconds: f32
     };
     let clips = count(rows(report).count(), "clip");
     let frames = count(rows(report).map(|(.., quality)| quality.frames).sum(), "frame");
-    let megabytes = report.outputs.iter().map(|file| file.bytes).sum::<usize>() as f32 / 1e6;
-    print::message(&format!("Baked {clips} ({frames}) to {place}: {megabytes:.1} MB in {seconds:.2} s."));
+    let size = DecimalBytes(report.outputs.iter().map(|file| file.bytes as u64).sum());
+    print::message(&format!("Baked {clips} ({frames}) to {place}: {size} in {seconds:.2} s."));
     if report.outputs.iter().any(|file| file.partial) {
         print::message(
             "Some clips failed, so the rest went to NAME.partial files, and earlier outputs were left alone.",
@@ -142,9 +143,11 @@ fn summarise(report: &BakeReport, job: &Job, options: &BakeOptions, seconds: f32
         }
     };
     // On their own rigs and floors, feet do as they were authored to.
-    if !job.onto.is_empty() || job.ground.is_some() {
+    if job.onto.is_empty() && job.ground.is_none() {
+        worst("As authored, a goal is out of reach by", "cm", 1.0, |quality| Some(quality.residual_cm));
+    } else {
         worst("Feet slide", "cm/s", 0.2, |quality| quality.slide_cm_per_s);
         worst("Feet sink", "cm", 0.5, |quality| quality.sink_cm);
+        worst("A goal is missed by", "cm", 1.0, |quality| Some(quality.residual_cm));
     }
-    worst("A goal is missed by", "cm", 1.0, |quality| Some(quality.residual_cm));
 }

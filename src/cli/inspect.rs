@@ -8,13 +8,17 @@ use ikbake::{Result, printable};
 
 use super::Status;
 use super::job::AccessArgument;
-use super::print::{self, count, or_dash};
+use super::print::{self, count, or_dash, thousandths};
 
 /// List a file's clips, rigs, goals and events, or a character's joints and bone map
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A file of clips, or a character
     file: PathBuf,
+
+    /// List only the clips whose names match; `*` and `?` are wildcards. May be repeated
+    #[arg(long = "clip", value_name = "GLOB")]
+    select: Vec<String>,
 
     /// Print JSON, not tables
     #[arg(long)]
@@ -30,7 +34,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<Status> {
     let mut options = InspectOptions::default();
-    (options.profile, options.access) = (arguments.profile, arguments.access.into());
+    (options.select, options.profile, options.access) = (arguments.select, arguments.profile, arguments.access.into());
     let inspection = inspect(super::wildcards::one(&arguments.file)?, &options)?;
     if arguments.json {
         print::json(&inspection)?;
@@ -77,19 +81,19 @@ fn rig_text_lines(rig: &RigTextSummary) -> String {
 
 fn body_line(rig: &RigSummary) -> String {
     if let Some(CreatureSummary { up, facing, legs, leg_length, floor, .. }) = &rig.creature {
-        let legs = count(*legs, "leg");
+        let (legs, floor) = (count(*legs, "leg"), thousandths(*floor));
         return format!(
-            "A creature with {legs}: up {up}, facing {facing}, legs {leg_length:.3} long, soles at {floor:.3}.\n"
+            "A creature with {legs}: up {up}, facing {facing}, legs {leg_length:.3} long, soles at {floor}.\n"
         );
     }
     match &rig.humanoid {
         Some(body) => format!(
-            "A humanoid of {}: up {}, facing {}, legs {:.3} long, soles at {:.3}, 1 unit about {} m.\n",
+            "A humanoid of {}: up {}, facing {}, legs {:.3} long, soles at {}, 1 unit about {} m.\n",
             count(body.bones.len(), "bone"),
             body.up,
             body.facing,
             body.leg_length,
-            body.floor,
+            thousandths(body.floor),
             body.metres_per_unit
         ),
         None => format!("Not mapped: {}\n", printable(rig.not_humanoid.as_deref().unwrap_or_default())),
@@ -104,7 +108,7 @@ fn joint_table(rig: &RigSummary) -> String {
     let rows = rig.joints.iter().map(|joint| {
         let depth = joint.parent.and_then(|parent| depths.get(&parent)).map_or(0, |depth| depth + 1);
         depths.insert(joint.index, depth);
-        let [x, y, z] = joint.position.map(|value| format!("{:.3}", (value * 1e3).round() / 1e3 + 0.0));
+        let [x, y, z] = joint.position.map(thousandths);
         [
             joint.index.to_string(),
             " ".repeat(depth) + &joint.name,
@@ -121,16 +125,14 @@ fn rig_table(rigs: &[RigSummary], clips: &[ClipSummary]) -> String {
     let rows = rigs.iter().map(|rig| {
         let leg_length =
             rig.humanoid.as_ref().map(|it| it.leg_length).or(rig.creature.as_ref().map(|it| it.leg_length));
+        let body = match (&rig.humanoid, &rig.creature) {
+            (Some(_), _) => "humanoid",
+            (_, Some(_)) => "creature",
+            _ => "other",
+        };
         [
             rig.name.clone(),
-            if rig.humanoid.is_some() {
-                "humanoid"
-            } else if rig.creature.is_some() {
-                "creature"
-            } else {
-                "other"
-            }
-            .into(),
+            body.into(),
             rig.joints.len().to_string(),
             or_dash(leg_length.map(|length| format!("{length:.3}"))),
             clips.iter().filter(|clip| clip.rig.as_ref() == Some(&rig.name)).count().to_string(),

@@ -11,21 +11,17 @@ use ikbake::retarget::Travel;
 use ikbake::wheel::WheelSpec;
 use ikbake::{Error, Result};
 
+use super::inputs::Inputs;
 use super::wildcards;
 
 #[derive(clap::Args)]
 pub struct JobArguments {
-    /// Files of clips, folders to search for them, or one .toml job file, to which other options add
-    #[arg(required = true, value_name = "CLIPS")]
-    clips: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: Inputs,
 
     /// Take only the clips whose names match; `*` and `?` are wildcards. May be repeated
     #[arg(long = "clip", value_name = "GLOB")]
     select: Vec<String>,
-
-    /// Put the clips on this character, or on each one in this folder. May be repeated
-    #[arg(long, value_name = "CHARACTER")]
-    onto: Vec<PathBuf>,
 
     /// The PMX or PMD model that VMD and VPD clips play on [default: a built-in standard rig]
     #[arg(long, value_name = "PMX", help_heading = "MikuMikuDance")]
@@ -143,7 +139,7 @@ impl From<AccessArgument> for Access {
 impl JobArguments {
     /// The job file if one is named, or else an empty one, with these options added to its job.
     pub fn resolve(self) -> Result<JobFile> {
-        let mut file = match &wildcards::all(&self.clips)[..] {
+        let mut file = match &wildcards::all(&self.inputs.clips)[..] {
             [path] if JobFile::is_named(path) => JobFile::read(path)?,
             clips => {
                 let mut file = JobFile::default();
@@ -156,7 +152,7 @@ impl JobArguments {
         job.access = self.access.into();
         job.profiles.extend(self.profiles);
         given(&mut job.select, self.select);
-        given(&mut job.onto, self.onto);
+        given(&mut job.onto, self.inputs.onto);
         given(&mut job.model, self.model);
         given(&mut job.ik, self.ik);
         given(&mut job.reference, self.reference);
@@ -197,8 +193,8 @@ pub fn given<T: Default + PartialEq>(setting: &mut T, option: T) {
 }
 
 /// The output that `-o` or else the job file's `table` names.
-pub fn output(option: Option<PathBuf>, in_file: Option<PathBuf>, table: &str) -> Result<PathBuf> {
-    option.or(in_file).ok_or_else(|| {
-        Error::usage(format!("say where the result goes, with -o or with `output` in a job file's [{table}] table"))
-    })
+pub fn output(option: Option<PathBuf>, in_file: Option<PathBuf>, what: &str, table: &str) -> Result<PathBuf> {
+    option
+        .or(in_file)
+        .ok_or_else(|| Error::usage(format!("name {what} with -o, or with `output` in a job file's [{table}] table")))
 }

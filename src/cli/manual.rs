@@ -1,6 +1,7 @@
 //! `ikbake completions` and `ikbake man`, both made from the definitions of the options.
 
 use clap::CommandFactory;
+use clap_mangen::Man;
 use ikbake::{Error, Result};
 
 use super::{Arguments, Status, print};
@@ -12,27 +13,33 @@ pub struct Completions {
     shell: clap_complete::Shell,
 }
 
-/// Print a man page
-#[derive(clap::Args)]
-pub struct Man {
-    /// The subcommand to describe [default: ikbake itself]
-    subcommand: Option<String>,
-}
-
 pub fn completions(arguments: Completions) -> Result<Status> {
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut Arguments::command(), "ikbake", &mut script);
     print::data(&String::from_utf8_lossy(&script)).map(|()| Status::Done)
 }
 
-pub fn man(arguments: Man) -> Result<Status> {
+pub fn man() -> Result<Status> {
+    print::data(&page().map_err(|cause| Error::new(cause.to_string()))?).map(|()| Status::Done)
+}
+
+/// One page, with a section for each subcommand.
+fn page() -> std::io::Result<String> {
     let mut command = Arguments::command().disable_help_subcommand(true);
     command.build();
-    if let Some(name) = arguments.subcommand {
-        let unknown = || Error::usage(format!("there is no subcommand `{name}`; --help lists them"));
-        command = command.find_subcommand(&name).ok_or_else(unknown)?.clone();
+    let (whole, mut page) = (Man::new(command.clone()), Vec::new());
+    whole.render_title(&mut page)?;
+    whole.render_name_section(&mut page)?;
+    whole.render_synopsis_section(&mut page)?;
+    whole.render_extra_section(&mut page)?;
+    let mut page = String::from_utf8_lossy(&page).replace(".SH EXTRA", ".SH DESCRIPTION");
+    for subcommand in command.get_subcommands() {
+        let (own, mut part) = (Man::new(subcommand.clone()), Vec::new());
+        own.render_description_section(&mut part)?;
+        own.render_synopsis_section(&mut part)?;
+        own.render_options_section(&mut part)?;
+        page += &format!(".SH \"IKBAKE {}\"\n", subcommand.get_name().to_uppercase());
+        page += &String::from_utf8_lossy(&part).replace(".SH ", ".SS ");
     }
-    let mut page = Vec::new();
-    clap_mangen::Man::new(command).render(&mut page).map_err(|cause| Error::new(cause.to_string()))?;
-    print::data(&String::from_utf8_lossy(&page)).map(|()| Status::Done)
+    Ok(page)
 }

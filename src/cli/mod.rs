@@ -3,6 +3,7 @@
 //! Data goes to standard output and messages to standard error.
 
 mod bake;
+mod inputs;
 mod inspect;
 mod job;
 mod manual;
@@ -46,7 +47,8 @@ enum Command {
     Rig(rig::Arguments),
     Snapshot(snapshot::Arguments),
     Completions(manual::Completions),
-    Man(manual::Man),
+    /// Print the man page
+    Man,
 }
 
 /// How a command ended, in rising order of blame.
@@ -74,7 +76,7 @@ pub fn main() -> ExitCode {
         Command::Rig(arguments) => rig::run(arguments),
         Command::Snapshot(arguments) => snapshot::run(arguments),
         Command::Completions(arguments) => manual::completions(arguments),
-        Command::Man(arguments) => manual::man(arguments),
+        Command::Man => manual::man(),
     };
     let status = result.unwrap_or_else(|error| {
         let errors = [error];

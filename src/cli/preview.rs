@@ -68,7 +68,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let Arguments { job, output, view, frames, size: Size(cell), skeleton, goals, contacts } = arguments;
     let options = PreviewOptions { view, cell, frames, skeleton, goals, contacts, ..PreviewOptions::default() };
     let JobFile { job, picture, .. } = job.resolve()?;
-    let output = super::job::output(output, picture, "preview")?;
+    let output = super::job::output(output, picture, "the picture", "preview")?;
     let report = print::with_progress(|progress| preview(&job, options, &output, progress))?;
     print::notes(&report.notes);
     if !report.characters.is_empty() {

@@ -11,6 +11,8 @@ use super::Status;
 use super::job::JobArguments;
 use super::print::{self, count};
 
+const MOST_ROWS: usize = 100;
+
 /// Write solved poses as text, or check that they have not changed
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -48,18 +50,20 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<Status> {
     let JobFile { job, snapshots, .. } = arguments.job.resolve()?;
-    let mut options = SnapshotOptions::write(super::job::output(arguments.output, snapshots, "snapshot")?);
+    let mut options =
+        SnapshotOptions::write(super::job::output(arguments.output, snapshots, "the folder of snapshots", "snapshot")?);
     options.margin = Margin { millimetres: arguments.tolerance_mm, degrees: arguments.tolerance_degrees };
     (options.check, options.picture, options.prune) = (arguments.check, arguments.picture, arguments.prune);
     let report = print::with_progress(|progress| snapshot(&job, &options, progress))?;
     if arguments.json {
         print::json(&report)?;
     } else if !report.changes.is_empty() {
-        print::data(&print::table(["Character", "Clip", "Joint", ">Frame", "Change"], report.changes.iter().map(row)))?;
+        list(&report.changes)?;
     }
     print::notes(&report.notes);
     let (folder, changed) =
         (options.folder.display(), report.changes.iter().map(|change| (&change.character, &change.clip)));
+    let prune = if report.changes.iter().any(|it| it.change == Change::ClipGone) { ", and with --prune" } else { "" };
     print::message(&match (options.check, changed.collect::<HashSet<_>>().len()) {
         (false, _) if report.deleted == 0 => format!("Wrote {} to {folder}.", count(report.clips, "snapshot")),
         (false, _) => format!(
@@ -69,7 +73,9 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         ),
         (true, 0) if !report.is_clean() => "The check failed; see the errors above.".into(),
         (true, 0) => format!("Checked {}: no pose changed.", count(report.clips, "clip")),
-        (true, changed) => format!("{} changed. If that is meant, run again without --check.", count(changed, "clip")),
+        (true, changed) => {
+            format!("{} changed. If that is meant, run again without --check{prune}.", count(changed, "clip"))
+        }
     });
     options
         .picture
@@ -77,6 +83,19 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         .filter(|_| report.pictured)
         .for_each(|path| print::message(&format!("Drew the worst frame in {}.", path.display())));
     Ok(Status::of(&report.notes.errors).max(if report.changes.is_empty() { Status::Done } else { Status::Failed }))
+}
+
+/// If there are too many changes to read, only the worst of each clip is shown.
+fn list(changes: &[ClipChange]) -> Result<()> {
+    let mut seen = HashSet::new();
+    let shown = changes.iter().filter(|it| changes.len() <= MOST_ROWS || seen.insert((&it.character, &it.clip)));
+    let rows: Vec<_> = shown.take(MOST_ROWS).map(row).collect();
+    let hidden = changes.len() - rows.len();
+    print::data(&print::table(["Character", "Clip", "Joint", ">Frame", "Change"], rows))?;
+    if hidden > 0 {
+        print::message(&format!("There are {}, which --json lists.", count(hidden, "smaller change")));
+    }
+    Ok(())
 }
 
 fn row(ClipChange { character, clip, change, .. }: &ClipChange) -> [String; 5] {

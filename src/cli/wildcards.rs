@@ -7,12 +7,14 @@ use ikbake::{Error, Result};
 
 /// What a path matches, by name. One that exists, or that matches nothing, stands for itself.
 fn expand(path: &Path) -> Vec<PathBuf> {
-    let options = MatchOptions { case_sensitive: !cfg!(windows), require_literal_leading_dot: true, ..<_>::default() };
+    // `require_literal_leading_dot` panics on a name that is not UTF-8, so hidden files are left out here.
+    let options = MatchOptions { case_sensitive: !cfg!(windows), ..MatchOptions::new() };
+    let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
     let pattern = path.to_str().filter(|text| text.contains(['*', '?']) && !path.exists());
     // Brackets are common in the names of downloaded models.
     let matches = pattern.and_then(|pattern| glob::glob_with(&pattern.replace('[', "[[]"), options).ok());
-    let matches: Vec<_> =
-        matches.into_iter().flatten().map(|found| found.unwrap_or_else(|it| it.path().into())).collect();
+    let matches = matches.into_iter().flatten().map(|found| found.unwrap_or_else(|it| it.path().into()));
+    let matches: Vec<PathBuf> = matches.filter(|found: &PathBuf| is_hidden(path) || !is_hidden(found)).collect();
     if matches.is_empty() { vec![path.to_owned()] } else { matches }
 }
 

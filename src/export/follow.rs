@@ -78,10 +78,8 @@ impl Follower {
         let mut world = vec![Transform::identity(); self.leaders.len()];
         for block in 0..led.timing().blocks() {
             self.place(led.block(block), &mut world);
-            for (joint, spec) in
-                self.rig.joints().iter().enumerate().filter(|(joint, _)| self.leaders[*joint].is_some())
-            {
-                locals[joint].push(spec.parent.map_or(world[joint], |parent| world[parent].inverse() * world[joint]));
+            for (joint, locals) in locals.iter_mut().enumerate().filter(|(joint, _)| self.leaders[*joint].is_some()) {
+                locals.push(self.rig.to_local(joint, &world));
             }
         }
         for (joint, locals) in locals.into_iter().enumerate() {

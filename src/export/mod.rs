@@ -20,6 +20,7 @@ pub(crate) use earlier::baked_by_ikbake;
 pub use file::{Container, GltfFile};
 pub use keys::Tolerance;
 pub use motn::{Family, FittedClip, motion_bank};
+pub(crate) use puppet::Binding;
 pub use puppet::Puppet;
 pub use stage::Stage;
 pub use vrma::vrm_animation;

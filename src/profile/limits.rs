@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::numbered::{named, no_joint};
+use super::numbered::no_joint;
 use super::{Profile, bone_names};
 use crate::Result;
 use crate::error::suggestion;
@@ -25,23 +25,23 @@ pub(super) struct LimitEntry {
 }
 
 impl Profile {
-    /// Its limits, by joint of the body's skeleton.
-    pub fn limits(&self, body: &Body) -> Result<Vec<(JointId, Limit)>> {
+    /// Its limits, by joint of a skeleton. The `body` that was found in that, if any, gives it VRM bones and axes.
+    pub fn limits(&self, rig: &Rig, body: Option<&Body>) -> Result<Vec<(JointId, Limit)>> {
         let entries = self.contents.limits.iter().map(|(key, entry)| {
-            let joint = self.limited_joint(body, key)?;
-            let limit = entry.get_ref().to_limit(body, joint);
+            let joint = self.limited_joint(rig, body, key)?;
+            let limit = entry.get_ref().to_limit(rig, body, joint);
             Ok((joint, limit.map_err(|message| self.text.error(entry.span(), message))?))
         });
         entries.collect()
     }
 
     /// A key is a VRM bone or a joint's own name.
-    fn limited_joint(&self, body: &Body, key: &Spanned<String>) -> Result<JointId> {
-        let (rig, name) = (body.rig(), key.get_ref());
-        if let Some(&joint) = Bone::named(name).and_then(|bone| body.humanoid()?.map().bones.get(&bone)) {
+    fn limited_joint(&self, rig: &Rig, body: Option<&Body>, key: &Spanned<String>) -> Result<JointId> {
+        let name = key.get_ref();
+        if let Some(&joint) = Bone::named(name).and_then(|bone| body?.humanoid()?.map().bones.get(&bone)) {
             return Ok(joint);
         }
-        match named(rig, name)[..] {
+        match rig.joints_called(name)[..] {
             [joint] => Ok(joint),
             [] => {
                 if suggests_a_bone(name, rig) {
@@ -66,18 +66,20 @@ fn suggests_a_bone(word: &str, rig: &Rig) -> bool {
 }
 
 impl LimitEntry {
-    fn to_limit(&self, body: &Body, joint: JointId) -> std::result::Result<Limit, &'static str> {
+    fn to_limit(&self, rig: &Rig, body: Option<&Body>, joint: JointId) -> std::result::Result<Limit, &'static str> {
         let per_axis = self.x.or(self.y).or(self.z).is_some();
         match (self.hinge, self.range, self.cone, self.twist, per_axis) {
             (Some(axis), _, None, None, false) => {
-                let axis = body.rig().rest_world()[joint].rotation.inverse() * body.axes() * Vec3::from(axis);
+                let axis = rig.rest_world()[joint].rotation.inverse()
+                    * body.map(Body::axes).unwrap_or_default()
+                    * Vec3::from(axis);
                 let axis = axis.try_normalize(1e-6).filter(|axis| axis.sum().is_finite());
                 Ok(Limit::Hinge { axis: axis.ok_or("a hinge's axis needs a direction")?, range: range(self.range)? })
             }
             (None, None, cone, twist, false) if cone.is_some() || twist.is_some() => {
                 let swing = Some(cone.unwrap_or(180.0)).filter(|&cone| cone >= 0.0);
                 let swing = swing.ok_or("a cone's angle cannot be negative")?.min(180.0).to_radians();
-                Ok(Limit::ConeTwist { axis: bone_direction(body, joint), swing, twist: range(twist)? })
+                Ok(Limit::ConeTwist { axis: bone_direction(rig, body, joint), swing, twist: range(twist)? })
             }
             (None, None, None, None, true) => Ok(Limit::PerAxis([range(self.x)?, range(self.y)?, range(self.z)?])),
             _ => Err("a limit has `hinge` and `range`, or `cone` and `twist`, or any of `x`, `y` and `z`"),
@@ -96,12 +98,15 @@ fn range(degrees: Option<[f32; 2]>) -> std::result::Result<Range, &'static str> 
 }
 
 /// In its joint's frame. A bone runs toward the next one, and the last goes on from the one before.
-fn bone_direction(body: &Body, joint: JointId) -> Vec3 {
-    let (rig, own) = (body.rig(), body.rig().joints()[joint].rest);
-    let bones = body.humanoid().into_iter().flat_map(|body| body.map().bones.values());
-    let in_chains = body.creature().into_iter().flat_map(|body| body.chains()).flat_map(|chain| &chain.joints);
-    let along = match bones.chain(in_chains).find(|&&other| other != joint && rig.carries(joint, other)) {
-        Some(&next) => rig.rest_world()[joint].localize(rig.rest_position(next)),
+fn bone_direction(rig: &Rig, body: Option<&Body>, joint: JointId) -> Vec3 {
+    let own = rig.joints()[joint].rest;
+    let bones = body.and_then(Body::humanoid).into_iter().flat_map(|body| body.map().bones.values());
+    let in_chains =
+        body.and_then(Body::creature).into_iter().flat_map(|body| body.chains()).flat_map(|chain| &chain.joints);
+    let bodiless = (joint..rig.joints().len()).filter(|_| body.is_none());
+    let mut candidates = bones.chain(in_chains).copied().chain(bodiless);
+    let along = match candidates.find(|&other| other != joint && rig.carries(joint, other)) {
+        Some(next) => rig.rest_world()[joint].localize(rig.rest_position(next)),
         None => own.rotation.inverse() * own.position(),
     };
     unit_or(along, Vec3::y())

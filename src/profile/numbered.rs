@@ -21,7 +21,7 @@ impl Numbered<'_> {
     /// A joint as a profile gives it: by name if that is enough.
     pub(super) fn written(&self, joint: JointId) -> String {
         let name = &self.rig.joints()[joint].name;
-        let is_unique = !name.is_empty() && named(self.rig, name).len() == 1;
+        let is_unique = !name.is_empty() && self.rig.joints_called(name).len() == 1;
         if is_unique { toml::Value::from(name.as_str()).to_string() } else { self.number(joint).to_string() }
     }
 
@@ -30,7 +30,7 @@ impl Numbered<'_> {
         match value {
             toml::Value::Boolean(false) => Ok(None),
             toml::Value::String(name) if name.is_empty() => Ok(None),
-            toml::Value::String(name) => match named(self.rig, name)[..] {
+            toml::Value::String(name) => match self.rig.joints_called(name)[..] {
                 [joint] => Ok(Some(joint)),
                 [] => Err(no_joint(self.rig, name)),
                 ref several => {
@@ -47,15 +47,6 @@ impl Numbered<'_> {
             _ => Err(Error::new("give a joint's name in quotes, its number, or false to leave it out")),
         }
     }
-}
-
-/// The joints with this very name or, if there are none, with one that differs in letter case or outer spaces.
-pub(super) fn named(rig: &Rig, name: &str) -> Vec<JointId> {
-    let all = |fits: &dyn Fn(&str) -> bool| {
-        Vec::from_iter((0..rig.joints().len()).filter(|&id| fits(&rig.joints()[id].name)))
-    };
-    let exact = all(&|other| other == name);
-    if exact.is_empty() { all(&|other| other.trim().eq_ignore_ascii_case(name.trim())) } else { exact }
 }
 
 pub(super) fn no_joint(rig: &Rig, name: &str) -> Error {

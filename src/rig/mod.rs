@@ -155,6 +155,16 @@ impl Rig {
         self.joints.iter().position(|joint| joint.name == name)
     }
 
+    /// The joints with this very name or, if there are none, with one that differs only in letter case or spacing.
+    pub(crate) fn joints_called(&self, name: &str) -> Vec<JointId> {
+        let fold = |name: &str| name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+        let all = |fits: &dyn Fn(&str) -> bool| {
+            Vec::from_iter((0..self.joints.len()).filter(|&joint| fits(&self.joints[joint].name)))
+        };
+        let (exact, folded) = (all(&|other| other == name), fold(name));
+        if exact.is_empty() { all(&|other| fold(other) == folded) } else { exact }
+    }
+
     /// The joint that has this role.
     pub fn joint_for(&self, role: Bone) -> Option<JointId> {
         self.joints.iter().position(|joint| joint.role == Some(role))
@@ -221,6 +231,11 @@ impl Rig {
             Some(parent) => world[parent] * local,
             None => *local,
         }
+    }
+
+    /// The reverse: a joint's transform in its parent's frame, given all joints' in the world.
+    pub(crate) fn to_local<T: Lanes>(&self, joint: JointId, world: &[Transform<T>]) -> Transform<T> {
+        self.joints[joint].parent.map_or(world[joint], |parent| world[parent].inv_mul(&world[joint]))
     }
 
     /// The length of a chain's bones at rest.

@@ -52,16 +52,11 @@ impl Subject {
 
     /// The joint with this VRM bone name, own name or number. Letter case and spacing count only to break a tie.
     pub fn joint(&self, name: &str) -> Result<JointId, String> {
-        let (joints, folded) = (self.rig.joints(), fold(name));
-        let all = |test: &dyn Fn(JointId) -> bool| (0..joints.len()).filter(|&joint| test(joint)).collect::<Vec<_>>();
-        let (bone, number) = (Bone::named(name), name.parse().ok());
-        let tests: [&dyn Fn(JointId) -> bool; 4] = [
-            &|joint| bone.is_some() && joints[joint].role == bone,
-            &|joint| joints[joint].name == name,
-            &|joint| fold(&joints[joint].name) == folded,
-            &|joint| Some(self.numbers[joint]) == number,
-        ];
-        match tests.into_iter().map(all).find(|found| !found.is_empty()).as_deref() {
+        let joints = self.rig.joints();
+        let by_bone = Vec::from_iter(Bone::named(name).and_then(|bone| self.rig.joint_for(bone)));
+        let by_number = Vec::from_iter(self.numbers.iter().position(|&number| name.parse() == Ok(number)));
+        match [by_bone, self.rig.joints_called(name), by_number].into_iter().find(|found| !found.is_empty()).as_deref()
+        {
             Some(&[joint]) => Ok(joint),
             Some(several) => {
                 let numbers: Vec<_> = several.iter().map(|&joint| self.numbers[joint]).collect();
@@ -84,8 +79,4 @@ impl Subject {
         }
         Ok(picked)
     }
-}
-
-fn fold(name: &str) -> String {
-    name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
 }

@@ -43,11 +43,7 @@ impl Poses {
         let mut locals = Vec::new();
         for (block, world) in self.spans.iter_mut().flat_map(|span| span.world.chunks_exact_mut(count)).enumerate() {
             locals.clear();
-            locals.extend(
-                order.iter().map(|&(joint, parent)| {
-                    parent.map_or(world[joint], |parent| world[parent].inverse() * world[joint])
-                }),
-            );
+            locals.extend(order.iter().map(|&(joint, _)| rig.to_local(joint, world)));
             for (&(joint, parent), &local) in order.iter().zip(&locals) {
                 let parent = parent.map_or(Transform::identity(), |parent| world[parent]);
                 let local = places[joint].map_or(local, |index| change(Editing { block, index, local, parent, world }));
@@ -62,10 +58,7 @@ impl Poses {
         let own: Vec<_> = (0..self.driven.len())
             .filter(|&joint| self.driven[joint].rotation && !other.driven[joint].rotation)
             .collect();
-        other.edit(rig, &own, false, |at| {
-            let (joint, world) = (own[at.index], self.block(at.block));
-            rig.joints()[joint].parent.map_or(world[joint], |parent| world[parent].inverse() * world[joint])
-        });
+        other.edit(rig, &own, false, |at| rig.to_local(own[at.index], self.block(at.block)));
         self.spans.iter_mut().zip(other.spans).for_each(|(span, other)| span.world = other.world);
         self.driven = other.driven;
     }

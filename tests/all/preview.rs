@@ -239,7 +239,7 @@ fn a_changed_pose_shows_in_both_colours() {
     let parents = &[None, Some(0), Some(77)];
     let [old, new] = [-0.3, 0.3].map(|x| [Vec3::zeros(), Vec3::new(x, 1.0, 0.0), Vec3::repeat(f32::NAN)]);
     let [old, new] = [&old, &new].map(|positions| StickFigure { positions, parents });
-    let picture = decoded(&compare_poses(old, new, "walk, frame 3").unwrap());
+    let picture = decoded(&compare_poses(old, new, None, "walk, frame 3").unwrap());
     let front = image::imageops::crop_imm(&picture, 0, 50, 320, 400).to_image();
     assert!(mean_x(&mostly(&front, 0)) + 50.0 < mean_x(&mostly(&front, 2)));
 }

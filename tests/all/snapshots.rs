@@ -57,6 +57,20 @@ fn threads_line_ends_and_rounding_are_not_changes() {
 }
 
 #[test]
+fn a_pass_that_moves_nothing_is_not_a_change() {
+    let studio = library();
+    studio.file("p.toml", "version = 1\noffset = 'ulArm s 0'");
+    studio.run(0, &format!("{CHECK} --profile p.toml"));
+}
+
+#[test]
+fn many_changes_are_listed_by_the_worst_of_each_clip() {
+    let printed = library().run(1, &format!("{CHECK} --mirror"));
+    printed.says("smaller changes, which --json lists");
+    assert_eq!(printed.data.lines().filter(|row| row.contains(" walk ")).count(), 1);
+}
+
+#[test]
 fn a_change_on_one_frame_is_named_and_drawn() {
     let studio = Studio::new();
     let take = |nod: f32| {
@@ -112,6 +126,7 @@ fn clips_that_are_added_gone_or_longer_are_listed() {
     let kinds =
         Vec::from_iter(found.iter().take(3).map(|change| ["clip", "change"].map(|key| change[key].as_str().unwrap())));
     assert_eq!(kinds, [["jog", "clip-added"], ["kick", "timing"], ["run", "clip-gone"]]);
+    studio.run(1, CHECK).says("with --prune");
     studio.run(0, &format!("{CHECK} --clip walk"));
     studio.run(0, WRITE).says("deleted 1");
     studio.run(0, CHECK);

@@ -39,10 +39,8 @@ impl Figure {
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         let step = (frames.len() / (2 * FRAMES_TRIED)).max(1);
         let maps = ranked.iter().step_by(step).take(FRAMES_TRIED).filter_map(|(_, frame)| {
-            let joints = zero.joints().iter().zip(*frame).map(|(joint, world)| Joint {
-                rest: joint.parent.map_or(*world, |parent| frame[parent].inv_mul(world)),
-                ..joint.clone()
-            });
+            let posed = |(joint, spec): (JointId, &Joint)| Joint { rest: zero.to_local(joint, frame), ..spec.clone() };
+            let joints = zero.joints().iter().enumerate().map(posed);
             map_bones(&Rig::new(zero.name(), joints.collect(), Vec::new(), &[]).ok()?, &evidence).ok()
         });
         // One odd pose can fool the mapper, so the map that most frames give wins.

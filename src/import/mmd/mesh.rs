@@ -140,20 +140,24 @@ impl Morphs {
             }
         }
         let mut unmoved = None;
-        let targets = by_shape.iter().map(|(places, offsets)| {
-            let at_rest = (places.len() < used.len()).then(Vec3::zeros);
-            let mut record = bounded(offsets.iter().map(|&offset| offset.into()).chain(at_rest));
-            record["count"] = used.len().into();
-            if places.is_empty() {
-                return *unmoved.get_or_insert_with(|| builder.json.push("accessors", &record));
-            }
-            record["sparse"] = json!({
-                "count": places.len(),
-                "indices": { "bufferView": builder.view(bytemuck::cast_slice(places), None), "componentType": U32 },
-                "values": { "bufferView": builder.view(bytemuck::cast_slice(offsets), None) },
-            });
-            builder.json.push("accessors", &record)
+        let targets = by_shape.iter().map(|(places, offsets)| match places.is_empty() {
+            // glTF allows an accessor with no data at all, but Bevy refuses one.
+            true => *unmoved.get_or_insert_with(|| sparse_target(builder, &[0], &[[0.0; 3]], used.len())),
+            false => sparse_target(builder, places, offsets, used.len()),
         });
         Ok(Some(targets.map(|accessor| json!({ "POSITION": accessor })).collect()))
     }
+}
+
+/// An accessor of `count` offsets, which are zero except at some `places`.
+fn sparse_target(builder: &mut Builder, places: &[u32], offsets: &[[f32; 3]], count: usize) -> usize {
+    let at_rest = (places.len() < count).then(Vec3::zeros);
+    let mut record = bounded(offsets.iter().map(|&offset| offset.into()).chain(at_rest));
+    record["count"] = count.into();
+    record["sparse"] = json!({
+        "count": places.len(),
+        "indices": { "bufferView": builder.view(bytemuck::cast_slice(places), None), "componentType": U32 },
+        "values": { "bufferView": builder.view(bytemuck::cast_slice(offsets), None) },
+    });
+    builder.json.push("accessors", &record)
 }

@@ -144,9 +144,8 @@ impl<'a> Draft<'a> {
         for (joint, world) in next.iter_mut().enumerate() {
             (0..LANES).for_each(|lane| world.replace(lane, poses.world(joint, (block * LANES + lane + 1).min(last))));
         }
-        let local = self.rig().joints().iter().enumerate().map(|(joint, spec)| {
-            let [from, to] = [now, &next]
-                .map(|world| spec.parent.map_or(world[joint], |parent| world[parent].inv_mul(&world[joint])));
+        let local = (0..now.len()).map(|joint| {
+            let [from, to] = [now, &next].map(|world| self.rig().to_local(joint, world));
             transform(
                 (from.position() + to.position()) * splat::<Wide>(0.5),
                 blend(from.rotation, to.rotation, splat(0.5)),

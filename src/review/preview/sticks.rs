@@ -21,8 +21,8 @@ pub struct StickFigure<'a> {
     pub parents: &'a [Option<usize>],
 }
 
-/// A PNG of a thin old pose over a thick new one, from three sides. A ring marks the joint that moved most.
-pub fn compare_poses(old: StickFigure, new: StickFigure, caption: &str) -> Result<Vec<u8>> {
+/// A PNG of a thin old pose over a thick new one, from three sides. A ring marks one point.
+pub fn compare_poses(old: StickFigure, new: StickFigure, ringed: Option<Vec3>, caption: &str) -> Result<Vec<u8>> {
     let both = || old.positions.iter().chain(new.positions).copied();
     let bounds = Bounds::of(both());
     let size = bounds.size().max().max(f32::MIN_POSITIVE);
@@ -30,8 +30,6 @@ pub fn compare_poses(old: StickFigure, new: StickFigure, caption: &str) -> Resul
     let level = if (0.0..size).contains(&bounds.low.y) { 0.0 } else { bounds.low.y };
     let on_set = |point: Vec3| (point - Vec3::new(bounds.centre().x, level, bounds.centre().z)) / size;
     let subject = [both().map(on_set).chain([Vec3::zeros()]).collect()];
-    let moves = old.positions.iter().zip(new.positions).map(|(from, to)| ((to - from).norm(), *to));
-    let most_moved = moves.filter(|(distance, _)| *distance > 0.0).max_by(|a, b| a.0.total_cmp(&b.0));
 
     let (width, height) = (VIEWS.len() * CELL[0], CELL[1] + 3 * LINE);
     let mut canvas = Canvas::new([width, height], BACKDROP);
@@ -46,7 +44,7 @@ pub fn compare_poses(old: StickFigure, new: StickFigure, caption: &str) -> Resul
                 cell.line([pixel(position); 2], radius + 1.5, colour);
             }
         }
-        if let Some((_, position)) = most_moved {
+        if let Some(position) = ringed {
             cell.ring(pixel(position), 11.0, 1.5, INK);
         }
         let left = column * CELL[0];

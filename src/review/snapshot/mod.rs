@@ -139,6 +139,10 @@ impl Snapshot {
         on_frame(&self.joints.iter().find(|track| track.name == joint)?.rows, frame).map(position)
     }
 
+    pub(crate) fn rest_position(&self, joint: &str) -> Option<Vec3> {
+        self.joints.iter().find(|track| track.name == joint).map(|track| position(&track.rest))
+    }
+
     /// The number of frames.
     pub fn frames(&self) -> usize {
         self.frames

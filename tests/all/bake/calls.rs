@@ -15,6 +15,7 @@ fn a_wrong_call_exits_with_2_and_writes_nothing() {
         ("--fps 0", "--fps must be"),
         ("--fps NaN", "--fps must be"),
         ("--tolerance=-1", "--tolerance must be"),
+        ("-o one.FBX", "does not write"),
         ("--split -o one.glb", "need -o to be a folder"),
         ("--onto samples/characters -o one.glb", "this job has 3 characters"),
         ("--onto samples/characters/lanky.glb -o one.vrm", "only a VRM avatar"),
@@ -161,4 +162,31 @@ fn bytes_depend_on_neither_the_threads_nor_the_batch() {
     studio.run(0, "bake samples/moves.motn --onto samples/characters --split -o all");
     studio.take("clap", LANKY);
     assert!(studio.read("take.glb") == studio.read("all/lanky@clap.glb"));
+}
+
+#[test]
+fn onto_takes_all_that_a_shell_makes_of_a_wildcard() {
+    let (studio, [chibi, lanky]) = (Studio::new(), ["chibi", "lanky"].map(|it| format!("samples/characters/{it}.glb")));
+    studio.run(0, &format!("bake samples/moves.motn --onto {chibi} {lanky} --clip walk -o after"));
+    studio.run(0, &format!("bake --onto {chibi} --onto {lanky} samples/moves.motn --clip walk -o before"));
+    for folder in ["after", "before"] {
+        assert_eq!(studio.list(folder), ["chibi.glb", "lanky.glb"]);
+    }
+    studio.run(2, &format!("bake --onto {chibi}")).says("name some clips");
+}
+
+#[test]
+fn a_character_among_the_clips_gets_a_hint() {
+    Studio::new().run(0, "bake samples/moves.motn samples/creatures/hound.glb").says("name it after --onto");
+}
+
+#[test]
+fn inspect_lists_the_clips_that_are_picked() {
+    let studio = Studio::new();
+    let clips = studio.run(0, "inspect samples/moves.motn --clip TURN_* --json").json()["clips"].take();
+    assert_eq!(
+        [&clips[0]["name"], &clips[1]["name"], &clips[2]],
+        [&json!("turn_left"), &json!("turn_right"), &json!(null)]
+    );
+    studio.run(1, "inspect samples/moves.motn --clip turn").says("`*turn*` matches 2");
 }

@@ -98,3 +98,11 @@ fn a_mistake_gets_its_line_and_a_suggestion() {
     }
     assert_eq!(studio.list("."), ["p.toml"]);
 }
+
+#[test]
+fn limits_hold_on_a_rig_that_has_no_body() {
+    let studio = Studio::new();
+    let job = studio.script("bone1 s 70").onto(studio.locate("samples/rigs/crane.rig"));
+    let take = studio.bake(&studio.with_profile(job, "limits.bone1 = { hinge = [0, 0, 1], range = [0, 30] }"));
+    assert!((take.turn("bone1", take.seconds()).angle().to_degrees() - 30.0).abs() < 0.01);
+}

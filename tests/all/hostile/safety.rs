@@ -160,6 +160,18 @@ fn completions_and_man_pages_know_the_options() {
         expect(command(Path::new("."), "completions").arg(shell), 0, "allow-outside-files");
     }
     expect(&mut command(Path::new("."), "man"), 0, ".TH ikbake 1");
-    expect(&mut command(Path::new("."), "man bake"), 0, r"\-\-onto");
-    expect(&mut command(Path::new("."), "man cook"), 2, "no subcommand");
+    expect(&mut command(Path::new("."), "man"), 0, r"\-\-tolerance\-degrees");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_wildcard_passes_over_hidden_files_and_names_that_are_not_utf_8() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let studio = Studio::new();
+    studio.file("cast/hero.glb", studio.read("samples/characters/chibi.glb"));
+    studio.file("cast/._hero.glb", "a resource fork");
+    std::fs::write(studio.locate("cast").join(std::ffi::OsStr::from_bytes(b"\x83\x7e\x83\x4e.txt")), "").unwrap();
+    studio.run(0, "bake samples/moves.motn --clip walk --onto cast/*.glb");
+    assert_eq!(studio.list("out"), ["hero.glb"]);
 }

@@ -1,0 +1,52 @@
+//! The paths of clips and of characters.
+//!
+//! A shell turns `--onto cast/*.glb` into several words, so `--onto` takes them all. In
+//! `--onto hero.glb walk.bvh`, though, no clip comes first, and those after the first word are the clips.
+
+use std::path::PathBuf;
+
+use clap::error::ErrorKind;
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+
+pub struct Inputs {
+    pub clips: Vec<PathBuf>,
+    pub onto: Vec<PathBuf>,
+}
+
+impl clap::Args for Inputs {
+    fn augment_args(command: Command) -> Command {
+        let paths = |id| Arg::new(id).num_args(1..).action(ArgAction::Append).value_parser(value_parser!(PathBuf));
+        let clips = paths("clips")
+            .value_name("CLIPS")
+            .required_unless_present("onto")
+            .help("Files of clips, folders to search for them, or one .toml job file, to which other options add");
+        let onto = paths("onto")
+            .long("onto")
+            .value_name("CHARACTER")
+            .help("Put the clips on these characters, or on each one in these folders. May be repeated");
+        command.arg(clips).arg(onto)
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for Inputs {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let mut clips: Vec<PathBuf> = matches.get_many("clips").into_iter().flatten().cloned().collect();
+        let (mut onto, has_clips) = (Vec::new(), !clips.is_empty());
+        for mut words in matches.get_occurrences::<PathBuf>("onto").into_iter().flatten() {
+            onto.extend(words.next().cloned());
+            if has_clips { &mut onto } else { &mut clips }.extend(words.cloned());
+        }
+        if clips.is_empty() {
+            return Err(clap::Error::raw(ErrorKind::MissingRequiredArgument, "name some clips before --onto"));
+        }
+        Ok(Self { clips, onto })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|inputs| *self = inputs)
+    }
+}
