@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::{Error, ErrorKind, Result};
@@ -64,9 +64,19 @@ pub(super) fn find(paths: &[PathBuf], output: Option<&Path>, errors: &mut Vec<Er
     found
 }
 
-/// The same for every path that leads to one file.
+/// The same for every path that leads to one file, or that will once its folders are made.
 pub(super) fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+    let ancestor = path.ancestors().find_map(|ancestor| {
+        Some((Path::new(".").join(ancestor).canonicalize().ok()?, path.strip_prefix(ancestor).ok()?))
+    });
+    let Some((existing, rest)) = ancestor else { return path.to_owned() };
+    rest.components().fold(existing, |mut place, step| {
+        match step {
+            Component::ParentDir => _ = place.pop(),
+            _ => place.push(step),
+        }
+        place.canonicalize().unwrap_or(place)
+    })
 }
 
 /// The name of a file without its folder, as text.
