@@ -25,6 +25,37 @@ fn raw(value: &Value) -> Box<RawValue> {
     serde_json::value::to_raw_value(value).expect("a JSON value always serializes")
 }
 
+/// Parses a record. glTF lets `100.0` and `1e2` stand for an integer, and the last of two equal keys win, and serde's
+/// derived readers allow neither. Going through a tree is slower, so plain records do not.
+fn read<T: DeserializeOwned>(record: &RawValue) -> serde_json::Result<T> {
+    let may_be_whole = |pair: &[u8]| matches!(pair, b".0" | [b'0'..=b'9', b'e' | b'E']);
+    if !record.get().as_bytes().windows(2).any(may_be_whole)
+        && let Ok(plain) = serde_json::from_str(record.get())
+    {
+        return Ok(plain);
+    }
+    let mut tree = serde_json::from_str(record.get())?;
+    make_integers(&mut tree);
+    serde_json::from_value(tree)
+}
+
+/// Turns whole numbers into integers, except in `extras`, where the difference may matter to their owner.
+fn make_integers(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(make_integers),
+        Value::Object(fields) => {
+            fields.iter_mut().filter(|(key, _)| *key != "extras").for_each(|(_, field)| make_integers(field));
+        }
+        Value::Number(number) if number.is_f64() => {
+            let is_whole = |float: &f64| float.is_sign_positive() && f64::from(*float as u32) == *float;
+            if let Some(whole) = number.as_f64().filter(is_whole) {
+                *number = (whole as u32).into();
+            }
+        }
+        _ => {}
+    }
+}
+
 impl Json {
     pub fn parse(text: &[u8]) -> serde_json::Result<Self> {
         let fields = serde_json::from_slice::<IndexMap<String, &RawValue>>(text)?.into_iter().map(|(name, value)| {
@@ -44,7 +75,7 @@ impl Json {
     /// A top-level field that is not a list.
     pub fn field<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
         match self.fields.get(name)? {
-            Field::Other(value) => serde_json::from_str(value.get()).ok(),
+            Field::Other(value) => read(value).ok(),
             Field::List(_) => None,
         }
     }
@@ -53,11 +84,15 @@ impl Json {
         self.fields.insert(name.to_owned(), Field::Other(raw(value)));
     }
 
+    /// The top-level blocks of extensions, by name.
+    pub fn extension_blocks(&self) -> IndexMap<String, &RawValue> {
+        let Some(Field::Other(all)) = self.fields.get("extensions") else { return IndexMap::new() };
+        serde_json::from_str(all.get()).unwrap_or_default()
+    }
+
     /// The top-level block of an extension.
     pub fn extension(&self, name: &str) -> Option<Value> {
-        let Field::Other(all) = self.fields.get("extensions")? else { return None };
-        let blocks: IndexMap<String, &RawValue> = serde_json::from_str(all.get()).ok()?;
-        serde_json::from_str(blocks.get(name)?.get()).ok()
+        read(self.extension_blocks().get(name)?).ok()
     }
 
     /// The records of a top-level list, such as `nodes`. A missing list is empty.
@@ -83,8 +118,7 @@ impl Json {
             .list(list)
             .get(index)
             .ok_or_else(|| Error::new(format!("it refers to {list}[{index}], which it lacks")))?;
-        serde_json::from_str(record.get())
-            .map_err(|cause| Error::new(format!("{list}[{index}] is not valid glTF: {cause}")))
+        read(record).map_err(|cause| Error::new(format!("{list}[{index}] is not valid glTF: {cause}")))
     }
 
     pub fn all<T: DeserializeOwned>(&self, list: &str) -> Result<Vec<T>> {

@@ -20,6 +20,7 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use animation::{Animation, Property};
 pub(crate) use build::{Builder, bounded, component, plain};
+use gltf::json::Asset;
 use ikbake_formats::glb;
 pub(crate) use json::{Field, Json};
 pub(crate) use merge::Mount;
@@ -131,7 +132,10 @@ fn parse_json(text: &[u8]) -> Result<Json> {
             .map(|key| text.windows(key.len()).any(|part| part == key));
         if looks_like_gltf.contains(&true) { Error::new(message) } else { Error::unrelated(message) }
     })?;
-    match json.field::<gltf::json::Asset>("asset") {
+    match json.field::<Asset>("asset") {
+        Some(Asset { min_version: Some(needed), .. }) if needed != "2.0" => {
+            Err(Error::new(format!("it needs a reader of glTF {needed}; export it again as glTF 2.0")))
+        }
         Some(asset) if asset.version.starts_with('2') => Ok(json),
         Some(asset) => Err(Error::new(format!("this is glTF {}; export it again as glTF 2.0", asset.version))),
         None => Err(Error::unrelated("it is JSON, but not glTF: it has no `asset` with a version")),
