@@ -1,12 +1,20 @@
 //! Files that a document refers to. Nothing here touches the network.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use base64::Engine;
-use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use percent_encoding::percent_decode_str;
 
 use super::MOST_FILE_BYTES;
 use crate::{Error, Result};
+
+/// Writes padding, and reads with or without it.
+const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+);
 
 /// Which files a model may refer to, and so have copied into an output.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -21,7 +29,7 @@ pub enum Access {
 /// Where a URI leads.
 #[derive(Debug)]
 pub(crate) enum Location<'a> {
-    /// Base64 text in the URI itself.
+    /// A data URI, without its scheme.
     Inline(&'a str),
     File(PathBuf),
     /// A file that exists, and that [`Access`] does not allow.
@@ -42,14 +50,16 @@ impl Folder {
     }
 
     pub fn locate<'a>(&self, uri: &'a str) -> Result<Location<'a>> {
-        if let Some(data) = uri.strip_prefix("data:") {
-            let text = data.split_once(";base64,").ok_or_else(|| Error::new("a data URI is not base64"))?.1;
-            return Ok(Location::Inline(text));
+        let uri = uri.trim_ascii();
+        if let Some((_, data)) = uri.split_once(':').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("data")) {
+            return Ok(Location::Inline(data));
         }
-        if uri.contains("://") || uri.starts_with("//") || uri.starts_with("\\\\") {
+        // Decoded first, because Windows goes to the network for any path that starts with two slashes.
+        let path = percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/");
+        if path.contains("://") || path.starts_with("//") {
             return Ok(Location::Remote);
         }
-        self.locate_file(Path::new(&percent_encoding::percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/")))
+        self.locate_file(Path::new(&path))
     }
 
     /// Follows a path as Windows would: with either slash, and in any letter case.
@@ -79,9 +89,14 @@ impl Folder {
 impl Location<'_> {
     pub fn read(&self) -> Result<Vec<u8>> {
         match self {
-            Self::Inline(text) => STANDARD_NO_PAD
-                .decode(text.trim_end_matches('='))
-                .map_err(|cause| Error::new(format!("a data URI is damaged: {cause}"))),
+            Self::Inline(uri) => {
+                let (media_type, text) = uri.split_once(',').ok_or_else(|| Error::new("a data URI has no comma"))?;
+                let bytes = Cow::from(percent_decode_str(text));
+                if !media_type.to_ascii_lowercase().ends_with(";base64") {
+                    return Ok(bytes.into_owned());
+                }
+                BASE64.decode(bytes).map_err(|cause| Error::new(format!("a data URI is damaged: {cause}")))
+            }
             Self::File(path) => {
                 let unreadable =
                     |cause: &dyn std::fmt::Display| Error::new(format!("cannot read `{}`: {cause}", path.display()));
@@ -104,6 +119,6 @@ impl Location<'_> {
 
 pub(crate) fn data_uri(bytes: &[u8]) -> String {
     let mut uri = String::from("data:application/octet-stream;base64,");
-    STANDARD.encode_string(bytes, &mut uri);
+    BASE64.encode_string(bytes, &mut uri);
     uri
 }
