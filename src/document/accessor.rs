@@ -10,6 +10,11 @@ use gltf::json::validation::Checked;
 use super::Document;
 use crate::{Error, Result};
 
+/// The most zeros that an accessor with no buffer view may stand for, for each byte of data and in all.
+/// Sparse morph weights come near the first.
+const MOST_ZEROS_PER_BYTE: usize = 256;
+const MOST_ZEROS: usize = 1 << 28;
+
 /// A run of elements in a buffer view.
 struct Layout {
     view: usize,
@@ -18,6 +23,12 @@ struct Layout {
     component: ComponentType,
     /// Components in an element.
     width: usize,
+}
+
+/// An accessor with no data is all zeros. Bounds that say otherwise mean that an extension holds its data.
+fn is_placeholder(accessor: &Accessor) -> bool {
+    let mut bounds = accessor.min.iter().chain(&accessor.max).filter_map(|bound| bound.as_array()).flatten();
+    accessor.sparse.is_none() && bounds.any(|bound| bound.as_f64() != Some(0.0))
 }
 
 impl Document {
@@ -34,7 +45,7 @@ impl Document {
     /// Whether an accessor's data is only there in a compressed form that cannot be read.
     pub fn is_compressed(&self, accessor: usize) -> Result<bool> {
         let accessor: Accessor = self.json.get("accessors", accessor)?;
-        let Some(index) = accessor.buffer_view else { return Ok(accessor.sparse.is_none()) };
+        let Some(index) = accessor.buffer_view else { return Ok(is_placeholder(&accessor)) };
         let view: View = self.json.get("bufferViews", index.value())?;
         Ok(matches!(self.buffers.get(view.buffer.value()), Some(None)) && self.unpacked_view(index.value()).is_none())
     }
@@ -71,8 +82,9 @@ impl Document {
                 let offset = accessor.byte_offset.map_or(0, |offset| offset.0);
                 read(Layout { view: view.value(), offset, count, component, width })?
             }
-            None if count <= self.buffers.iter().flatten().map(|buffer| buffer.len()).sum() => vec![0.0; count * width],
-            None => return Err(fault("has more elements than the file has bytes")),
+            None => {
+                self.zeros(count.saturating_mul(width)).ok_or_else(|| fault("is too large for a file of this size"))?
+            }
         };
         if let Some(sparse) = &accessor.sparse {
             let Checked::Valid(index_type) = sparse.indices.component_type else {
@@ -109,6 +121,11 @@ impl Document {
             values.iter_mut().for_each(|value| *value = (*value / largest).max(-1.0));
         }
         Ok((values, width))
+    }
+
+    fn zeros(&self, count: usize) -> Option<Vec<f32>> {
+        let bytes: usize = self.buffers.iter().flatten().map(|buffer| buffer.len()).sum();
+        (count <= bytes.saturating_mul(MOST_ZEROS_PER_BYTE).min(MOST_ZEROS)).then(|| vec![0.0; count])
     }
 
     /// `None` if the elements do not fit in the view.
