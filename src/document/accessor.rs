@@ -44,8 +44,10 @@ impl Document {
 
     /// Whether an accessor's data is only there in a compressed form that cannot be read.
     pub fn is_compressed(&self, accessor: usize) -> Result<bool> {
-        let accessor: Accessor = self.json.get("accessors", accessor)?;
-        let Some(index) = accessor.buffer_view else { return Ok(is_placeholder(&accessor)) };
+        let record: Accessor = self.json.get("accessors", accessor)?;
+        let Some(index) = record.buffer_view else {
+            return Ok(is_placeholder(&record) && self.unpacked_accessor(accessor).is_none());
+        };
         let view: View = self.json.get("bufferViews", index.value())?;
         Ok(matches!(self.buffers.get(view.buffer.value()), Some(None)) && self.unpacked_view(index.value()).is_none())
     }
@@ -83,7 +85,9 @@ impl Document {
                 read(Layout { view: view.value(), offset, count, component, width })?
             }
             None => {
-                self.zeros(count.saturating_mul(width)).ok_or_else(|| fault("is too large for a file of this size"))?
+                let unpacked = self.unpacked_accessor(index).map(<[f32]>::to_vec);
+                let values = unpacked.or_else(|| self.zeros(count.saturating_mul(width)));
+                values.ok_or_else(|| fault("is too large for a file of this size"))?
             }
         };
         if let Some(sparse) = &accessor.sparse {

@@ -9,7 +9,7 @@ use crate::math::Vec3;
 use crate::{Error, Result};
 
 /// The most vertices read from one document, however often its meshes are used.
-const MOST_VERTICES: usize = 16_000_000;
+pub(super) const MOST_VERTICES: usize = 16_000_000;
 
 /// A node that carries vertices.
 #[derive(Debug, Clone, Copy)]

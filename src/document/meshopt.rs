@@ -85,7 +85,7 @@ impl Packing {
 impl Document {
     /// The bytes of a view, if it is packed. Many accessors share a view, so all are unpacked once, on first use.
     pub(super) fn unpacked_view(&self, index: usize) -> Option<Result<&[u8]>> {
-        let view = self.unpacked.get_or_init(|| self.unpack_views()).get(&index)?;
+        let view = self.unpacked.views.get_or_init(|| self.unpack_views()).get(&index)?;
         Some(view.as_deref().map_err(Clone::clone))
     }
 

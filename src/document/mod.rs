@@ -6,6 +6,7 @@
 mod accessor;
 mod animation;
 mod build;
+mod draco;
 mod json;
 mod merge;
 mod mesh;
@@ -71,7 +72,14 @@ pub(crate) struct Document {
     pub other_chunks: Vec<([u8; 4], Bytes)>,
     /// Where its URIs start from.
     pub folder: Folder,
-    unpacked: Arc<OnceLock<meshopt::Unpacked>>,
+    unpacked: Arc<Unpacked>,
+}
+
+/// Compressed data that has been asked for, which a document shares with its clones.
+#[derive(Debug, Default)]
+struct Unpacked {
+    views: OnceLock<meshopt::Unpacked>,
+    accessors: OnceLock<draco::Unpacked>,
 }
 
 impl Document {
