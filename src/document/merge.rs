@@ -84,7 +84,7 @@ impl Document {
     /// its image indices moved. Nothing that this one has is renumbered.
     pub fn merge(&mut self, other: &Self, mount: &Mount) -> Result<usize> {
         let offsets = Offsets(LISTS.map(|(list, _)| self.json.list(list).len()));
-        let tree = other.node_tree()?;
+        self.ensure_scene()?;
         for (list, _) in LISTS {
             for mut record in other.json.all::<Value>(list)? {
                 offsets.apply(&mut record, false);
@@ -101,10 +101,7 @@ impl Document {
             }
         }
 
-        let roots: Vec<_> = (0..tree.nodes.len())
-            .filter(|&node| tree.nodes[node].parent.is_none())
-            .map(|node| node + offsets.of("nodes"))
-            .collect();
+        let roots: Vec<_> = other.shown_roots()?.into_iter().map(|node| node + offsets.of("nodes")).collect();
         let (mut holder, mut matrix) = (json!({ "name": mount.name, "children": roots }), mount.matrix);
         matrix.set_row(3, &RowVector4::new(0.0, 0.0, 0.0, 1.0));
         if !matrix.iter().all(|value| value.is_finite()) {
@@ -117,12 +114,8 @@ impl Document {
             holder["matrix"] = matrix.as_slice().into();
         }
         let holder = self.json.push("nodes", &holder);
-        if mount.parent.is_none() && self.json.list("scenes").is_empty() {
-            return Err(Error::new("it has no scene for others to join"));
-        }
-        let (list, index, key) = mount
-            .parent
-            .map_or(("scenes", self.json.field("scene").unwrap_or(0), "nodes"), |parent| ("nodes", parent, "children"));
+        let (list, index, key) =
+            mount.parent.map_or(("scenes", self.default_scene(), "nodes"), |parent| ("nodes", parent, "children"));
         self.json.edit(list, index, |record| {
             record
                 .entry(key)

@@ -76,8 +76,9 @@ pub(crate) fn attribute(primitive: &Primitive, semantic: Semantic) -> Option<usi
 impl Document {
     pub fn mesh_parts(&self, tree: &NodeTree) -> Result<MeshParts> {
         let (mut parts, mut vertex_count) = (MeshParts::default(), 0);
+        let shown = self.shown_nodes(tree)?;
         for (index, node) in tree.nodes.iter().enumerate() {
-            let Some(mesh) = node.mesh else { continue };
+            let Some(mesh) = node.mesh.filter(|_| shown[index]) else { continue };
             let skin = node.skin.map(|skin| self.json.get::<gltf::json::Skin>("skins", skin)).transpose()?;
             for primitive in self.json.get::<gltf::json::Mesh>("meshes", mesh)?.primitives {
                 let Some(part) = self.part(index, &primitive, skin.as_ref())? else {

@@ -62,6 +62,11 @@ fn decompose(matrix: &Matrix4<f32>) -> (Vec3, Quat, Vec3) {
 }
 
 impl NodeTree {
+    /// The nodes that have no parent.
+    pub fn roots(&self) -> impl Iterator<Item = usize> {
+        (0..self.nodes.len()).filter(|&node| self.nodes[node].parent.is_none())
+    }
+
     /// Each node's world matrix, by index in the file.
     pub fn world_matrices(&self) -> Vec<Matrix4<f32>> {
         let mut world = vec![Matrix4::identity(); self.nodes.len()];
@@ -121,16 +126,15 @@ impl Document {
         })
     }
 
-    /// For each of the document's `node_count` nodes, whether a skin lists it as a joint.
-    pub fn skin_joints(&self, node_count: usize) -> Result<Vec<bool>> {
-        let mut in_skin = vec![false; node_count];
-        for (index, skin) in self.json.all::<gltf::json::Skin>("skins")?.iter().enumerate() {
-            for joint in &skin.joints {
-                let missing =
-                    || Error::new(format!("skins[{index}] has a joint, {}, that is not a node", joint.value()));
-                *in_skin.get_mut(joint.value()).ok_or_else(missing)? = true;
+    /// The joints of each skin, as indices below `node_count`.
+    pub fn skin_joints(&self, node_count: usize) -> Result<Vec<Vec<usize>>> {
+        let skins = self.json.all::<gltf::json::Skin>("skins")?.into_iter().enumerate().map(|(index, skin)| {
+            let joints: Vec<_> = skin.joints.iter().map(|joint| joint.value()).collect();
+            match joints.iter().find(|&&joint| joint >= node_count) {
+                Some(joint) => Err(Error::new(format!("skins[{index}] has a joint, {joint}, that is not a node"))),
+                None => Ok(joints),
             }
-        }
-        Ok(in_skin)
+        });
+        skins.collect()
     }
 }

@@ -118,10 +118,10 @@ impl Stage {
             node.retain(|key, _| KEPT.contains(&key.as_str()));
             builder.json.push("nodes", &node.into());
         }
-        builder.roots = (0..tree.nodes.len()).filter(|&node| tree.nodes[node].parent.is_none()).collect();
+        builder.roots = tree.roots().collect();
         let world = tree.world_matrices();
-        for skin in original.json.all::<gltf::json::Skin>("skins")? {
-            builder.skin(skin.joints.iter().map(|joint| (joint.value(), world[joint.value()])));
+        for joints in original.skin_joints(world.len())? {
+            builder.skin(joints.into_iter().map(|joint| (joint, world[joint])));
         }
         Ok(Self::new(builder.finish()))
     }

@@ -17,7 +17,7 @@ use crate::{Error, Result, Warning};
 pub struct NodeLink {
     /// The node's index in the file.
     pub node: usize,
-    /// Whether a skin lists it as a joint.
+    /// Whether a skin in the default scene lists it as a joint.
     pub in_skin: bool,
     /// Whether it holds a mesh.
     pub has_mesh: bool,
@@ -90,7 +90,8 @@ impl Character {
         if tree.nodes.is_empty() {
             return Err(Error::unrelated("it has no nodes, so there is nothing to animate"));
         }
-        let in_skin = document.skin_joints(tree.nodes.len())?;
+        let (shown, mut in_skin) = (document.shown_nodes(&tree)?, vec![false; tree.nodes.len()]);
+        document.skin_joints(tree.nodes.len())?.into_iter().flatten().for_each(|joint| in_skin[joint] = shown[joint]);
         even_out_shared_scales(&mut tree, &in_skin);
 
         let mut joint_of = vec![0; tree.nodes.len()];
