@@ -4,6 +4,7 @@
 //! So extensions, extras and every digit of every number pass through untouched.
 
 use indexmap::IndexMap;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
@@ -21,7 +22,7 @@ pub(crate) struct Json {
     fields: IndexMap<String, Field>,
 }
 
-fn raw(value: &Value) -> Box<RawValue> {
+fn raw(value: &impl Serialize) -> Box<RawValue> {
     serde_json::value::to_raw_value(value).expect("a JSON value always serializes")
 }
 
@@ -93,6 +94,22 @@ impl Json {
     /// The top-level block of an extension.
     pub fn extension(&self, name: &str) -> Option<Value> {
         read(self.extension_blocks().get(name)?).ok()
+    }
+
+    /// Sets the top-level block of an extension, and lists the extension as used.
+    pub fn set_extension(&mut self, name: &str, block: &Value) {
+        let (mut blocks, block) = (self.extension_blocks(), raw(block));
+        blocks.insert(name.to_owned(), &block);
+        let all = raw(&blocks);
+        self.fields.insert("extensions".to_owned(), Field::Other(all));
+        self.declare("extensionsUsed", name);
+    }
+
+    /// Adds a name to a list of names, unless it is there.
+    pub fn declare(&mut self, list: &str, name: &str) {
+        if !self.list(list).iter().any(|known| read::<String>(known).is_ok_and(|known| known == name)) {
+            self.push(list, &name.into());
+        }
     }
 
     /// The records of a top-level list, such as `nodes`. A missing list is empty.

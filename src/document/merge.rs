@@ -1,32 +1,11 @@
 //! Putting one document into another, to make a scene.
 
-use nalgebra::{Matrix4, RowVector4};
-use serde_json::{Value, json};
+use nalgebra::Matrix4;
+use serde_json::{Map, Value, json};
 
 use super::Document;
+use super::renumber::{LIGHTS, LISTS, Renumbering, lights};
 use crate::{Error, Result};
-
-/// The lists that are copied, each with the keys that hold indices into it.
-const LISTS: [(&str, &[&str]); 11] = [
-    ("buffers", &["buffer"]),
-    ("bufferViews", &["bufferView"]),
-    ("accessors", &["indices", "inverseBindMatrices"]),
-    ("images", &["source"]),
-    ("samplers", &["sampler"]),
-    ("textures", &["index"]),
-    ("materials", &["material"]),
-    ("meshes", &["mesh"]),
-    ("cameras", &["camera"]),
-    ("skins", &["skin"]),
-    ("nodes", &["children", "joints", "skeleton"]),
-];
-/// Extensions whose data is at the top of a document, and so belongs to one avatar or scene.
-const NOT_COPIED: [&str; 5] =
-    ["VRM", "KHR_lights_punctual", "KHR_materials_variants", "KHR_xmp", "KHR_animation_pointer"];
-
-fn is_copied(extension: &str) -> bool {
-    !NOT_COPIED.iter().any(|prefix| extension.starts_with(prefix))
-}
 
 /// Where a document goes in another.
 #[derive(Debug, Clone, PartialEq)]
@@ -38,82 +17,68 @@ pub(crate) struct Mount<'a> {
     pub matrix: Matrix4<f32>,
 }
 
-/// How far each list's indices move.
-struct Offsets([usize; LISTS.len()]);
-
-impl Offsets {
-    fn of(&self, list: &str) -> usize {
-        LISTS.iter().position(|(name, _)| *name == list).map_or(0, |index| self.0[index])
-    }
-
-    /// Moves every index in a record. Known extensions name their indices as the core does.
-    fn apply(&self, record: &mut Value, in_extension: bool) {
-        let shift = |value: &mut Value, by: usize| match value {
-            Value::Array(indices) => indices.iter_mut().for_each(|index| {
-                *index = index.as_u64().map_or(index.clone(), |index| index.saturating_add(by as u64).into())
-            }),
-            _ => *value = value.as_u64().map_or(value.clone(), |index| index.saturating_add(by as u64).into()),
-        };
-        let shift_accessors = |attributes: &mut Value| {
-            attributes.as_object_mut().into_iter().flatten().for_each(|(_, index)| shift(index, self.of("accessors")))
-        };
-        let Value::Object(fields) = record else {
-            return record.as_array_mut().into_iter().flatten().for_each(|item| self.apply(item, in_extension));
-        };
-        for (key, value) in fields {
-            match (key.as_str(), LISTS.iter().find(|(_, keys)| keys.contains(&key.as_str()))) {
-                ("extras", _) => {}
-                ("extensions", _) => {
-                    if let Some(blocks) = value.as_object_mut() {
-                        blocks.retain(|name, _| is_copied(name));
-                        // Draco's attributes are numbers of its own.
-                        blocks.iter_mut().for_each(|(name, block)| self.apply(block, name.contains("draco")));
-                    }
-                }
-                ("attributes", _) if !in_extension => shift_accessors(value),
-                ("targets", _) => value.as_array_mut().into_iter().flatten().for_each(shift_accessors),
-                (_, Some((list, _))) if !value.is_object() => shift(value, self.of(list)),
-                _ => self.apply(value, in_extension),
-            }
-        }
-    }
-}
-
 impl Document {
     /// Appends another document's scene under a new node, without its animations, and returns how far
     /// its image indices moved. Nothing that this one has is renumbered.
-    pub fn merge(&mut self, other: &Self, mount: &Mount) -> Result<usize> {
-        let offsets = Offsets(LISTS.map(|(list, _)| self.json.list(list).len()));
+    pub fn merge(&mut self, guest: &Self, mount: &Mount) -> Result<usize> {
         self.ensure_scene()?;
+        let renumbering = Renumbering::new(&self.json, &guest.json);
         for (list, _) in LISTS {
-            for mut record in other.json.all::<Value>(list)? {
-                offsets.apply(&mut record, false);
+            for mut record in guest.json.all::<Value>(list)? {
+                renumbering.apply(list, &mut record);
                 self.json.push(list, &record);
             }
         }
-        self.buffers.extend(other.buffers.iter().cloned());
-        for list in ["extensionsUsed", "extensionsRequired"] {
-            let known = self.json.all::<String>(list)?;
-            for name in
-                other.json.all::<String>(list)?.into_iter().filter(|name| is_copied(name) && !known.contains(name))
-            {
-                self.json.push(list, &name.into());
-            }
-        }
+        self.buffers.extend(guest.buffers.iter().cloned());
+        self.unpacked = Default::default();
+        self.merge_extensions(guest, &renumbering)?;
+        self.merge_copyright(guest);
+        let roots = guest.shown_roots()?.into_iter().map(|node| node + renumbering.offset("nodes"));
+        self.mount(roots.collect(), mount)?;
+        Ok(renumbering.offset("images"))
+    }
 
-        let roots: Vec<_> = other.shown_roots()?.into_iter().map(|node| node + offsets.of("nodes")).collect();
-        let (mut holder, mut matrix) = (json!({ "name": mount.name, "children": roots }), mount.matrix);
-        matrix.set_row(3, &RowVector4::new(0.0, 0.0, 0.0, 1.0));
-        if !matrix.iter().all(|value| value.is_finite()) {
+    fn merge_extensions(&mut self, guest: &Self, renumbering: &Renumbering) -> Result<()> {
+        for list in ["extensionsUsed", "extensionsRequired"] {
+            let names = guest.json.all::<String>(list)?.into_iter();
+            names.filter(|name| renumbering.keeps(name)).for_each(|name| self.json.declare(list, &name));
+        }
+        let added = lights(&guest.json);
+        if !added.is_empty() {
+            let all = [lights(&self.json), added].concat();
+            self.json.set_extension(LIGHTS, &json!({ "lights": all }));
+        }
+        Ok(())
+    }
+
+    /// Most licences of models ask that the notice go wherever the model does.
+    fn merge_copyright(&mut self, guest: &Self) {
+        let notice = |document: &Self| document.json.field::<gltf::json::Asset>("asset")?.copyright;
+        let joined = match (notice(self), notice(guest)) {
+            (Some(own), Some(added)) if !own.contains(&added) => format!("{own}; {added}"),
+            (None, Some(added)) => added,
+            _ => return,
+        };
+        let mut asset: Map<_, _> = self.json.field("asset").unwrap_or_default();
+        asset.insert("copyright".into(), joined.into());
+        self.json.set_field("asset", &asset.into());
+    }
+
+    /// Adds the node that holds `roots`.
+    fn mount(&mut self, roots: Vec<usize>, mount: &Mount) -> Result<()> {
+        if !mount.matrix.iter().all(|value| value.is_finite()) {
             return Err(Error::new(format!(
                 "`{}` has no usable place; look at its `at` and `turn`, and for a zero scale",
                 mount.name
             )));
         }
-        if matrix != Matrix4::identity() {
-            holder["matrix"] = matrix.as_slice().into();
+        let mut holder = json!({ "name": mount.name, "children": roots });
+        if mount.matrix != Matrix4::identity() {
+            holder["matrix"] = mount.matrix.as_slice().into();
         }
         let holder = self.json.push("nodes", &holder);
+        // Below a joint that is scaled unevenly the matrix has a shear, which glTF forbids.
+        self.split_matrix(holder)?;
         let (list, index, key) =
             mount.parent.map_or(("scenes", self.default_scene(), "nodes"), |parent| ("nodes", parent, "children"));
         self.json.edit(list, index, |record| {
@@ -123,7 +88,6 @@ impl Document {
                 .as_array_mut()
                 .into_iter()
                 .for_each(|nodes| nodes.push(holder.into()))
-        })?;
-        Ok(offsets.of("images"))
+        })
     }
 }

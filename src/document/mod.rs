@@ -11,6 +11,7 @@ mod json;
 mod merge;
 mod mesh;
 mod meshopt;
+mod renumber;
 mod scene;
 mod tree;
 mod uri;

@@ -53,7 +53,6 @@ pub fn vrm_animation(
     let rig = Rig::new(&clip.name, joints, Vec::new(), &[])?;
     let animation = Puppet::for_rig(&rig).animate(&clip, &solve(&rig, &clip)?, &contacts, source, tolerance)?;
     let mut builder = Builder::with_skeleton(&rig);
-    builder.json.push("extensionsUsed", &EXTENSION.into());
-    builder.json.set_field("extensions", &json!({ EXTENSION: block }));
+    builder.json.set_extension(EXTENSION, &block);
     Stage::new(builder.finish()).finish(vec![animation], Container::Binary, Path::new("."))
 }
