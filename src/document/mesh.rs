@@ -1,9 +1,12 @@
 //! The meshes of a document, and where a pose puts their vertices.
 
+use gltf::json::Skin;
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked;
 use nalgebra::Matrix4;
 
+use super::instances::MOST_INSTANCES;
+use super::skin::{Carrier, Influence, weight_sets};
 use super::{Document, NodeTree};
 use crate::math::Vec3;
 use crate::{Error, Result};
@@ -11,22 +14,7 @@ use crate::{Error, Result};
 /// The most vertices read from one document, however often its meshes are used.
 pub(super) const MOST_VERTICES: usize = 16_000_000;
 
-/// A node that carries vertices.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Carrier {
-    pub node: usize,
-    /// From the mesh's space into the node's.
-    pub inverse_bind: Matrix4<f32>,
-}
-
-/// The carriers of one vertex, as slots of its part's palette, with weights that add up to 1.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Influence {
-    pub slots: [u16; 4],
-    pub weights: [f32; 4],
-}
-
-/// One primitive on one node. A rigid mesh is a skin with a single carrier.
+/// One primitive on one node, or one instance of it. A rigid mesh is a skin with a single carrier.
 #[derive(Debug, Clone)]
 pub(crate) struct Part {
     /// The node that holds its mesh.
@@ -45,6 +33,16 @@ pub(crate) struct MeshParts {
 }
 
 impl Part {
+    fn is_sound(&self) -> bool {
+        let mut slots = self.influences.iter().flat_map(|influence| influence.slots);
+        self.influences.len() == self.positions.len() && slots.all(|slot| usize::from(slot) < self.palette.len())
+    }
+
+    fn moved(mut self, in_mesh_space: &Matrix4<f32>) -> Self {
+        self.palette.iter_mut().for_each(|carrier| carrier.inverse_bind *= in_mesh_space);
+        self
+    }
+
     /// For each slot of its palette, the way from the mesh's space into the world.
     pub fn matrices(&self, world: &[Matrix4<f32>]) -> Vec<Matrix4<f32>> {
         self.palette.iter().map(|carrier| world[carrier.node] * carrier.inverse_bind).collect()
@@ -74,30 +72,33 @@ pub(crate) fn attribute(primitive: &Primitive, semantic: Semantic) -> Option<usi
 }
 
 impl Document {
+    /// The parts that the default scene shows, with no morph target applied.
     pub fn mesh_parts(&self, tree: &NodeTree) -> Result<MeshParts> {
-        let (mut parts, mut vertex_count) = (MeshParts::default(), 0);
-        let shown = self.shown_nodes(tree)?;
+        let (mut parts, shown) = (MeshParts::default(), self.shown_nodes(tree)?);
+        let (mut vertex_count, mut instance_count) = (0usize, 0);
         for (index, node) in tree.nodes.iter().enumerate() {
             let Some(mesh) = node.mesh.filter(|_| shown[index]) else { continue };
-            let skin = node.skin.map(|skin| self.json.get::<gltf::json::Skin>("skins", skin)).transpose()?;
+            let skin = node.skin.map(|skin| self.json.get::<Skin>("skins", skin)).transpose()?;
+            let instances = self.instances(index, MOST_INSTANCES - instance_count)?;
+            instance_count += instances.len();
             for primitive in self.json.get::<gltf::json::Mesh>("meshes", mesh)?.primitives {
-                let Some(part) = self.part(index, &primitive, skin.as_ref())? else {
-                    parts.compressed += usize::from(attribute(&primitive, Semantic::Positions).is_some());
+                let has_vertices = attribute(&primitive, Semantic::Positions).is_some();
+                let Some(part) = self.part(index, primitive, skin.as_ref())? else {
+                    parts.compressed += usize::from(has_vertices);
                     continue;
                 };
-                vertex_count += part.positions.len() + part.palette.len();
+                let added = (part.positions.len() + part.palette.len()).saturating_mul(instances.len());
+                vertex_count = vertex_count.saturating_add(added);
                 if vertex_count > MOST_VERTICES {
                     return Err(Error::new(format!("its meshes have over {MOST_VERTICES} vertices")));
                 }
-                let fits =
-                    |influence: &Influence| influence.slots.iter().all(|&slot| usize::from(slot) < part.palette.len());
-                let sound = part.influences.len() == part.positions.len() && part.influences.iter().all(fits);
-                if !sound || part.palette.iter().any(|carrier| carrier.node >= tree.nodes.len()) {
+                if !part.is_sound() {
                     return Err(Error::new(format!(
                         "the weights of meshes[{mesh}] do not match its vertices or its skin"
                     )));
                 }
-                parts.readable.push(part);
+                let copies = std::iter::repeat_n(part, instances.len()).zip(&instances);
+                parts.readable.extend(copies.map(|(part, instance)| part.moved(instance)));
             }
         }
         Ok(parts)
@@ -140,47 +141,22 @@ impl Document {
     }
 
     /// `None` if it has no vertices that can be read.
-    fn part(&self, node: usize, primitive: &Primitive, skin: Option<&gltf::json::Skin>) -> Result<Option<Part>> {
-        let wanted =
-            [Semantic::Positions, Semantic::Joints(0), Semantic::Weights(0)].map(|name| attribute(primitive, name));
+    fn part(&self, node: usize, primitive: Primitive, skin: Option<&Skin>) -> Result<Option<Part>> {
+        let Some(positions) = attribute(&primitive, Semantic::Positions) else { return Ok(None) };
+        let sets = weight_sets(&primitive);
         let inverse_binds = skin.and_then(|skin| skin.inverse_bind_matrices).map(|accessor| accessor.value());
-        for &accessor in wanted.iter().chain([&inverse_binds]).flatten() {
+        for &accessor in [&positions].into_iter().chain(sets.as_flattened()).chain(&inverse_binds) {
             if self.is_compressed(accessor)? {
                 return Ok(None);
             }
         }
-        let Some(positions) = wanted[0].map(|accessor| self.elements(accessor)).transpose()? else { return Ok(None) };
-        let ([_, Some(slots), Some(weights)], Some(skin)) = (wanted, skin) else {
-            let influences = vec![Influence { slots: [0; 4], weights: [1.0, 0.0, 0.0, 0.0] }; positions.len()];
-            return Ok(Some(Part {
-                node,
-                primitive: primitive.clone(),
-                palette: vec![Carrier { node, inverse_bind: Matrix4::identity() }],
-                positions,
-                influences,
-            }));
+        let positions = self.elements(positions)?;
+        let (palette, influences) = match skin.filter(|_| !sets.is_empty()) {
+            Some(skin) => (self.palette(skin)?, self.influences(&sets)?),
+            None => {
+                (vec![Carrier { node, inverse_bind: Matrix4::identity() }], vec![Influence::RIGID; positions.len()])
+            }
         };
-        let matrices = inverse_binds.map(|accessor| self.elements::<16>(accessor)).transpose()?.unwrap_or_default();
-        let palette = skin.joints.iter().enumerate().map(|(slot, joint)| Carrier {
-            node: joint.value(),
-            inverse_bind: matrices.get(slot).map_or(Matrix4::identity(), |columns| Matrix4::from_column_slice(columns)),
-        });
-        let influences =
-            self.elements::<4>(slots)?.into_iter().zip(self.elements::<4>(weights)?).map(|(slots, weights)| {
-                let total: f32 = weights.iter().sum();
-                // Exporters leave junk in the slots that have no weight.
-                let slots = std::array::from_fn(|index| if weights[index] > 0.0 { slots[index] as u16 } else { 0 });
-                Influence {
-                    slots,
-                    weights: if total > 0.0 { weights.map(|weight| weight / total) } else { [1.0, 0.0, 0.0, 0.0] },
-                }
-            });
-        Ok(Some(Part {
-            node,
-            primitive: primitive.clone(),
-            palette: palette.collect(),
-            positions,
-            influences: influences.collect(),
-        }))
+        Ok(Some(Part { node, primitive, palette, positions, influences }))
     }
 }

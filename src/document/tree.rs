@@ -45,8 +45,12 @@ impl Node {
     }
 
     pub fn matrix(&self) -> Matrix4<f32> {
-        self.rotation.to_homogeneous().prepend_nonuniform_scaling(&self.scale).append_translation(&self.translation)
+        compose(self.translation, self.rotation, self.scale)
     }
+}
+
+pub(super) fn compose(translation: Vec3, rotation: Quat, scale: Vec3) -> Matrix4<f32> {
+    rotation.to_homogeneous().prepend_nonuniform_scaling(&scale).append_translation(&translation)
 }
 
 fn decompose(matrix: &Matrix4<f32>) -> (Vec3, Quat, Vec3) {
