@@ -26,6 +26,16 @@ fn raw(value: &impl Serialize) -> Box<RawValue> {
     serde_json::value::to_raw_value(value).expect("a JSON value always serializes")
 }
 
+/// A value as an index, if it is one.
+pub(crate) fn as_index(value: &Value) -> Option<usize> {
+    usize::try_from(value.as_u64()?).ok()
+}
+
+/// The items of a list. Anything else has none.
+pub(crate) fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
 /// Parses a record. glTF lets `100.0` and `1e2` stand for an integer, and the last of two equal keys win, and serde's
 /// derived readers allow neither. Going through a tree is slower, so plain records do not.
 fn read<T: DeserializeOwned>(record: &RawValue) -> serde_json::Result<T> {

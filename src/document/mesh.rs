@@ -59,13 +59,6 @@ impl Part {
     }
 }
 
-/// The names of the morph targets in a mesh's record. Exporters put them on the mesh or on its first primitive.
-pub(crate) fn target_names(mesh: &serde_json::Value) -> impl Iterator<Item = &str> {
-    let lists =
-        [mesh, &mesh["primitives"][0]].into_iter().filter_map(|owner| owner["extras"]["targetNames"].as_array());
-    lists.filter(|names| !names.is_empty()).take(1).flatten().map(|name| name.as_str().unwrap_or_default())
-}
-
 /// The accessor of one of a primitive's attributes.
 pub(crate) fn attribute(primitive: &Primitive, semantic: Semantic) -> Option<usize> {
     primitive.attributes.get(&Checked::Valid(semantic)).map(|accessor| accessor.value())
@@ -128,7 +121,7 @@ impl Document {
     pub fn triangles_at_rest(&self) -> Result<Vec<[Vec3; 3]>> {
         let (tree, mut triangles) = (self.node_tree()?, Vec::new());
         let world = tree.world_matrices();
-        for part in self.mesh_parts(&tree)?.readable {
+        for part in self.parts_at_rest(&tree)? {
             let corners: Vec<_> = part.posed(&world).collect();
             triangles.extend(
                 self.triangles(&part)?.into_iter().map(|triangle| triangle.map(|corner| corners[corner as usize])),

@@ -9,7 +9,7 @@ use super::face::preset_for;
 use super::{Container, GltfFile, Puppet, Stage, Tolerance};
 use crate::Result;
 use crate::clip::PointTrack;
-use crate::document::Builder;
+use crate::document::{Builder, MorphTarget};
 use crate::math::{Frames, Lanes, Transform, Vec3, Wide};
 use crate::retarget::Normalized;
 use crate::rig::{Bone, Joint, Rig};
@@ -33,7 +33,8 @@ pub fn vrm_animation(
     let mut block = json!({ "specVersion": "1.0", "humanoid": { "humanBones": bones } });
 
     let mut expressions = IndexMap::<_, Vec<_>>::new();
-    for (name, weights) in morphs.iter().filter(|(_, weights)| weights.iter().any(|weight| weight > 0.0)) {
+    let named = morphs.iter().filter(|(name, _)| !MorphTarget::is_address(name));
+    for (name, weights) in named.filter(|(_, weights)| weights.iter().any(|weight| weight > 0.0)) {
         let key = preset_for(name).map_or(("custom", name.as_str()), |preset| ("preset", preset));
         // These four belong to the gaze too.
         if !matches!(key, ("preset", "lookUp" | "lookDown" | "lookLeft" | "lookRight")) {

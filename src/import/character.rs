@@ -202,11 +202,11 @@ impl Character {
         &self.document
     }
 
-    /// The vertices of its meshes at rest. Meshes that are compressed are left out.
+    /// The vertices of its meshes at rest. Meshes in a compressed form that cannot be read are left out.
     pub fn skin(&self) -> Result<Vec<SkinVertex>> {
         let joint_of = self.joints_by_node();
         let (world, mut vertices) = (self.tree.world_matrices(), Vec::new());
-        for part in self.document.mesh_parts(&self.tree).map_err(|error| error.in_file(&self.path))?.readable {
+        for part in self.document.parts_at_rest(&self.tree).map_err(|error| error.in_file(&self.path))? {
             vertices.extend(part.posed(&world).zip(&part.influences).map(|(position, influence)| SkinVertex {
                 position,
                 joints: influence.slots.map(|slot| joint_of[part.palette[usize::from(slot)].node] as u32),

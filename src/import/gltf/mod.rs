@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::Character;
 use super::source::{ClipKind, Contents, Decode, Entry, ImportOptions};
 use crate::clip::{Clip, PointTrack, RotationTrack, ScalarTrack, Timing};
-use crate::document::{Property, target_names};
+use crate::document::{MorphTarget, Property, as_index, named_expressions};
 use crate::math::{Frames, Placed, Quat, Transform, Vec3, angle_between, reflected};
 use crate::rig::{JointId, Rig};
 use crate::solve::check_size;
@@ -54,9 +54,9 @@ pub(super) fn read(bytes: Vec<u8>, path: &Path, options: &ImportOptions) -> Resu
     let unposed =
         rests.filter(|(_, (own, posed))| own.rest != posed.rest).map(|(id, (own, _))| (id, own.rest)).collect();
     let block = character.document().json.extension("VRMC_vrm_animation").unwrap_or_default();
-    let groups = ["preset", "custom"].into_iter().filter_map(|group| block["expressions"][group].as_object());
-    let expressions =
-        groups.flatten().filter_map(|(name, record)| Some((record["node"].as_u64()? as usize, name.clone()))).collect();
+    let expressions = named_expressions(&block)
+        .filter_map(|(name, record)| Some((as_index(&record["node"])?, name.clone())))
+        .collect();
 
     let (rigs, joints) = (vec![character.skeleton().clone().showing_own_axes()], character.joints_by_node());
     let decoder = Box::new(Animations { character, joints, expressions, unposed });
@@ -114,13 +114,11 @@ impl Decode for Animations {
                 }
                 (Property::Weights, _) => {
                     check_size(timing, clip.morphs.len() + channel.width())?;
-                    // Meshes that share a name for a target move it alike.
-                    for (target, name) in self.target_names(channel.node).into_iter().enumerate().take(channel.width())
+                    for (index, target) in
+                        self.morph_targets(channel.node).into_iter().enumerate().take(channel.width())
                     {
-                        if !name.is_empty() && clip.morphs.iter().all(|(other, _)| *other != name) {
-                            clip.morphs
-                                .push((name, weights(&|time| channel.weights_at(time).nth(target).unwrap_or(0.0))));
-                        }
+                        let track = weights(&|time| channel.weights_at(time).nth(index).unwrap_or(0.0));
+                        add_morph(&mut clip, target, track);
                     }
                 }
                 (Property::Scale | Property::Other, _) => {}
@@ -139,12 +137,21 @@ impl Decode for Animations {
 }
 
 impl Animations {
-    /// The names of the morph targets of a node's mesh.
-    fn target_names(&self, node: usize) -> Vec<String> {
+    fn morph_targets(&self, node: usize) -> Vec<MorphTarget> {
         let json = &self.character.document().json;
-        let mesh = json.get::<Value>("nodes", node).ok().and_then(|node| node["mesh"].as_u64());
-        let mesh = mesh.and_then(|mesh| json.get::<Value>("meshes", mesh as usize).ok()).unwrap_or_default();
-        target_names(&mesh).map(str::to_owned).collect()
+        let record = json.get::<Value>("nodes", node).unwrap_or_default();
+        let mesh = as_index(&record["mesh"]).and_then(|mesh| json.get::<Value>("meshes", mesh).ok());
+        MorphTarget::all(node, &record, &mesh.unwrap_or_default())
+    }
+}
+
+/// A track goes by its target's name, which carries over to other characters. If there is none, or another mesh
+/// moves a target of that name differently, it goes by the target's address.
+fn add_morph(clip: &mut Clip, target: MorphTarget, track: ScalarTrack) {
+    match clip.morphs.iter().find(|(name, _)| *name == target.name) {
+        Some((_, namesake)) if *namesake == track => {}
+        None if !target.name.is_empty() => clip.morphs.push((target.name, track)),
+        _ => clip.morphs.push((target.address, track)),
     }
 }
 
