@@ -1,5 +1,7 @@
 //! The animations that a document already has, and taking ikbake's own back out of it.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -91,7 +93,8 @@ fn lift(document: &mut Document, record: &RawValue, origin: &Origin) -> Option<A
     }
     let data: Vec<f32> = bytes.as_chunks().0.iter().map(|&raw| f32::from_le_bytes(raw)).collect();
 
-    let first = record.samplers.iter().map(|sampler| sampler.input.value()).min()?;
+    let inputs: BTreeSet<_> = record.samplers.iter().map(|sampler| sampler.input.value()).collect();
+    let first = *inputs.first()?;
     let (mut runs, mut covered) = (Vec::new(), 0);
     for index in first..json.list("accessors").len() {
         let accessor: gltf::json::Accessor = json.get("accessors", index).ok()?;
@@ -100,7 +103,7 @@ fn lift(document: &mut Document, record: &RawValue, origin: &Origin) -> Option<A
             start: covered,
             count: accessor.count.0 as usize,
             width: shape.multiplicity(),
-            is_times: accessor.min.is_some(),
+            is_times: inputs.contains(&index),
         };
         let in_place = accessor.buffer_view?.value() == last_view && accessor.byte_offset?.0 == 4 * covered as u64;
         covered = covered
