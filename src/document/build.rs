@@ -4,8 +4,7 @@ use nalgebra::{Matrix4, RowVector4};
 use serde_json::{Value, json};
 
 use super::{Document, Json};
-use crate::math::Placed;
-use crate::math::Vec3;
+use crate::math::{Placed, Vec3};
 use crate::rig::Rig;
 
 /// glTF's numbers for the types of an accessor's components.
@@ -113,7 +112,8 @@ impl Builder {
             numbers.extend(&inverse);
         }
         let view = self.view(bytemuck::cast_slice(&numbers), None);
-        let accessor = json!({ "bufferView": view, "componentType": 5126, "count": nodes.len(), "type": "MAT4" });
+        let accessor =
+            json!({ "bufferView": view, "componentType": component::F32, "count": nodes.len(), "type": "MAT4" });
         let accessor = self.json.push("accessors", &accessor);
         self.json.push("skins", &json!({ "joints": nodes, "inverseBindMatrices": accessor }))
     }

@@ -3,8 +3,8 @@
 use nalgebra::{Matrix4, Quaternion};
 use serde_json::Value;
 
-use super::Document;
 use super::tree::compose;
+use super::{Document, as_index};
 use crate::math::normalized;
 use crate::{Error, Result};
 
@@ -34,6 +34,6 @@ impl Document {
     }
 
     fn instance_attribute<const N: usize>(&self, accessor: &Value) -> Result<Vec<[f32; N]>> {
-        accessor.as_u64().map_or(Ok(Vec::new()), |accessor| self.elements(accessor as usize))
+        as_index(accessor).map_or(Ok(Vec::new()), |accessor| self.elements(accessor))
     }
 }

@@ -8,6 +8,7 @@ mod animation;
 mod build;
 mod draco;
 mod expression;
+mod humanoid;
 mod instances;
 mod json;
 mod merge;

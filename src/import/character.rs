@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{MmdModel, TextRig, file};
 use crate::document::{Access, Builder, Document, NodeTree};
 use crate::math::{Vec3, reflected, transform};
-use crate::rig::{Bone, FARTHEST, Finger, Joint, JointId, Rig, SkinVertex};
+use crate::rig::{FARTHEST, Joint, JointId, Rig, SkinVertex};
 use crate::{Error, Result, Warning};
 
 /// How a joint of a character's skeleton relates to its node.
@@ -109,7 +109,7 @@ impl Character {
             joints.push(Joint::new(node.name.clone().unwrap_or_default(), parent, rest));
             links.push(NodeLink { node: index, in_skin: in_skin[index], has_mesh: node.mesh.is_some(), parent_scale });
         }
-        for (bone, node) in declared_bones(&document) {
+        for (bone, node) in document.declared_bones() {
             let joint = joint_of
                 .get(node)
                 .ok_or_else(|| Error::new(format!("its VRM bone {bone} is node {node}, which it lacks")))?;
@@ -232,28 +232,4 @@ fn even_out_shared_scales(tree: &mut NodeTree, in_skin: &[bool]) {
             joints_below[parent] += joints_below[index];
         }
     }
-}
-
-/// The bone map of a VRM or a VRM Animation, as node indices.
-fn declared_bones(document: &Document) -> Vec<(Bone, usize)> {
-    let bones_in =
-        |extension| document.json.extension(extension).and_then(|block| block.pointer("/humanoid/humanBones").cloned());
-    let entry =
-        |name: &str, record: &Value| Some((Bone::named(name)?, usize::try_from(record["node"].as_u64()?).ok()?));
-    if let Some(Value::Object(bones)) = bones_in("VRMC_vrm").or_else(|| bones_in("VRMC_vrm_animation")) {
-        return bones.iter().filter_map(|(name, record)| entry(name, record)).collect();
-    }
-    let Some(Value::Array(bones)) = bones_in("VRM") else { return Vec::new() };
-    let old_entries = bones.iter().filter_map(|record| {
-        // VRM 0.x names the thumb's bones as it does a finger's.
-        let name = record["bone"].as_str()?;
-        let (bone, node) = entry(&name.replace("Thumb", "Index"), record)?;
-        Some(match bone {
-            Bone::Finger(side, _, segment) if name.contains("Thumb") => {
-                (Bone::Finger(side, Finger::Thumb, segment), node)
-            }
-            _ => (bone, node),
-        })
-    });
-    old_entries.collect()
 }

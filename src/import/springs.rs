@@ -7,6 +7,7 @@ use std::f32::consts::TAU;
 use serde_json::Value;
 
 use super::Character;
+use crate::document::{as_index, items};
 use crate::follow::{ChainSpec, Group};
 use crate::rig::JointId;
 
@@ -21,14 +22,13 @@ impl Character {
     /// A VRM's spring bones, of version 0.x or 1.0, or an MMD model's simulated bodies.
     pub fn springs(&self) -> Vec<Group> {
         let (json, by_node) = (&self.document().json, self.joints_by_node());
-        let joint = |node: &Value| by_node.get(usize::try_from(node.as_u64()?).ok()?).copied();
-        let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
+        let joint = |node: &Value| by_node.get(as_index(node)?).copied();
         let mut groups = Vec::new();
         if let Some(model) = self.model() {
             groups = model.simulated();
             groups.iter_mut().flat_map(|group| &mut group.joints).for_each(|own| *own = by_node[*own]);
         } else if let Some(block) = json.extension("VRMC_springBone") {
-            for records in list(&block["springs"]).iter().map(|spring| list(&spring["joints"])) {
+            for records in items(&block["springs"]).iter().map(|spring| items(&spring["joints"])) {
                 // The last joint only marks the end. Joints that the list skips lie between those that it has.
                 let ends = records
                     .first()
@@ -41,11 +41,11 @@ impl Character {
                 groups.push(self.spring(joints, &records[0], &records[0]["stiffness"], &records[0]["gravityDir"][1]));
             }
         } else if let Some(block) = json.extension("VRM") {
-            for record in list(&block["secondaryAnimation"]["boneGroups"]) {
-                for first in list(&record["bones"]).iter().filter_map(joint) {
+            for record in items(&block["secondaryAnimation"]["boneGroups"]) {
+                for first in items(&record["bones"]).iter().filter_map(joint) {
                     let joints =
                         (first..by_node.len()).filter(|&joint| self.skeleton().carries(first, joint)).collect();
-                    groups.push(self.spring(joints, &record, &record["stiffiness"], &record["gravityDir"]["y"]));
+                    groups.push(self.spring(joints, record, &record["stiffiness"], &record["gravityDir"]["y"]));
                 }
             }
         }
