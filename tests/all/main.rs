@@ -2,6 +2,7 @@
 
 mod bake;
 mod chains;
+mod conformance;
 mod creatures;
 mod follow;
 mod hostile;
