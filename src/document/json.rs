@@ -4,6 +4,7 @@
 //! So extensions, extras and every digit of every number pass through untouched.
 
 use indexmap::IndexMap;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
@@ -21,8 +22,49 @@ pub(crate) struct Json {
     fields: IndexMap<String, Field>,
 }
 
-fn raw(value: &Value) -> Box<RawValue> {
+fn raw(value: &impl Serialize) -> Box<RawValue> {
     serde_json::value::to_raw_value(value).expect("a JSON value always serializes")
+}
+
+/// A value as an index, if it is one.
+pub(crate) fn as_index(value: &Value) -> Option<usize> {
+    usize::try_from(value.as_u64()?).ok()
+}
+
+/// The items of a list. Anything else has none.
+pub(crate) fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Parses a record. glTF lets `100.0` and `1e2` stand for an integer, and the last of two equal keys win, and serde's
+/// derived readers allow neither. Going through a tree is slower, so plain records do not.
+fn read<T: DeserializeOwned>(record: &RawValue) -> serde_json::Result<T> {
+    let may_be_whole = |pair: &[u8]| matches!(pair, b".0" | [b'0'..=b'9', b'e' | b'E']);
+    if !record.get().as_bytes().windows(2).any(may_be_whole)
+        && let Ok(plain) = serde_json::from_str(record.get())
+    {
+        return Ok(plain);
+    }
+    let mut tree = serde_json::from_str(record.get())?;
+    make_integers(&mut tree);
+    serde_json::from_value(tree)
+}
+
+/// Turns whole numbers into integers, except in `extras`, where the difference may matter to their owner.
+fn make_integers(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(make_integers),
+        Value::Object(fields) => {
+            fields.iter_mut().filter(|(key, _)| *key != "extras").for_each(|(_, field)| make_integers(field));
+        }
+        Value::Number(number) if number.is_f64() => {
+            let is_whole = |float: &f64| float.is_sign_positive() && f64::from(*float as u32) == *float;
+            if let Some(whole) = number.as_f64().filter(is_whole) {
+                *number = (whole as u32).into();
+            }
+        }
+        _ => {}
+    }
 }
 
 impl Json {
@@ -44,7 +86,7 @@ impl Json {
     /// A top-level field that is not a list.
     pub fn field<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
         match self.fields.get(name)? {
-            Field::Other(value) => serde_json::from_str(value.get()).ok(),
+            Field::Other(value) => read(value).ok(),
             Field::List(_) => None,
         }
     }
@@ -53,11 +95,31 @@ impl Json {
         self.fields.insert(name.to_owned(), Field::Other(raw(value)));
     }
 
+    /// The top-level blocks of extensions, by name.
+    pub fn extension_blocks(&self) -> IndexMap<String, &RawValue> {
+        let Some(Field::Other(all)) = self.fields.get("extensions") else { return IndexMap::new() };
+        serde_json::from_str(all.get()).unwrap_or_default()
+    }
+
     /// The top-level block of an extension.
     pub fn extension(&self, name: &str) -> Option<Value> {
-        let Field::Other(all) = self.fields.get("extensions")? else { return None };
-        let blocks: IndexMap<String, &RawValue> = serde_json::from_str(all.get()).ok()?;
-        serde_json::from_str(blocks.get(name)?.get()).ok()
+        read(self.extension_blocks().get(name)?).ok()
+    }
+
+    /// Sets the top-level block of an extension, and lists the extension as used.
+    pub fn set_extension(&mut self, name: &str, block: &Value) {
+        let (mut blocks, block) = (self.extension_blocks(), raw(block));
+        blocks.insert(name.to_owned(), &block);
+        let all = raw(&blocks);
+        self.fields.insert("extensions".to_owned(), Field::Other(all));
+        self.declare("extensionsUsed", name);
+    }
+
+    /// Adds a name to a list of names, unless it is there.
+    pub fn declare(&mut self, list: &str, name: &str) {
+        if !self.list(list).iter().any(|known| read::<String>(known).is_ok_and(|known| known == name)) {
+            self.push(list, &name.into());
+        }
     }
 
     /// The records of a top-level list, such as `nodes`. A missing list is empty.
@@ -83,8 +145,7 @@ impl Json {
             .list(list)
             .get(index)
             .ok_or_else(|| Error::new(format!("it refers to {list}[{index}], which it lacks")))?;
-        serde_json::from_str(record.get())
-            .map_err(|cause| Error::new(format!("{list}[{index}] is not valid glTF: {cause}")))
+        read(record).map_err(|cause| Error::new(format!("{list}[{index}] is not valid glTF: {cause}")))
     }
 
     pub fn all<T: DeserializeOwned>(&self, list: &str) -> Result<Vec<T>> {

@@ -6,10 +6,18 @@
 mod accessor;
 mod animation;
 mod build;
+mod draco;
+mod expression;
+mod humanoid;
+mod instances;
 mod json;
 mod merge;
 mod mesh;
 mod meshopt;
+mod morph;
+mod renumber;
+mod scene;
+mod skin;
 mod tree;
 mod uri;
 
@@ -20,10 +28,14 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use animation::{Animation, Property};
 pub(crate) use build::{Builder, bounded, component, plain};
+pub(crate) use expression::{Expression, named_expressions};
+use gltf::json::Asset;
 use ikbake_formats::glb;
-pub(crate) use json::{Field, Json};
+pub(crate) use json::{Field, Json, as_index, items};
 pub(crate) use merge::Mount;
-pub(crate) use mesh::{Carrier, Part, attribute, target_names};
+pub(crate) use mesh::{Part, attribute};
+pub(crate) use morph::MorphTarget;
+pub(crate) use skin::Carrier;
 pub(crate) use tree::NodeTree;
 pub use uri::Access;
 pub(crate) use uri::{Folder, Location, data_uri};
@@ -70,7 +82,14 @@ pub(crate) struct Document {
     pub other_chunks: Vec<([u8; 4], Bytes)>,
     /// Where its URIs start from.
     pub folder: Folder,
-    unpacked: Arc<OnceLock<meshopt::Unpacked>>,
+    unpacked: Arc<Unpacked>,
+}
+
+/// Compressed data that has been asked for, which a document shares with its clones.
+#[derive(Debug, Default)]
+struct Unpacked {
+    views: OnceLock<meshopt::Unpacked>,
+    accessors: OnceLock<draco::Unpacked>,
 }
 
 impl Document {
@@ -131,7 +150,10 @@ fn parse_json(text: &[u8]) -> Result<Json> {
             .map(|key| text.windows(key.len()).any(|part| part == key));
         if looks_like_gltf.contains(&true) { Error::new(message) } else { Error::unrelated(message) }
     })?;
-    match json.field::<gltf::json::Asset>("asset") {
+    match json.field::<Asset>("asset") {
+        Some(Asset { min_version: Some(needed), .. }) if needed != "2.0" => {
+            Err(Error::new(format!("it needs a reader of glTF {needed}; export it again as glTF 2.0")))
+        }
         Some(asset) if asset.version.starts_with('2') => Ok(json),
         Some(asset) => Err(Error::new(format!("this is glTF {}; export it again as glTF 2.0", asset.version))),
         None => Err(Error::unrelated("it is JSON, but not glTF: it has no `asset` with a version")),
