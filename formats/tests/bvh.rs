@@ -140,3 +140,15 @@ fn damage_gives_whole_frames_or_a_line() {
         }
     }
 }
+
+#[test]
+fn a_long_take_keeps_its_order_and_its_line_numbers() {
+    let header = "HIERARCHY\r\nROOT a\r\n{\r\nOFFSET 0 0 0\r\nCHANNELS 2 Xposition Yposition\r\n}\r\nMOTION\r\n";
+    let rows: String = (0..60_000).map(|frame| format!("{frame} -{frame}.5\r\n")).collect();
+    let text = format!("{header}Frames: 60000\r\nFrame Time: 0.01\r\n{rows}");
+    let take = Bvh::read(text.as_bytes()).unwrap();
+    assert_eq!(take.frame_count(), 60_000);
+    assert!(take.frames().enumerate().all(|(frame, row)| row == [frame as f32, -0.5 - frame as f32]));
+    let error = Bvh::read(text.replace("\n55000 ", "\nx ").as_bytes()).unwrap_err();
+    assert!(error.to_string().contains("line 55010"), "{error}");
+}

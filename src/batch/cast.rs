@@ -248,7 +248,8 @@ fn find_body_among(
     let (rig, links) = (character.skeleton(), character.links());
     let numbers: Vec<_> = links.iter().map(|link| link.node).collect();
     let (in_skin, has_mesh): (Vec<_>, Vec<_>) = links.iter().map(|link| (link.in_skin, link.has_mesh)).unzip();
-    let evidence = Evidence { in_skin: &in_skin, has_mesh: &has_mesh, vertices: &character.skin()?, chosen: &[] };
+    let (vertices, is_approximate) = (&character.skin()?, character.has_lossy_mesh());
+    let evidence = Evidence { in_skin: &in_skin, has_mesh: &has_mesh, vertices, is_approximate, chosen: &[] };
     match creatures.iter().filter(|_| profile.is_none()).find_map(|source| source.stand_copy(rig, &evidence)) {
         Some(copy) => Ok(Ok(Body::Creature(copy.into()))),
         None => corrected_body(Numbered { rig, numbers: &numbers }, evidence, profile),

@@ -216,10 +216,7 @@ fn open_ground(path: &Path, job: &Job) -> Result<(Ground, Character)> {
     let character = Character::open(path, job.access)?;
     let ground = Ground::new(character.document().triangles_at_rest().map_err(|error| error.in_file(path))?);
     if ground.is_empty() {
-        return Err(Error::new(
-            "it has no triangles to walk on; export the ground as a mesh, without Draco compression",
-        )
-        .in_file(path));
+        return Err(Error::new("it has no triangles to walk on; export the ground as a mesh").in_file(path));
     }
     Ok((ground, character))
 }

@@ -44,10 +44,22 @@ impl Document {
 
     /// Whether an accessor's data is only there in a compressed form that cannot be read.
     pub fn is_compressed(&self, accessor: usize) -> Result<bool> {
-        let record: Accessor = self.json.get("accessors", accessor)?;
+        self.lacks_data(accessor, &self.json.get("accessors", accessor)?)
+    }
+
+    /// [`Self::floats`], unless the accessor [is compressed](Self::is_compressed).
+    pub fn floats_unless_compressed(&self, index: usize) -> Result<Option<Vec<f32>>> {
+        let record = self.json.get("accessors", index)?;
+        Ok(if self.lacks_data(index, &record)? { None } else { Some(self.read_floats(index, &record)?.0) })
+    }
+
+    fn lacks_data(&self, accessor: usize, record: &Accessor) -> Result<bool> {
         let Some(index) = record.buffer_view else {
-            return Ok(is_placeholder(&record) && self.unpacked_accessor(accessor).is_none());
+            return Ok(is_placeholder(record) && self.unpacked_accessor(accessor).is_none());
         };
+        if self.buffers.iter().all(Option::is_some) {
+            return Ok(false);
+        }
         let view: View = self.json.get("bufferViews", index.value())?;
         Ok(matches!(self.buffers.get(view.buffer.value()), Some(None)) && self.unpacked_view(index.value()).is_none())
     }
@@ -72,7 +84,10 @@ impl Document {
     ///
     /// Integers that are not normalised are exact up to 2²⁴, which is above any vertex count in use.
     pub fn floats(&self, index: usize) -> Result<(Vec<f32>, usize)> {
-        let accessor: Accessor = self.json.get("accessors", index)?;
+        self.read_floats(index, &self.json.get("accessors", index)?)
+    }
+
+    fn read_floats(&self, index: usize, accessor: &Accessor) -> Result<(Vec<f32>, usize)> {
         let fault = |what: &str| Error::new(format!("accessors[{index}] {what}"));
         let (Checked::Valid(component), Checked::Valid(shape)) = (accessor.component_type, accessor.type_) else {
             return Err(fault("has an unknown type"));

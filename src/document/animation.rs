@@ -16,6 +16,8 @@ use crate::{Error, Result};
 
 /// The most numbers read for one animation: a gibibyte.
 const MOST_NUMBERS: usize = 1 << 28;
+/// A time this share of the way to the next key is only rounding away from the last.
+const ON_KEY: f32 = 1e-4;
 
 /// What a channel drives.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -58,6 +60,19 @@ struct ChannelRecord {
 struct Target {
     node: Option<usize>,
     path: Property,
+    extensions: Option<serde_json::Value>,
+}
+
+impl Target {
+    /// The node and its property, which `KHR_animation_pointer` writes as `/nodes/3/rotation`.
+    fn resolve(&self) -> Option<(usize, Property)> {
+        let Some(pointer) = self.extensions.as_ref().and_then(|it| it["KHR_animation_pointer"]["pointer"].as_str())
+        else {
+            return Some((self.node?, self.path));
+        };
+        let (node, property) = pointer.strip_prefix("/nodes/")?.split_once('/')?;
+        Some((node.parse().ok()?, serde_json::from_value(property.into()).ok()?))
+    }
 }
 
 #[derive(Deserialize)]
@@ -154,13 +169,16 @@ impl Channel {
 
     /// The value of a rotation.
     pub fn rotation_at(&self, time: f32) -> Quat {
-        let read = |place| normalized(Quaternion::from(std::array::from_fn(|index| self.component(place, index))));
         let place @ (before, after, share) = self.straddle(time);
         if self.interpolation == Interpolation::CubicSpline {
-            return read(place);
+            return normalized(Quaternion::from(std::array::from_fn(|index| self.component(place, index))));
         }
-        let [from, to] = [before, after].map(|key| read((key, key, 0.0)));
-        from * power(from.inverse() * to, share)
+        let [from, to] = [before, after].map(|key| self.values.as_chunks::<4>().0[key]);
+        let start = normalized(from.into());
+        if share < ON_KEY || from == to {
+            return start;
+        }
+        start * power(start.inverse() * normalized(to.into()), share)
     }
 
     /// The weight of each morph target.
@@ -217,9 +235,8 @@ impl Document {
         let (mut shared, mut total) = (HashMap::<usize, Arc<[f32]>>::new(), 0);
         let mut numbers = |accessor: usize| match shared.entry(accessor) {
             Entry::Occupied(known) => Ok(Some(known.get().clone())),
-            Entry::Vacant(_) if self.is_compressed(accessor)? => Ok(None),
             Entry::Vacant(place) => {
-                let (values, _) = self.floats(accessor)?;
+                let Some(values) = self.floats_unless_compressed(accessor)? else { return Ok(None) };
                 total += values.len();
                 if total > MOST_NUMBERS {
                     return Err(fault(format!("has over {MOST_NUMBERS} numbers in its keys; split it")));
@@ -232,8 +249,8 @@ impl Document {
         };
         let mut animation = Animation::default();
         for ChannelRecord { sampler, target } in record.channels {
-            let node = target.node.filter(|&node| node < self.json.list("nodes").len());
-            let Some(node) = node.filter(|_| target.path != Property::Other) else { continue };
+            let is_known = |&(node, property): &_| node < self.json.list("nodes").len() && property != Property::Other;
+            let Some(target) = target.resolve().filter(is_known) else { continue };
             let sampler = record.samplers.get(sampler).ok_or_else(|| fault(format!("lacks its sampler {sampler}")))?;
             let (Some(times), Some(values)) = (numbers(sampler.input)?, numbers(sampler.output)?) else {
                 animation.compressed += 1;
@@ -242,7 +259,7 @@ impl Document {
             if !times.is_sorted() {
                 return Err(fault(format!("has key times that run backward, in accessors[{}]", sampler.input)));
             }
-            animation.channels.extend(Channel::new((node, target.path), sampler.interpolation, times, values));
+            animation.channels.extend(Channel::new(target, sampler.interpolation, times, values));
         }
         let ends = animation.channels.iter().flat_map(|channel| channel.times().last());
         animation.duration = ends.copied().fold(0.0, f32::max);
@@ -302,6 +319,18 @@ mod tests {
         let document =
             document(json!({ "node": 0, "path": "rotation" }), "LINEAR", output, bytemuck::cast_slice(&keys));
         assert!(angle_between(play(&document, 1.5).rotation, about(Vec3::y(), 22.5f32.to_radians())) < 1e-4);
+    }
+
+    #[test]
+    fn a_pointer_to_a_nodes_transform_is_a_channel() {
+        let pointing = |pointer: &str| {
+            let target =
+                json!({ "path": "pointer", "extensions": { "KHR_animation_pointer": { "pointer": pointer } } });
+            let output = json!({ "componentType": 5126, "count": 2, "type": "VEC3" });
+            document(target, "LINEAR", output, bytemuck::cast_slice(&[0f32, 0.0, 0.0, 2.0, 4.0, 6.0]))
+        };
+        assert_eq!(play(&pointing("/nodes/0/translation"), 2.0).translation, Vec3::new(1.0, 2.0, 3.0));
+        assert!(pointing("/materials/0/emissiveFactor").animation(0).unwrap().channels.is_empty());
     }
 
     #[test]

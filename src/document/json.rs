@@ -3,17 +3,23 @@
 //! Records are parsed one at a time when asked for, and only those that are edited are rewritten.
 //! So extensions, extras and every digit of every number pass through untouched.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use crate::{Error, Result};
 
+/// These are most of a file of clips, so they are split into records on the first pass over the text.
+const LONG_LISTS: [&str; 2] = ["accessors", "bufferViews"];
+
 #[derive(Debug, Clone)]
 pub(crate) enum Field {
-    List(Vec<Box<RawValue>>),
+    /// Clones of a document share it until one of them edits it.
+    List(Arc<Vec<Box<RawValue>>>),
     Other(Box<RawValue>),
 }
 
@@ -39,10 +45,12 @@ pub(crate) fn items(list: &Value) -> &[Value] {
 /// Parses a record. glTF lets `100.0` and `1e2` stand for an integer, and the last of two equal keys win, and serde's
 /// derived readers allow neither. Going through a tree is slower, so plain records do not.
 fn read<T: DeserializeOwned>(record: &RawValue) -> serde_json::Result<T> {
-    let may_be_whole = |pair: &[u8]| matches!(pair, b".0" | [b'0'..=b'9', b'e' | b'E']);
-    if !record.get().as_bytes().windows(2).any(may_be_whole)
-        && let Ok(plain) = serde_json::from_str(record.get())
-    {
+    let bytes = record.get().as_bytes();
+    // With no early exit, this is a vector loop.
+    let may_be_whole = bytes.iter().zip(&bytes[1..]).fold(false, |found, (&first, &second)| {
+        found | ((first == b'.') & (second == b'0')) | (first.is_ascii_digit() & ((second | 0x20) == b'e'))
+    });
+    if !may_be_whole && let Ok(plain) = serde_json::from_str(record.get()) {
         return Ok(plain);
     }
     let mut tree = serde_json::from_str(record.get())?;
@@ -67,16 +75,37 @@ fn make_integers(value: &mut Value) {
     }
 }
 
+impl<'de> Deserialize<'de> for Json {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> std::result::Result<Self, D::Error> {
+        from.deserialize_map(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Json {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'de>>(mut self, mut map: M) -> std::result::Result<Self, M::Error> {
+        while let Some(name) = map.next_key::<String>()? {
+            let field = if LONG_LISTS.contains(&name.as_str()) {
+                Field::List(Arc::new(map.next_value::<Option<_>>()?.unwrap_or_default()))
+            } else {
+                let value: Box<RawValue> = map.next_value()?;
+                let list = value.get().starts_with('[').then(|| serde_json::from_str(value.get()).ok());
+                list.flatten().map(Arc::new).map_or(Field::Other(value), Field::List)
+            };
+            self.fields.insert(name, field);
+        }
+        Ok(self)
+    }
+}
+
 impl Json {
     pub fn parse(text: &[u8]) -> serde_json::Result<Self> {
-        let fields = serde_json::from_slice::<IndexMap<String, &RawValue>>(text)?.into_iter().map(|(name, value)| {
-            let is_list = value.get().starts_with('[');
-            Ok((
-                name,
-                if is_list { Field::List(serde_json::from_str(value.get())?) } else { Field::Other(value.to_owned()) },
-            ))
-        });
-        Ok(Self { fields: fields.collect::<serde_json::Result<_>>()? })
+        serde_json::from_slice(text)
     }
 
     pub fn fields(&self) -> impl Iterator<Item = (&str, &Field)> {
@@ -131,12 +160,12 @@ impl Json {
     }
 
     pub fn list_mut(&mut self, name: &str) -> &mut Vec<Box<RawValue>> {
-        let field = self.fields.entry(name.to_owned()).or_insert(Field::List(Vec::new()));
+        let field = self.fields.entry(name.to_owned()).or_insert(Field::List(Arc::default()));
         if let Field::Other(_) = field {
-            *field = Field::List(Vec::new());
+            *field = Field::List(Arc::default());
         }
         let Field::List(records) = field else { unreachable!("it was just made a list") };
-        records
+        Arc::make_mut(records)
     }
 
     /// Parses one record, usually into a type of `gltf::json`.

@@ -200,7 +200,11 @@ fn slot_text(document: &Document, slots: &[Slot]) -> (String, String) {
 
 /// The JSON, with more records after those of some lists. Each added record ends in a comma.
 fn json_text<const N: usize>(document: &mut Document, mut additions: [(&str, String); N]) -> Vec<Piece> {
-    additions.iter().for_each(|(list, _)| _ = document.json.list_mut(list));
+    for (list, _) in &additions {
+        if document.json.list(list).is_empty() {
+            document.json.list_mut(list);
+        }
+    }
     let (mut pieces, mut text) = (Vec::<Piece>::new(), String::new());
     let mut opening = "{";
     for (name, field) in document.json.fields() {

@@ -198,6 +198,10 @@ impl Character {
         self.document.json.extension("VRMC_vrm_animation").is_some()
     }
 
+    pub(crate) fn has_lossy_mesh(&self) -> bool {
+        self.document().uses_draco()
+    }
+
     pub(crate) fn document(&self) -> &Document {
         &self.document
     }

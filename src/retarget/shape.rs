@@ -16,6 +16,7 @@ const FEWEST_VERTICES: usize = 8;
 pub(super) struct Flesh<'a> {
     pub vertices: &'a [SkinVertex],
     pub to_figure: Quat,
+    pub is_approximate: bool,
     owned: Vec<Vec<Vec3>>,
 }
 
@@ -45,7 +46,7 @@ impl<'a> Flesh<'a> {
                 owned[owner].push(to_figure * vertex.position);
             }
         }
-        Self { vertices: evidence.vertices, to_figure, owned }
+        Self { vertices: evidence.vertices, to_figure, is_approximate: evidence.is_approximate, owned }
     }
 
     /// The box around the flesh of some joints, measured from `origin` and after a `turn`. The

@@ -146,10 +146,10 @@ fn a_damaged_edited_or_newer_snapshot_says_so() {
     for (text, words) in [
         (String::new(), "does not start with"),
         (sound[..sound.find("joint \"head\"").unwrap()].into(), "cut short"),
-        (sound.replacen("\n1 ", "\n1 x", 1), "line 17: a number"),
-        (sound.replacen("\n1 ", "\n2 ", 1).replace('\n', "\r"), "line 17: a frame is missing"),
-        (sound.replacen("\n1 ", "\n0; ", 1).replace('\n', "\r\n"), "line 17: a frame is missing"),
-        (sound.replacen("\n1 ", "\n<<<<<<< ours\n1 ", 1), "line 17: there is a merge conflict"),
+        (sound.replacen("\n1 ", "\n1 x", 1), "line 16: a number"),
+        (sound.replacen("\n1 ", "\n2 ", 1).replace('\n', "\r"), "line 16: a frame is missing"),
+        (sound.replacen("\n1 ", "\n0; ", 1).replace('\n', "\r\n"), "line 16: a frame is missing"),
+        (sound.replacen("\n1 ", "\n<<<<<<< ours\n1 ", 1), "line 16: there is a merge conflict"),
         (sound.replacen("rest 0.0", "rest 0.1", 1), "edited by hand"),
         (sound.replacen("snapshot 1", "snapshot 2", 1), "upgrade ikbake"),
     ] {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 use binrw::{BinRead, BinWrite, binrw};
+use rayon::prelude::*;
 
 use super::name::{Name, before_nul};
 use super::section::{Counted, Sections, list, raw, write_list};
@@ -280,18 +281,18 @@ impl Vmd {
 }
 
 /// Groups keys by name, in order of first appearance.
-fn tracks<K, N: Hash + Eq>(keys: &[K], name: impl Fn(&K) -> N, frame: impl Fn(&K) -> u32) -> Vec<Vec<&K>> {
-    let (mut slots, mut tracks) = (HashMap::new(), Vec::new());
+fn tracks<K: Sync, N: Hash + Eq>(keys: &[K], name: impl Fn(&K) -> N, frame: impl Fn(&K) -> u32 + Sync) -> Vec<Vec<&K>> {
+    let (mut slots, mut tracks) = (HashMap::new(), Vec::<Vec<&K>>::new());
     for run in keys.chunk_by(|a, b| name(a) == name(b)) {
         let slot = *slots.entry(name(&run[0])).or_insert(tracks.len());
         tracks.resize_with(slots.len(), Vec::new);
         tracks[slot].extend(run);
     }
-    for track in &mut tracks {
+    tracks.par_iter_mut().for_each(|track| {
         // Reversed, the later record leads its ties and survives.
         track.reverse();
         track.sort_by_key(|key| frame(key));
         track.dedup_by_key(|key| frame(key));
-    }
+    });
     tracks
 }

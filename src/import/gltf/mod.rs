@@ -9,12 +9,13 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use serde_json::Value;
+use simba::simd::{SimdBool, SimdPartialOrd, SimdValue};
 
 use super::Character;
 use super::source::{ClipKind, Contents, Decode, Entry, ImportOptions};
 use crate::clip::{Clip, PointTrack, RotationTrack, ScalarTrack, Timing};
 use crate::document::{MorphTarget, Property, as_index, named_expressions};
-use crate::math::{Frames, Placed, Quat, Transform, Vec3, angle_between, reflected};
+use crate::math::{Frames, Placed, Quat, Transform, Vec3, Wide, angle_between, reflected, splat};
 use crate::rig::{JointId, Rig};
 use crate::solve::check_size;
 use crate::{Error, Result};
@@ -73,7 +74,7 @@ impl Decode for Animations {
         let timing = Timing::lasting(timing::frame_rate(&animation), animation.duration.into())?;
         check_size(timing, rig.joints().len() + animation.channels.len())?;
         let mut clip = Clip::new(name, timing);
-        clip.looping = loops(name, &document.json.get("animations", index)?);
+        clip.looping = loops(name, document.json.get("animations", index)?);
         // A step that an exporter put on a frame must not be missed by rounding.
         let time = |frame: usize| (timing.time(frame) * (1.0 + 2e-7) + 1e-6) as f32;
         let weights = |weight: &dyn Fn(f32) -> f32| {
@@ -105,7 +106,9 @@ impl Decode for Animations {
                     let keys =
                         Frames::from_fn(timing.frames(), |frame| reflected(channel.rotation_at(time(frame)), scale));
                     let first: Quat = keys.get(0);
-                    let still = keys.iter().all(|key| angle_between(first, key) < UNCHANGED);
+                    let is_first =
+                        |&block: &Quat<Wide>| angle_between(splat(first), block).simd_lt(Wide::splat(UNCHANGED)).all();
+                    let still = keys.blocks().iter().all(is_first);
                     clip.rotations.retain(|(other, _)| *other != joint);
                     clip.rotations.push((
                         joint,
@@ -155,9 +158,15 @@ fn add_morph(clip: &mut Clip, target: MorphTarget, track: ScalarTrack) {
     }
 }
 
+#[derive(serde::Deserialize)]
+struct Extras {
+    #[serde(default)]
+    extras: Value,
+}
+
 /// Whether ikbake marked an animation as a loop, or its name does, in the way that Godot reads.
-fn loops(name: &str, record: &Value) -> bool {
+fn loops(name: &str, record: Extras) -> bool {
     let name = name.to_lowercase();
     let named = ["loop", "cycle"].into_iter().any(|word| name.starts_with(word) || name.ends_with(word));
-    record["extras"]["loop"].as_bool().unwrap_or(named)
+    record.extras["loop"].as_bool().unwrap_or(named)
 }

@@ -8,7 +8,7 @@ use ikbake_formats::mmd::{FRAME_RATE, Name};
 
 use super::model::Model;
 use super::usable;
-use crate::{Error, Result, Warning};
+use crate::{Error, Result, Warning, parallel};
 
 /// The last frame that a key may be on: an hour in.
 const LAST_FRAME: u32 = 3600 * FRAME_RATE as u32;
@@ -50,9 +50,10 @@ impl Motion {
             )));
         }
         let (mut motion, records) = (Self { last_frame, ..Self::default() }, &model.records);
-        for track in vmd.bone_tracks() {
-            let name = track[0].name;
-            motion.add_bone(name.to_string(), records.bone_names.find(&name), track.into_iter().copied().collect());
+        let (tracks, frames) = (vmd.bone_tracks(), last_frame as usize);
+        for keys in parallel::each(frames, tracks.len(), |track| Vec::from_iter(tracks[track].iter().copied().copied()))
+        {
+            motion.add_bone(keys[0].name.to_string(), records.bone_names.find(&keys[0].name), keys);
         }
         for track in vmd.morph_tracks() {
             let keys = track.iter().map(|key| (key.frame as f32, key.weight)).collect();

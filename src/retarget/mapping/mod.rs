@@ -43,6 +43,8 @@ pub struct Evidence<'a> {
     pub has_mesh: &'a [bool],
     /// The mesh at rest.
     pub vertices: &'a [SkinVertex],
+    /// Whether the mesh went through lossy compression. A foot with no toe joint is then planted by its rest pose.
+    pub is_approximate: bool,
     /// The user's own choices, which win over everything else. `None` leaves a bone out.
     pub chosen: &'a [(Bone, Option<JointId>)],
 }

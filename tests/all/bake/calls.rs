@@ -190,3 +190,15 @@ fn inspect_lists_the_clips_that_are_picked() {
     );
     studio.run(1, "inspect samples/moves.motn --clip turn").says("`*turn*` matches 2");
 }
+
+#[test]
+fn a_long_clip_is_the_same_on_any_number_of_threads() {
+    let studio = Studio::new();
+    for threads in [1, 5] {
+        let job = format!("samples/moves.motn --clip walk --repeat 60 --mirror {LANKY} --jobs {threads}");
+        let report = studio.run(0, &format!("bake {job} -o {threads}.glb --json")).json();
+        let clip = &report["outputs"][0]["clips"][0];
+        assert!(clip["frames"].as_u64() > Some(1500) && clip["slide_cm_per_s"].as_f64() < Some(0.2), "{clip}");
+    }
+    assert!(studio.read("1.glb") == studio.read("5.glb"));
+}

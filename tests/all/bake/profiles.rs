@@ -102,7 +102,8 @@ fn a_mistake_gets_its_line_and_a_suggestion() {
 #[test]
 fn limits_hold_on_a_rig_that_has_no_body() {
     let studio = Studio::new();
-    let job = studio.script("bone1 s 70").onto(studio.locate("samples/rigs/crane.rig"));
+    let job = studio.script("bone1 s 20\nbone1 s 50").onto(studio.locate("samples/rigs/crane.rig"));
     let take = studio.bake(&studio.with_profile(job, "limits.bone1 = { hinge = [0, 0, 1], range = [0, 30] }"));
-    assert!((take.turn("bone1", take.seconds()).angle().to_degrees() - 30.0).abs() < 0.01);
+    assert!((take.turn("bone1", take.seconds()).angle().to_degrees() - 20.0).abs() < 0.01);
+    assert!(take.warnings[0].contains("line 2"), "{:?}", take.warnings);
 }

@@ -54,7 +54,7 @@ fn so_are_gltf_animations_that_share_their_keys() {
 #[test]
 fn options_cannot_stretch_clips_without_end() {
     assert_refused(&with(walk(), |job| job.edit.repeat = Some(usize::MAX)), "frames");
-    assert_refused(&with(walk(), |job| job.edit.speed = Some(1e-30)), "frames");
+    assert_refused(&with(walk(), |job| job.edit.speed = Some(1e-30)), "the speed must be");
     assert_refused(&with(walk(), |job| job.frame_rate = Some(1e9)), "--fps must be");
     let all = Job::new([sample("moves.motn")]);
     assert_refused(&with(all, |job| job.edit.repeat = Some(20_000)), "over 5000000 frames");

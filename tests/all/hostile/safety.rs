@@ -5,7 +5,7 @@ use std::process::{Command, Output, Stdio};
 
 use super::lanky;
 use super::limits::bank;
-use crate::support::{read_json, sample};
+use crate::support::{Studio, read_json, sample};
 
 const IKBAKE: &str = env!("CARGO_BIN_EXE_ikbake");
 

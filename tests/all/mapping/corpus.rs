@@ -60,7 +60,7 @@ impl Sample {
 
     fn map(&self) -> Result<BoneMap, Unmapped> {
         let Self { in_skin, has_mesh, vertices, .. } = self;
-        map_bones(&self.rig, &Evidence { in_skin, has_mesh, vertices, chosen: &[] })
+        map_bones(&self.rig, &Evidence { in_skin, has_mesh, vertices, ..Evidence::default() })
     }
 
     /// Turned, scaled and reordered.
