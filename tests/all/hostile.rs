@@ -2,6 +2,7 @@
 //!
 //! An input that fails is kept in `target/tmp`. `IKBAKE_SEED` gives other mutations.
 
+mod cuts;
 mod damage;
 mod findings;
 mod limits;
@@ -15,7 +16,7 @@ use ikbake::batch::{InspectOptions, Job, JobFile, SnapshotOptions, inspect, prev
 use ikbake::review::preview::PreviewOptions;
 
 use self::verdict::judge;
-use crate::mmd::doll::{Doll, moved, turned, weighted};
+use crate::mmd::doll::{Doll, leg_pmd, moved, turned, weighted};
 use crate::sources::take::Style;
 use crate::support::{Studio, sample};
 
@@ -140,13 +141,19 @@ fn mmd(studio: &Studio) -> Vec<Trial> {
     let pmx = studio.file("doll.pmx", doll.model.to_bytes().unwrap());
     let vmd = studio.file("dance.vmd", doll.motion.to_bytes().unwrap());
     let job = with(Job::new([&vmd]), |job| job.model = Some(pmx.clone()));
-    let [own, onto, as_motion] = [job.clone(), job.clone().onto(lanky()), job];
+    let [own, on_pmd, onto, as_motion] = [job.clone(), job.clone(), job.clone().onto(lanky()), job];
     vec![
         baking(&pmx, move |file| with(own.clone(), |job| job.model = Some(file.into()))),
         baking(&pmx, move |file| with(onto.clone(), |job| job.model = Some(file.into()))),
+        baking(&studio.file("leg.pmd", leg_pmd()), move |file| {
+            with(on_pmd.clone(), |job| job.model = Some(file.into()))
+        }),
         baking(&pmx, |file| walk().onto(file)),
         baking(&vmd, move |file| with(as_motion.clone(), |job| job.clips = vec![file.into()])),
         baking(&vmd, |file| Job::new([file]).onto(lanky())),
+        baking(&sample("mmd/doll.pmx"), |file| {
+            with(Job::new([sample("mmd/march.vmd")]), |job| job.model = Some(file.into()))
+        }),
         looking(&pmx),
         looking(&vmd),
     ]

@@ -6,6 +6,7 @@ mod conformance;
 mod creatures;
 mod follow;
 mod hostile;
+mod layers;
 mod mannequin;
 mod manual;
 mod mapping;

@@ -1,11 +1,11 @@
 //! The command itself, with hostile names and paths, and with things going wrong around it.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Output};
 
 use super::lanky;
 use super::limits::bank;
-use crate::support::{Studio, read_json, sample};
+use crate::support::{read_json, sample};
 
 const IKBAKE: &str = env!("CARGO_BIN_EXE_ikbake");
 
@@ -58,6 +58,7 @@ fn a_uri_leaves_its_folder_only_with_consent() {
     expect(&mut command(folder, "bake moves.motn --clip walk --onto hero.glb -o model/hero.gltf"), 0, "");
     let (secret, sound) = (folder.join("secret.png"), read_json(folder.join("model/hero.gltf")));
     std::fs::write(&secret, "a private file").unwrap();
+    #[cfg_attr(not(unix), expect(unused_mut))]
     let mut uris = vec!["../secret.png", "%2e%2e%2fsecret.png", "..\\secret.png", secret.to_str().unwrap()];
     #[cfg(unix)]
     {
@@ -121,19 +122,20 @@ fn a_write_that_runs_out_of_room_leaves_the_old_file() {
 fn a_signal_in_mid_write_leaves_whole_files_only() {
     use std::os::unix::process::ExitStatusExt;
 
-    for (signal, number) in [("-INT", 2), ("-TERM", 15)] {
+    for (signal, number) in [("-INT", 2), ("-TERM", 15), ("-KILL", 9)] {
         let folder = tempfile::tempdir().unwrap();
         let out = folder.path().join("out");
         std::fs::write(folder.path().join("bank.motn"), bank((0..20_000).map(|clip| clip.to_string()), 3)).unwrap();
         let mut bake = command(folder.path(), "bake bank.motn --split --no-mesh -o out");
-        let mut child = bake.stderr(Stdio::null()).spawn().unwrap();
+        let mut child = bake.stderr(std::process::Stdio::null()).spawn().unwrap();
         while !out.exists() && child.try_wait().unwrap().is_none() {
             std::thread::sleep(std::time::Duration::from_millis(1));
         }
         Command::new("sh").args(["-c", &format!("kill {signal} {}", child.id())]).status().unwrap();
         let status = child.wait().unwrap();
         assert!(status.signal() == Some(number) || status.success(), "{status}");
-        for file in files_in(&out) {
+        let is_temporary = |file: &PathBuf| file.file_name().unwrap().as_encoded_bytes().starts_with(b".ikbake-");
+        for file in files_in(&out).into_iter().filter(|file| !(signal == "-KILL" && is_temporary(file))) {
             assert!(file.extension().is_some_and(|extension| extension == "glb"), "{file:?} is left");
             gltf::Glb::from_slice(&std::fs::read(file).unwrap()).unwrap();
         }
@@ -168,7 +170,7 @@ fn completions_and_man_pages_know_the_options() {
 fn a_wildcard_passes_over_hidden_files_and_names_that_are_not_utf_8() {
     use std::os::unix::ffi::OsStrExt;
 
-    let studio = Studio::new();
+    let studio = crate::support::Studio::new();
     studio.file("cast/hero.glb", studio.read("samples/characters/chibi.glb"));
     studio.file("cast/._hero.glb", "a resource fork");
     std::fs::write(studio.locate("cast").join(std::ffi::OsStr::from_bytes(b"\x83\x7e\x83\x4e.txt")), "").unwrap();

@@ -52,18 +52,8 @@ fn knees_bend_forward_and_d_bones_follow_the_solved_leg() {
 fn a_pmd_knee_never_bends_backward() {
     // With the goal ahead, a free knee would swing the shin forward.
     let doll = Doll::new([moved("センター", 0, CROUCH), moved("左足ＩＫ", 0, [0.0, 1.6, -4.8])]);
-    let mut pmd = [&b"Pmd"[..], &1f32.to_le_bytes(), &[0; 276 + 12], &5u16.to_le_bytes()].concat();
-    for (name, parent, height) in
-        [("センター", -1i16, 8f32), ("左足", 0, 11.0), ("左ひざ", 1, 6.0), ("左足首", 2, 1.0), ("左足ＩＫ", -1, 1.0)]
-    {
-        let mut field = Name::<20>::new(name).bytes().to_vec();
-        field.resize(20, 0);
-        pmd.extend([&field[..], &parent.to_le_bytes(), &[0; 5], bytemuck::bytes_of(&[1.0, height, 0.0])].concat());
-    }
-    // One chain from bone 3 to bone 4, of 40 loops over links 2 and 1. Then empty lists.
-    pmd.extend([&[1, 0, 4, 0, 3, 0, 2, 40, 0][..], &0.5f32.to_le_bytes(), &[2, 0, 1, 0], &[0; 8]].concat());
     let mut job = doll.job();
-    job.model = Some(doll.write("leg.pmd", &pmd));
+    job.model = Some(doll.write("leg.pmd", &super::doll::leg_pmd()));
     assert_near(bake_job(&job).unwrap().0.place("左ひざ", 0.0), [1.0, 7.6, -4.8], 0.02);
 }
 

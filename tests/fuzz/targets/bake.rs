@@ -19,7 +19,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let [mut as_ground, mut as_profile] = [(); 2].map(|()| walk.clone().onto(&hero));
     (as_ground.ground, as_profile.profiles) = (Some(file.clone()), vec![file.clone()]);
     let scripted = Job::new([samples.join("scripts/lift.pose")]).onto(&file);
-    for job in [source.clone(), source.onto(hero), walk.onto(&file), scripted, as_ground, as_profile] {
+    let mut as_model = Job::new([samples.join("mmd/march.vmd")]);
+    as_model.model = Some(file.clone());
+    for job in [source.clone(), source.onto(hero), walk.onto(&file), scripted, as_ground, as_profile, as_model] {
         verdict::judge(&job, &out);
     }
 });
