@@ -9,9 +9,14 @@ const LONG_CLIP: usize = 1024;
 /// The fewest blocks of frames that are worth handing over.
 const FEWEST_BLOCKS: usize = 64;
 
-/// The result of `task` for each of `count` large parts of a clip, such as its joints, in order.
+/// The result of `task` for each index below `count`, in order, for tasks that are always worth sharing.
+pub(crate) fn all<R: Send>(count: usize, task: impl Fn(usize) -> R + Sync) -> Vec<R> {
+    shared(count, 1, &task)
+}
+
+/// The same for each of `count` large parts of a clip, such as its joints.
 pub(crate) fn each<R: Send>(frames: usize, count: usize, task: impl Fn(usize) -> R + Sync) -> Vec<R> {
-    if frames < LONG_CLIP { (0..count).map(task).collect() } else { shared(count, 1, &task) }
+    if frames < LONG_CLIP { (0..count).map(task).collect() } else { all(count, task) }
 }
 
 /// The same for each of its `count` blocks.

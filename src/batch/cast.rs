@@ -78,7 +78,9 @@ pub(super) fn open_reels(
     let open = |(file, profile): (&Found, &Option<Profile>)| {
         Source::open_with(&file.path, &ImportOptions { profile: profile.clone(), ..options.clone() })
     };
-    let opened: Vec<_> = files.par_iter().zip(profiles).map(open).collect();
+    // A model that is to be written makes its mesh while the motions are read.
+    let make_mesh = || options.model.iter().filter(|_| job.onto.is_empty()).for_each(|model| drop(model.document()));
+    let (opened, ()) = rayon::join(|| files.par_iter().zip(profiles).map(open).collect::<Vec<_>>(), make_mesh);
     let mut reels = Vec::new();
     for ((file, profile), source) in files.iter().zip(profiles).zip(opened) {
         match source {

@@ -30,11 +30,10 @@ pub(super) fn add(builder: &mut Builder, model: &Model, folder: &Folder) -> Resu
     let mut morphs = Morphs::new(&shapes, pmx.vertices.len());
     let mut materials = Materials::new(&pmx.textures, folder);
     let (mut still, mut morphed, mut left) = (Vec::new(), Vec::new(), pmx.indices.as_slice());
+    let mut places = vec![None; pmx.vertices.len()];
     for material in pmx.materials.iter().filter(|material| material.index_count > 0) {
         let drawn = left.split_off(..material.index_count as usize).unwrap_or_default();
-        let mut used = drawn.to_vec();
-        used.sort_unstable();
-        used.dedup();
+        let (used, corners) = renumbered(drawn, &mut places);
         let vertices: Vec<_> = used.iter().map(|&vertex| &pmx.vertices[vertex as usize]).collect();
         let triangles = drawn.as_chunks::<3>().0;
         let centres = triangles.iter().map(|corners| {
@@ -42,7 +41,7 @@ pub(super) fn add(builder: &mut Builder, model: &Model, folder: &Folder) -> Resu
         });
         let mut primitive = json!({
             "attributes": attributes(builder, &vertices, &model.skeleton.joints),
-            "indices": indices(builder, triangles, &used),
+            "indices": builder.indices(&corners, used.len()),
             "material": materials.add(builder, material, centres),
         });
         match morphs.targets(builder, &used)? {
@@ -96,10 +95,18 @@ fn influences(stored: &Weights, joints: &[JointId]) -> ([u16; 4], [f32; 4]) {
     (slots, if filled == 0 { [1.0, 0.0, 0.0, 0.0] } else { weights.map(|weight| weight / total) })
 }
 
-/// `used` is the primitive's vertices, in order. Mirroring turns triangles inside out, so they are wound back.
-fn indices(builder: &mut Builder, triangles: &[[u32; 3]], used: &[u32]) -> usize {
-    let place = |vertex| used.partition_point(|&other| other < vertex) as u32;
-    builder.indices(&triangles.iter().flat_map(|&[a, b, c]| [a, c, b]).map(place).collect::<Vec<_>>(), used.len())
+/// The vertices that some triangles use, and their corners as places among those. `places` is room to work in, with
+/// nothing for each of the model's vertices.
+fn renumbered(drawn: &[u32], places: &mut [Option<u32>]) -> (Vec<u32>, Vec<u32>) {
+    let mut used: Vec<_> =
+        drawn.iter().copied().filter(|&vertex| places[vertex as usize].replace(0).is_none()).collect();
+    used.sort_unstable();
+    used.iter().zip(0..).for_each(|(&vertex, place)| places[vertex as usize] = Some(place));
+    // Mirroring turns triangles inside out, so they are wound back.
+    let corners = drawn.as_chunks().0.iter().flat_map(|&[a, b, c]| [a, c, b]);
+    let corners = corners.filter_map(|vertex| places[vertex as usize]).collect();
+    used.iter().for_each(|&vertex| places[vertex as usize] = None);
+    (used, corners)
 }
 
 /// The model's shapes, arranged for cutting into primitives.
@@ -113,9 +120,14 @@ struct Morphs {
 
 impl Morphs {
     fn new(shapes: &[Shape], vertices: usize) -> Self {
-        let mut moves = vec![Vec::new(); vertices];
+        let mut moves = vec![Vec::<(usize, Vec3)>::new(); vertices];
         for (index, shape) in shapes.iter().enumerate() {
-            shape.offsets.iter().for_each(|(&vertex, &offset)| moves[vertex as usize].push((index, offset)));
+            for &(vertex, offset) in &shape.offsets {
+                match moves[vertex as usize].last_mut() {
+                    Some((last, sum)) if *last == index => *sum += offset,
+                    _ => moves[vertex as usize].push((index, offset)),
+                }
+            }
         }
         Self { shapes: shapes.len(), moves, targets_made: 0, moves_made: 0 }
     }

@@ -1,6 +1,6 @@
 //! What a model's morphs do to its vertices.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use ikbake_formats::mmd::pmx::{Morph, Offsets};
 
@@ -14,8 +14,8 @@ const MOST_OFFSETS: usize = 20_000_000;
 /// A morph that moves vertices.
 pub(super) struct Shape<'a> {
     pub name: &'a str,
-    /// By vertex.
-    pub offsets: BTreeMap<u32, Vec3>,
+    /// Vertices and their offsets, which add up where a vertex comes again.
+    pub offsets: Vec<(u32, Vec3)>,
 }
 
 /// A morph itself and, if it is a group, its members, each with its ratio. As in MMD, groups do not nest.
@@ -39,13 +39,11 @@ pub(super) fn shapes(morphs: &[Morph]) -> Result<Vec<Shape<'_>>> {
     let mut names = HashSet::new();
     let shapes =
         morphs.iter().enumerate().filter(|(_, morph)| names.insert(&morph.names.local)).map(|(index, morph)| {
-            let mut sum = BTreeMap::new();
-            for (offsets, ratio) in parts(index) {
-                for offset in offsets.iter().filter(|offset| usable(&offset.translation)) {
-                    *sum.entry(offset.vertex).or_insert(Vec3::zeros()) += point(offset.translation) * ratio;
-                }
-            }
-            Shape { name: &morph.names.local, offsets: sum }
+            let offsets = parts(index).flat_map(|(offsets, ratio)| {
+                let sound = offsets.iter().filter(|offset| usable(&offset.translation));
+                sound.map(move |offset| (offset.vertex, point(offset.translation) * ratio))
+            });
+            Shape { name: &morph.names.local, offsets: offsets.collect() }
         });
     Ok(shapes.filter(|shape| !shape.offsets.is_empty()).collect())
 }

@@ -4,7 +4,7 @@ use color_quant::NeuQuant;
 
 use super::canvas::{BACKDROP, Canvas};
 use super::{MOST_FRAMES, MOST_GIF_PIXELS, Scene};
-use crate::{Error, Result};
+use crate::{Error, Result, parallel};
 
 /// GIF counts time in hundredths of a second, which this rate divides.
 const FRAME_RATE: f32 = 25.0;
@@ -14,6 +14,8 @@ const STILL_DELAY: u16 = 100;
 const SHORTEST_DELAY: u16 = 2;
 /// How many frames the colours are chosen from.
 const PALETTE_FRAMES: usize = 6;
+/// About how many of their pixels are learnt from.
+const PALETTE_SAMPLES: usize = 20_000;
 
 /// The times of each scene's frames. The end is left out, since in a cycle it repeats the start.
 pub(super) fn times(scenes: &[Scene], [width, height]: [usize; 2]) -> Result<Vec<Vec<f32>>> {
@@ -47,14 +49,14 @@ pub(super) struct Palette(Vec<[u8; 3]>);
 
 impl Palette {
     /// Chooses colours from a few of `count` frames.
-    pub fn fit(count: usize, draw: impl Fn(usize) -> Canvas) -> Self {
-        let mut samples = Vec::new();
-        for frame in (0..count).step_by(count.div_ceil(PALETTE_FRAMES)) {
-            samples.extend(draw(frame).pixels.iter().map(|&[red, green, blue]| [red, green, blue, 255]));
-        }
+    pub fn fit(count: usize, draw: impl Fn(usize) -> Canvas + Sync) -> Self {
+        let step = count.div_ceil(PALETTE_FRAMES);
+        let frames = parallel::all(count.div_ceil(step), |index| draw(index * step));
+        let pixels = frames.iter().flat_map(|frame| &frame.pixels);
+        let mut samples: Vec<_> = pixels.map(|&[red, green, blue]| [red, green, blue, 255]).collect();
         // A flat area counts once a row, which leaves more colours for the figures.
         samples.dedup();
-        let skip = (samples.len() / 100_000).clamp(1, 30) as i32;
+        let skip = (samples.len() / PALETTE_SAMPLES).clamp(1, 30) as i32;
         let learnt = NeuQuant::new(skip, 255, samples.as_flattened()).color_map_rgb();
         Self([&[BACKDROP], learnt.as_chunks().0].concat())
     }
