@@ -9,7 +9,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 /// Something that went wrong, with the file and clip that it concerns.
 ///
 /// It displays on one line, with control characters from file contents escaped.
-#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize)]
 #[non_exhaustive]
 pub struct Error {
     /// Whether the call or its input is at fault.
@@ -24,7 +24,7 @@ pub struct Error {
 }
 
 /// Who has to change something.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum ErrorKind {

@@ -1,19 +1,17 @@
-//! The `bake` job: clips in, glTF files out.
+//! The `bake` job: its options, its report, and the choice of format.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use rayon::prelude::*;
+use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::bank::Bank;
-use super::cast::{Bodiless, Target};
-use super::files::{self, Inputs};
+use super::files::Inputs;
 use super::job::{Job, Progress};
 use super::report::Notes;
 use super::run::run;
-use super::sink::{Actor, Form, Sink, Solved};
 use super::vrma::VrmAnimations;
-use crate::export::{Animation, Container, Family, Stage, Tolerance};
+use crate::export::{Family, Tolerance};
 use crate::review::Quality;
 use crate::{Error, Result, Warning};
 
@@ -164,161 +162,16 @@ pub fn bake(job: &Job, options: &BakeOptions, progress: Progress) -> Result<Bake
         _ => run(job, options, progress),
     }?;
     let (outputs, warnings): (Vec<Vec<_>>, Vec<_>) = written.into_iter().unzip();
+    let outputs: Vec<BakedFile> = outputs.into_iter().flatten().collect();
     notes.warnings.extend(warnings.into_iter().flatten());
-    for (file, clip) in
-        outputs.iter().flatten().flat_map(|file: &BakedFile| file.clips.iter().map(move |clip| (file, clip)))
-    {
-        notes.warnings.extend(
-            clip.quality
-                .pins_missed
-                .iter()
-                .map(|pin| Error::new(pin.to_string()).in_clip(&clip.name).in_file(&file.path)),
-        );
+    for (file, clip) in outputs.iter().flat_map(|file| file.clips.iter().map(move |clip| (file, clip))) {
+        let missed = clip.quality.pins_missed.iter().map(|pin| Error::new(pin.to_string()));
+        notes.warnings.extend(missed.map(|warning| warning.in_clip(&clip.name).in_file(&file.path)));
     }
-    Ok(BakeReport { outputs: outputs.into_iter().flatten().collect(), notes })
-}
-
-impl Form<'_> {
-    /// The document that its animations go into.
-    pub(super) fn stage(&self, no_mesh: bool) -> Result<Stage> {
-        if let (Self::Own { .. }, Some(character)) = (self, self.character()) {
-            return if no_mesh { Stage::skeleton(character) } else { Stage::character(character).map(Stage::cleared) };
-        }
-        match self {
-            Self::Own { source, rig } if no_mesh => Ok(Stage::bare(&source.rigs()[*rig])),
-            Self::Own { source, rig } => Stage::for_source(source, *rig),
-            Self::Character(Target { character, .. }) | Self::Bodiless(Bodiless { character, .. }) => {
-                if no_mesh {
-                    Stage::skeleton(character)
-                } else {
-                    Stage::character(character)
-                }
-            }
-        }
-    }
-}
-
-impl Actor<'_> {
-    /// The document that its animations go into, with its partners and props. The ground is in it only to be `seen`.
-    pub(super) fn stage(&self, no_mesh: bool, seen: bool) -> Result<Stage> {
-        match self.form {
-            Form::Character(_) if no_mesh && self.set.has_guests() => {
-                Err(Error::usage("--no-mesh cannot go with props or partners"))
-            }
-            Form::Character(target) => self.set.furnish(self.form.stage(no_mesh)?, target, seen),
-            Form::Own { .. } | Form::Bodiless(_) => self.form.stage(no_mesh),
-        }
-    }
-}
-
-impl Solved<'_> {
-    pub(super) fn animate(&self, tolerance: Tolerance) -> Result<Animation> {
-        let source = files::name_of(self.source.path());
-        let mut animation = self.puppet.animate(self.clip, self.poses, self.contacts, &source, tolerance)?;
-        for guest in self.guests {
-            animation.absorb(
-                guest.puppet.animate(self.clip, &guest.poses, &guest.contacts, &source, tolerance)?,
-                guest.first_node,
-            );
-        }
-        Ok(animation)
-    }
+    // A character that is finished a few clips at a time repeats what is odd about it.
+    notes.warnings = IndexSet::<_>::from_iter(notes.warnings).into_iter().collect();
+    Ok(BakeReport { outputs, notes })
 }
 
 /// What became of one actor's clips.
 pub(super) type Written = (Vec<BakedFile>, Vec<Warning>);
-
-pub(super) struct Keyed {
-    index: usize,
-    animation: Animation,
-    quality: Quality,
-}
-
-impl Sink for BakeOptions {
-    type Item = Keyed;
-    type Done = Written;
-
-    fn output(&self) -> Option<&Path> {
-        Some(&self.output)
-    }
-
-    fn needs_whole_cast(&self) -> bool {
-        self.named_file().is_some()
-    }
-
-    fn expect(&self, actors: usize) -> Result<()> {
-        if actors > 1 && self.named_file().is_some() {
-            let message = format!(
-                "it names one file, and this job has {actors} characters; give -o a folder, or narrow the job with --clip or --onto"
-            );
-            return Err(Error::usage(message).in_file(&self.output));
-        }
-        Ok(())
-    }
-
-    fn take(&self, _: &Actor, solved: &Solved) -> Result<Keyed> {
-        let mut quality = Quality::measure(solved.rig, solved.poses, solved.footing);
-        quality.pins_missed = solved.pins_missed.to_vec();
-        Ok(Keyed { index: solved.index, animation: solved.animate(self.tolerance)?, quality })
-    }
-
-    fn finish(&self, actor: &Actor, clips: Vec<Keyed>, whole: bool, inputs: &Inputs) -> Result<Self::Done> {
-        let stage = actor.stage(self.no_mesh, false)?;
-        let is_vrm = actor.form.character().is_some_and(|character| character.is_vrm() && !self.no_mesh);
-        let extension = self.named_file().unwrap_or(if self.text {
-            "gltf"
-        } else if is_vrm {
-            "vrm"
-        } else {
-            "glb"
-        });
-        if extension == "vrm" && !is_vrm {
-            return Err(
-                Error::usage("only a VRM avatar with its mesh can be written as .vrm; use .glb").in_file(&self.output)
-            );
-        }
-        let container = if extension == "gltf" { Container::Text } else { Container::Binary };
-
-        let write = |stem: &str, clips: Vec<Keyed>, partial: bool| {
-            let path = self.path_for(stem, extension, partial, inputs)?;
-            let wanted: Vec<_> = clips.iter().map(|clip| clip.animation.name().to_owned()).collect();
-            let (animations, qualities): (Vec<_>, Vec<_>) =
-                clips.into_iter().map(|clip| (clip.animation, clip.quality)).unzip();
-            let file = stage.finish(animations, container, files::folder_for(&path)?)?;
-            files::replace(&path, |out| file.write_to(out))?;
-            let renamed = wanted.iter().zip(file.names()).filter(|(wanted, name)| wanted != name);
-            let warnings: Vec<_> = renamed
-                .map(|(wanted, name)| {
-                    Error::new(format!("the name is taken, so it is called `{name}`")).in_clip(wanted).in_file(&path)
-                })
-                .collect();
-            let clips = file
-                .names()
-                .iter()
-                .zip(qualities)
-                .map(|(name, quality)| BakedClip { name: name.clone(), quality })
-                .collect();
-            Ok((
-                BakedFile {
-                    path,
-                    character: actor.name.clone(),
-                    bytes: file.size(),
-                    partial,
-                    avatar: extension == "vrm",
-                    clips,
-                },
-                warnings,
-            ))
-        };
-        let written: Vec<_> = if self.split {
-            clips
-                .into_par_iter()
-                .map(|clip| write(&format!("{}@{}", actor.name, actor.clip_files[clip.index]), vec![clip], false))
-                .collect::<Result<_>>()?
-        } else {
-            vec![write(&actor.name, clips, !whole)?]
-        };
-        let (files, warnings): (Vec<_>, Vec<_>) = written.into_iter().unzip();
-        Ok((files, stage.warnings().iter().cloned().chain(warnings.into_iter().flatten()).collect()))
-    }
-}

@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 use serde::Deserialize;
 
-use super::cast::Reel;
 use super::job::Job;
+use super::reels::Reel;
 use super::report::Notes;
 use super::select::Selection;
 use crate::clip::{Clip, Span};

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::cast::{find_body, node_numbers, not_humanoid, source_body};
+use super::bodies::{Mapped, find_body, node_numbers, not_humanoid, source_body};
 use super::files;
 use super::rig_text::RigTextSummary;
 use super::select::Selection;
@@ -16,8 +16,6 @@ use crate::clip::{Clip, Event};
 use crate::import::{Access, Character, ClipKind, ImportOptions, Source};
 use crate::math::Vec3;
 use crate::profile::{Numbered, TakeSettings, describe, describe_take};
-use crate::retarget::Body;
-use crate::retarget::mapping::Unmapped;
 use crate::rig::{Bone, Rig};
 use crate::{Error, ErrorKind, Result, Warning, script};
 
@@ -274,7 +272,7 @@ fn summarise_clip(source: &Source, index: usize) -> Result<ClipSummary> {
     })
 }
 
-fn summarise_rig(rig: &Rig, numbers: &[usize], body: &std::result::Result<Body, Unmapped>) -> RigSummary {
+fn summarise_rig(rig: &Rig, numbers: &[usize], body: &Mapped) -> RigSummary {
     let (humanoid, creature) = body.as_ref().map_or((None, None), |body| (body.humanoid(), body.creature()));
     let bone_of: BTreeMap<_, _> =
         humanoid.iter().flat_map(|body| &body.map().bones).map(|(&bone, &joint)| (joint, bone)).collect();

@@ -1,17 +1,22 @@
-//! Whole jobs, one function for each subcommand. Only this module knows about the thread pool and output paths.
+//! Whole jobs, one function for each subcommand. Only this module makes a thread pool or knows about output paths.
 
 mod bake;
 mod bank;
+mod bodies;
 mod cast;
 mod edits;
 mod ensemble;
 mod files;
+mod gltf;
 mod inspect;
 mod job;
 mod job_file;
 mod limits;
+mod pinning;
 mod play;
 mod preview;
+mod profiles;
+mod reels;
 mod report;
 mod rig_text;
 mod rigging;

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::cast::Reel;
 use super::ensemble::{Ensemble, Role};
 use super::job::Job;
+use super::reels::{Pick, Reel};
 use super::rigging::Rigging;
 use super::sink::{Actor, Form, Sink, Solved};
 use crate::export::Puppet;
@@ -29,48 +29,36 @@ pub(super) fn play_all<S: Sink>(
     let riggings: Vec<_> = actors.par_iter().map(|actor| Rigging::new(job, reels, actor)).collect();
     let mut errors: Vec<_> = riggings.iter().filter_map(|rigging| rigging.as_ref().err()).cloned().collect();
     warnings.extend(riggings.iter().flatten().flatten().flat_map(|rigging| rigging.warnings.clone()));
-    let mut parts: Vec<_> = actors
-        .iter()
-        .enumerate()
-        .filter(|(actor, _)| riggings[*actor].is_ok())
-        .flat_map(|(actor, Actor { clips, .. })| {
-            clips.iter().enumerate().map(move |(index, &(reel, entry, rig))| Part { reel, rig, entry, actor, index })
-        })
-        .collect();
+    let rigged = (0..actors.len()).filter(|&actor| riggings[actor].is_ok());
+    let parts_of =
+        |actor: usize| actors[actor].clips.iter().zip(0..).map(move |(&clip, index)| Part { clip, actor, index });
+    let mut parts: Vec<_> = rigged.flat_map(parts_of).collect();
     parts.sort_unstable();
+
     let rigging = |part: &Part| riggings[part.actor].iter().flatten().next();
-    let by_rig: Vec<_> = parts.chunk_by(|a, b| (a.reel, a.rig) == (b.reel, b.rig)).collect();
-    let results: Vec<Vec<Vec<_>>> = by_rig
-        .par_iter()
-        .map(|parts| {
-            let by_clip: Vec<_> = parts.chunk_by(|a, b| a.entry == b.entry).collect();
-            let reel = &reels[parts[0].reel];
-            let routes: Vec<_> =
-                by_clip[0].iter().map(|part| Route::new(job, reel, part.rig, &actors[part.actor])).collect();
-            by_clip
-                .par_iter()
-                .with_max_len(8)
-                .map(|parts| {
-                    let take =
-                        |part: &Part, solved: &Solved| finish(job, sink, &actors[part.actor], rigging(part), solved);
-                    let items = match reel.source.script().filter(|_| job.plays_scripts_directly()) {
-                        Some(script) => {
-                            let played = |part: &Part| {
-                                Some(
-                                    rigging(part)?
-                                        .play(job, script, &reel.source, part.index, |solved| take(part, solved)),
-                                )
-                            };
-                            parts.iter().filter_map(played).collect()
-                        }
-                        None => play(job, take, reels, parts, actors, &routes),
-                    };
-                    progress(parts.len());
-                    items
-                })
-                .collect()
-        })
-        .collect();
+    let take = |part: &Part, solved: &Solved| finish(job, sink, &actors[part.actor], rigging(part), solved);
+    let play_clip = |reel: &Reel, routes: &[Result<Route>], parts: &[Part]| {
+        let items = match reel.source.script().filter(|_| job.plays_scripts_directly()) {
+            Some(script) => {
+                let rigged = parts.iter().filter_map(|part| Some((part, rigging(part)?)));
+                rigged
+                    .map(|(part, it)| it.play(job, script, &reel.source, part.index, |solved| take(part, solved)))
+                    .collect()
+            }
+            None => play(job, take, reels, parts, actors, routes),
+        };
+        progress(parts.len());
+        items
+    };
+    let play_rig = |parts: &[Part]| -> Vec<Vec<_>> {
+        let by_clip: Vec<_> = parts.chunk_by(|a, b| a.clip == b.clip).collect();
+        let Pick { reel, rig, .. } = parts[0].clip;
+        let routes =
+            Vec::from_iter(by_clip[0].iter().map(|part| Route::new(job, &reels[reel], rig, &actors[part.actor])));
+        by_clip.into_par_iter().with_max_len(8).map(|parts| play_clip(&reels[reel], &routes, parts)).collect()
+    };
+    let by_rig = parts.chunk_by(|a, b| (a.clip.reel, a.clip.rig) == (b.clip.reel, b.clip.rig));
+    let results: Vec<_> = Vec::from_iter(by_rig).into_par_iter().map(play_rig).collect();
 
     let mut items: Vec<Vec<_>> = actors.iter().map(|actor| actor.clips.iter().map(|_| None).collect()).collect();
     for (part, result) in parts.iter().zip(results.into_iter().flatten().flatten()) {
@@ -115,10 +103,9 @@ struct Route<'a> {
 /// One clip for one actor. The fields are in the order of work.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Part {
-    reel: usize,
-    rig: usize,
-    entry: usize,
+    clip: Pick,
     actor: usize,
+    /// Its place among the actor's clips.
     index: usize,
 }
 
@@ -156,8 +143,8 @@ fn play<T>(
     actors: &[Actor],
     routes: &[Result<Route>],
 ) -> Vec<Result<T>> {
-    let reel = &reels[parts[0].reel];
-    let (source, Part { entry, rig: rig_index, .. }) = (&reel.source, parts[0]);
+    let reel = &reels[parts[0].clip.reel];
+    let (source, Pick { entry, rig: rig_index, .. }) = (&reel.source, parts[0].clip);
     let solved = source.clip(entry).and_then(|(clip, rig)| {
         let poses = Solver::new(rig, &clip, job.solve)?.poses(job.timing_of(&clip)?)?;
         Ok((clip, rig, poses))

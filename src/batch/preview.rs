@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::cast::find_body;
+use super::bodies::find_body;
 use super::files::{self, Inputs};
 use super::job::{Job, Progress};
 use super::report::Notes;

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::cast::{Reel, find_body, node_numbers};
+use super::bodies::{find_body, node_numbers};
 use super::job::Job;
+use super::reels::Reel;
 use super::sink::{Actor, Form, Solved};
 use crate::export::Puppet;
 use crate::follow::{Chains, Flesh, Group, Looping, Terrain};
@@ -39,13 +40,13 @@ struct Known<'a> {
 impl Rigging {
     /// `None` if nothing in the job needs one.
     pub fn new(job: &Job, reels: &[Reel], actor: &Actor) -> Result<Option<Self>> {
-        let reel = &reels[actor.clips[0].0];
+        let reel = &reels[actor.clips[0].reel];
         let (body, profile) = match actor.form {
             Form::Own { rig, .. } => (reel.bodies[rig].as_ref(), reel.profile.as_ref()),
             Form::Character(target) => (Some(&target.body), target.profile.as_ref()),
             Form::Bodiless(bodiless) => (None, bodiless.profile.as_ref()),
         };
-        let has_script = actor.clips.iter().any(|clip| reels[clip.0].source.script().is_some());
+        let has_script = actor.clips.iter().any(|clip| reels[clip.reel].source.script().is_some());
         if !(has_script || job.finishes_poses() || profile.is_some_and(Profile::finishes_poses)) {
             return Ok(None);
         }
@@ -60,7 +61,7 @@ impl Rigging {
             _ => match known.character {
                 Some(character) => Self::of_character(job, character, known),
                 None => {
-                    let rig = &reel.source.rigs()[actor.clips[0].2];
+                    let rig = &reel.source.rigs()[actor.clips[0].rig];
                     let subject =
                         body.and_then(Body::humanoid).map_or_else(|| Subject::new(rig.clone()), Humanoid::subject);
                     Self::of(

@@ -1,20 +1,23 @@
 //! Running a job: opening its inputs, taking its characters in groups, and noting what fails.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-use super::cast::{Bodiless, Reel, Target, mismatch, open_reels, open_target};
+use super::bodies::mismatch;
+use super::cast::{Bodiless, Target, open_target};
 use super::files::{self, Found, Inputs};
 use super::job::{Job, Progress};
 use super::play::play_all;
+use super::profiles::match_profiles;
+use super::reels::{Pick, Reel, open_reels};
 use super::report::{LeftOut, Notes};
 use super::set::Set;
-use super::sink::{Actor, Form, Pick, Sink};
-use crate::import::{Character, ClipKind};
+use super::sink::{Actor, Form, Sink};
+use crate::import::Character;
 use crate::names::{file_name, file_names};
-use crate::profile::Profile;
 use crate::retarget::mapping::Unmapped;
 use crate::retarget::{Body, Creature};
 use crate::{Error, Result};
@@ -22,8 +25,12 @@ use crate::{Error, Result};
 /// Characters are taken in groups whose results need about this many bytes. Each source clip is
 /// solved once for a whole group, and memory does not grow with the number of characters.
 const GROUP_BYTES: u64 = 192 << 20;
-/// The most that keys outweigh the source that they come from.
-const GROWTH: u64 = 16;
+
+/// What came of opening a character.
+type Opened = Result<std::result::Result<Target, Bodiless>>;
+
+/// Opens a range of a job's characters, any of which may be a copy of one of these creatures.
+type Open<'a> = dyn Fn(Range<usize>, &[&Creature]) -> Vec<Opened> + Sync + 'a;
 
 struct Run<'a, S: Sink> {
     job: &'a Job,
@@ -51,38 +58,27 @@ pub(super) fn run<S: Sink>(job: &Job, sink: &S, progress: Progress) -> Result<(V
         let [source_profiles, profiles] = match_profiles(job, [&sources, &characters])?;
         let (mut named, found) = (job.clone(), sources.iter().chain(&characters).map(|file| file.path.as_path()));
         let inputs = Inputs::of(found.chain(named.paths_mut().map(|path| path.as_path())));
-        let open = |range: std::ops::Range<usize>, creatures: &[&Creature]| -> Vec<_> {
-            range
-                .into_par_iter()
-                .map(|index| {
-                    open_target(
-                        job,
-                        sink.open_character(&characters[index].path, job.access)?,
-                        profiles[index].as_ref(),
-                        creatures,
-                    )
-                })
-                .collect()
+        let open = |range: Range<usize>, creatures: &[&Creature]| -> Vec<_> {
+            let open_one = |index: usize| {
+                let character = sink.open_character(&characters[index].path, job.access)?;
+                open_target(job, character, profiles[index].as_ref(), creatures)
+            };
+            range.into_par_iter().map(open_one).collect()
         };
 
         let needs_bodies = sink.needs_humanoids() || !job.onto.is_empty();
         // The first character opens while the sources do.
-        let (mut reels, mut opened) = rayon::join(
+        let (mut reels, first) = rayon::join(
             || open_reels(job, &sources, &source_profiles, needs_bodies, &mut notes),
             || open(0..characters.len().min(1), &[]),
         );
         let mut clip_count: usize = reels.iter().map(|reel| reel.picked.len()).sum();
         if let Some(mut room) = sink.most_clips().filter(|&most| most < clip_count) {
             notes.took_only(room, std::mem::replace(&mut clip_count, room));
-            let first = opened.first().and_then(|first| first.as_ref().ok()?.as_ref().ok());
-            for Reel { picked, bodies, source, .. } in &mut reels {
-                // Real motions that the first character can play come first.
-                let suits =
-                    |rig: usize| first.is_none_or(|it| bodies[rig].as_ref().is_some_and(|own| it.body.suits(own)));
-                let is_motion = |entry: usize| matches!(source.entries()[entry].kind, ClipKind::Motion { .. });
-                picked.sort_by_key(|&(entry, rig)| (!suits(rig), !is_motion(entry)));
-                picked.truncate(room);
-                room -= picked.len();
+            let body = first.iter().flatten().flatten().next().map(|target| &target.body);
+            for reel in &mut reels {
+                reel.keep_best(room, body);
+                room -= reel.picked.len();
             }
         }
         let (finished, total) = (AtomicUsize::new(0), clip_count * characters.len().max(1));
@@ -106,19 +102,8 @@ pub(super) fn run<S: Sink>(job: &Job, sink: &S, progress: Progress) -> Result<(V
         if job.onto.is_empty() {
             run.own_rigs()?;
         }
-        let keys: u64 = reels
-            .iter()
-            .map(|reel| GROWTH * reel.file_size * reel.picked.len() as u64 / reel.source.entries().len().max(1) as u64)
-            .sum();
-        // What is no humanoid may be a copy of a source's skeleton, which was not known when it was opened.
-        let creatures: Vec<_> =
-            reels.iter().flat_map(|reel| reel.bodies.iter().flatten()).filter_map(Body::creature).collect();
-        opened.retain(|first| creatures.is_empty() || matches!(first, Ok(Ok(it)) if it.body.humanoid().is_some()));
-        for group in groups(characters.iter().map(|file| 2 * file.size + keys), sink.needs_whole_cast())
-            .filter(|_| clip_count > 0)
-        {
-            opened.extend(open(group.start + opened.len()..group.end, &creatures));
-            run.characters(&characters[group], std::mem::take(&mut opened))?;
+        if clip_count > 0 {
+            run.all_characters(&characters, first, &open)?;
         }
         if run.done.is_empty() && run.notes.errors.is_empty() {
             let left_out = run.notes.left_out_in_words();
@@ -140,8 +125,8 @@ fn own_target(job: &Job, form: &Form) -> Result<Target> {
 }
 
 /// Splits items with these weights into runs that each fit in memory.
-fn groups(weights: impl Iterator<Item = u64>, all_in_one: bool) -> impl Iterator<Item = std::ops::Range<usize>> {
-    let (mut groups, mut load) = (Vec::<std::ops::Range<usize>>::new(), 0);
+fn groups(weights: impl Iterator<Item = u64>, all_in_one: bool) -> impl Iterator<Item = Range<usize>> {
+    let (mut groups, mut load) = (Vec::<Range<usize>>::new(), 0);
     for (index, weight) in weights.enumerate() {
         load += weight;
         match groups.last_mut() {
@@ -155,42 +140,14 @@ fn groups(weights: impl Iterator<Item = u64>, all_in_one: bool) -> impl Iterator
     groups.into_iter()
 }
 
-/// The profile of each source and of each character. One may serve many sources, and need not name
-/// the job's only character or, if there is none or it is for a take, its only source.
-fn match_profiles(job: &Job, files: [&[Found]; 2]) -> Result<[Vec<Option<Profile>>; 2]> {
-    let mut matched = files.map(|files| vec![None; files.len()]);
-    for path in &job.profiles {
-        let profile = Profile::read(path)?;
-        let fault = |message: &str| Err(Error::usage(message).in_file(path));
-        let mut places =
-            files.map(|files| (0..files.len()).filter(|&index| profile.is_for(&files[index].path)).collect::<Vec<_>>());
-        if places.iter().all(Vec::is_empty) {
-            let group = usize::from(!files[1].is_empty() && !profile.is_for_takes());
-            if files[group].len() != 1 {
-                return fault("its `file` is none of this job's inputs; a name such as \"*.bvh\" fits several sources");
-            }
-            places[group].push(0);
-        }
-        if places[1].len() > 1 {
-            return fault("its `file` fits several characters; add the folder to it");
-        }
-        for (matched, places) in matched.iter_mut().zip(places) {
-            if places.into_iter().any(|place| matched[place].replace(profile.clone()).is_some()) {
-                return fault("another profile is for the same file");
-            }
-        }
-    }
-    Ok(matched)
-}
-
 impl<'a, S: Sink> Run<'a, S> {
     fn clips_of(&self, reel: usize) -> impl Iterator<Item = Pick> + use<'a, S> {
-        self.reels[reel].picked.iter().map(move |&(entry, rig)| (reel, entry, rig))
+        self.reels[reel].picked.iter().map(move |&(entry, rig)| Pick { reel, rig, entry })
     }
 
     /// Whether a clip is a pose script to try on a character that is no humanoid. One for people passes over a folder's animals.
     fn plays_on_any_rig(&self, clip: &Pick, character: &Found) -> bool {
-        let script = self.reels[clip.0].source.script();
+        let script = self.reels[clip.reel].source.script();
         script
             .filter(|_| self.job.plays_scripts_directly())
             .is_some_and(|script| !(character.in_folder && crate::script::is_for_humanoids(script)))
@@ -200,7 +157,7 @@ impl<'a, S: Sink> Run<'a, S> {
         let (mut cast, mut on_model) = (Vec::<(_, _, Vec<_>)>::new(), None);
         for (index, Reel { source, .. }) in self.reels.iter().enumerate() {
             for rig in 0..source.rigs().len() {
-                let clips: Vec<_> = self.clips_of(index).filter(|clip| clip.2 == rig).collect();
+                let clips: Vec<_> = self.clips_of(index).filter(|clip| clip.rig == rig).collect();
                 // All the motions that play on the job's model are clips of that one character.
                 if source.model().is_some() && !clips.is_empty() && *on_model.get_or_insert(cast.len()) < cast.len() {
                     on_model.iter().for_each(|&actor| cast[actor].2.extend(&clips));
@@ -225,20 +182,27 @@ impl<'a, S: Sink> Run<'a, S> {
         });
         let cast = cast.collect();
         let actors = self.name(cast);
-        let weight = |actor: &Actor| {
-            let reel = &self.reels[actor.clips[0].0];
-            GROWTH * reel.file_size * actor.clips.len() as u64 / reel.source.entries().len() as u64
-        };
+        let weight = |actor: &Actor| self.reels[actor.clips[0].reel].weight(actor.clips.len());
         let groups: Vec<_> = groups(actors.iter().map(weight), false).collect();
         groups.into_iter().for_each(|group| self.perform(&actors[group]));
         Ok(())
     }
 
-    fn characters(
-        &mut self,
-        files: &[Found],
-        opened: Vec<Result<std::result::Result<Target, Bodiless>>>,
-    ) -> Result<()> {
+    /// Takes the characters in groups. `opened` has the first, if it was opened ahead.
+    fn all_characters(&mut self, files: &[Found], mut opened: Vec<Opened>, open: &Open) -> Result<()> {
+        let keys: u64 = self.reels.iter().map(|reel| reel.weight(reel.picked.len())).sum();
+        let bodies = self.reels.iter().flat_map(|reel| reel.bodies.iter().flatten());
+        let creatures: Vec<_> = bodies.filter_map(Body::creature).collect();
+        // What is no humanoid may be a copy of a source's skeleton, which was not known when it was opened.
+        opened.retain(|first| creatures.is_empty() || matches!(first, Ok(Ok(it)) if it.body.humanoid().is_some()));
+        for group in groups(files.iter().map(|file| 2 * file.size + keys), self.sink.needs_whole_cast()) {
+            opened.extend(open(group.start + opened.len()..group.end, &creatures));
+            self.characters(&files[group], std::mem::take(&mut opened))?;
+        }
+        Ok(())
+    }
+
+    fn characters(&mut self, files: &[Found], opened: Vec<Opened>) -> Result<()> {
         let clips: Vec<_> = (0..self.reels.len()).flat_map(|reel| self.clips_of(reel)).collect();
         let (mut cast, mut failed) = (Vec::new(), 0);
         for (file, target) in files.iter().zip(&opened) {
@@ -277,7 +241,11 @@ impl<'a, S: Sink> Run<'a, S> {
         self.sink.expect(cast.len() + failed)?;
         (self.progress)((files.len() - cast.len()) * clips.len());
         let actors = self.name(cast);
-        self.perform(&actors);
+        // Where each clip has a file of its own, none need wait in memory for the rest.
+        let weights = self.reels.iter().map(|reel| reel.weight(reel.picked.len()));
+        for reels in groups(weights, !self.sink.writes_each_clip()) {
+            self.perform(&Vec::from_iter(actors.iter().filter_map(|actor| actor.with_clips_of(&reels))));
+        }
         Ok(())
     }
 
@@ -285,7 +253,7 @@ impl<'a, S: Sink> Run<'a, S> {
     /// clip, and otherwise each clip once.
     fn clips_for(&mut self, target: &Target, file: &Found, clips: &[Pick]) -> Vec<Pick> {
         let reels = self.reels;
-        let body_of = |&(reel, _, rig): &Pick| reels[reel].bodies[rig].as_ref();
+        let body_of = |&Pick { reel, rig, .. }: &Pick| reels[reel].bodies[rig].as_ref();
         let (suited, others): (Vec<_>, Vec<_>) = clips.iter().partition(|clip| {
             self.plays_on_any_rig(clip, file) || body_of(clip).is_some_and(|source| target.body.suits(source))
         });
@@ -295,7 +263,7 @@ impl<'a, S: Sink> Run<'a, S> {
             return suited;
         }
         for clip in others.into_iter().filter(|&clip| self.unsuited.insert(clip)) {
-            let (source, Some(body)) = (&reels[clip.0].source, body_of(&clip)) else { continue };
+            let (source, Some(body)) = (&reels[clip.reel].source, body_of(&clip)) else { continue };
             self.notes.leave_out(if body.humanoid().is_some() {
                 LeftOut::HumanoidClip
             } else {
@@ -321,7 +289,7 @@ impl<'a, S: Sink> Run<'a, S> {
                 );
             }
             let clip_files = file_names(
-                clips.iter().map(|&(reel, entry, _)| self.reels[reel].source.entries()[entry].name.as_str()),
+                clips.iter().map(|&Pick { reel, entry, .. }| self.reels[reel].source.entries()[entry].name.as_str()),
                 &[],
             );
             Actor { name, form, set: self.set, clips, clip_files }
@@ -332,11 +300,10 @@ impl<'a, S: Sink> Run<'a, S> {
     /// Solves the clips of some actors, each source clip once, and finishes the actors.
     fn perform(&mut self, actors: &[Actor]) {
         let (sink, reels) = (self.sink, self.reels);
-        let (items, mut errors) = play_all(self.job, sink, reels, actors, self.progress, &mut self.notes.warnings);
+        let (items, errors) = play_all(self.job, sink, reels, actors, self.progress, &mut self.notes.warnings);
         // A damaged clip fails alike for every character.
-        let known: HashSet<_> = self.notes.errors.iter().map(Error::to_string).collect();
-        errors.dedup();
-        self.notes.errors.extend(errors.into_iter().filter(|error| !known.contains(&error.to_string())));
+        let mut known: HashSet<_> = self.notes.errors.iter().cloned().collect();
+        self.notes.errors.extend(errors.into_iter().filter(|error| known.insert(error.clone())));
 
         let (job, inputs, sources_whole) = (self.job, &self.inputs, self.sources_whole);
         let finished: Vec<_> = actors
@@ -347,7 +314,7 @@ impl<'a, S: Sink> Run<'a, S> {
                 let whole = items.iter().all(Option::is_some)
                     && match actor.form {
                         Form::Own { source, .. } if source.model().is_none() => {
-                            sources_whole || (job.select.is_empty() && !reels[actor.clips[0].0].damaged)
+                            sources_whole || (job.select.is_empty() && !reels[actor.clips[0].reel].damaged)
                         }
                         _ => sources_whole,
                     };

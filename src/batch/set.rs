@@ -4,9 +4,10 @@ use std::path::Path;
 
 use nalgebra::Matrix4;
 
-use super::cast::{Reel, Target, open_target};
+use super::cast::{Target, open_target};
 use super::edits::{Place, find_clip};
 use super::job::Job;
+use super::reels::Reel;
 use super::scene::{LEAD, PinRule, Prop, placement};
 use crate::clip::{Clip, Timing};
 use crate::document::Mount;
@@ -62,7 +63,7 @@ pub(super) struct Set {
 pub(super) fn find_joint(character: &Character, body: Option<&Humanoid>, name: &str) -> Result<JointId> {
     let skeleton = character.skeleton();
     let by_bone = Bone::named(name).zip(body).and_then(|(bone, body)| body.map().bones.get(&bone).copied());
-    by_bone.or_else(|| skeleton.joint_named(name)).ok_or_else(|| {
+    by_bone.or_else(|| skeleton.joints_called(name).first().copied()).ok_or_else(|| {
         let bones: Vec<_> = body.iter().flat_map(|body| body.map().bones.keys()).map(Bone::to_string).collect();
         let names = skeleton.joints().iter().map(|joint| &joint.name).chain(&bones).map(String::as_str);
         Error::new(format!("it has no joint `{name}`{}", suggestion(name, names))).in_file(character.path())

@@ -1,10 +1,12 @@
 //! What a job's solved clips are handed to.
 
+use std::ops::Range;
 use std::path::Path;
 
 use super::cast::{Bodiless, Target};
 use super::ensemble::Guest;
 use super::files::Inputs;
+use super::reels::Pick;
 use super::set::Set;
 use crate::Result;
 use crate::clip::Clip;
@@ -15,9 +17,6 @@ use crate::retarget::{Footing, Posed};
 use crate::review::MissedPin;
 use crate::rig::Rig;
 use crate::solve::{Contact, Poses};
-
-/// A clip, as indices of a reel, an entry of its source, and a rig.
-pub(super) type Pick = (usize, usize, usize);
 
 /// A character that gets an output.
 pub(super) struct Actor<'a> {
@@ -31,6 +30,16 @@ pub(super) struct Actor<'a> {
     pub clip_files: Vec<String>,
 }
 
+impl Actor<'_> {
+    /// The same actor with only the clips of some reels, if it has any.
+    pub fn with_clips_of(&self, reels: &Range<usize>) -> Option<Self> {
+        let kept = self.clips.iter().zip(&self.clip_files).filter(|(clip, _)| reels.contains(&clip.reel));
+        let (clips, clip_files): (Vec<_>, _) = kept.map(|(&clip, file)| (clip, file.clone())).unzip();
+        (!clips.is_empty()).then(|| Self { name: self.name.clone(), clips, clip_files, ..*self })
+    }
+}
+
+#[derive(Clone, Copy)]
 pub(super) enum Form<'a> {
     /// One of a source's own rigs.
     Own {
@@ -128,6 +137,11 @@ pub(super) trait Sink: Sync {
 
     /// Whether it must be told of all actors before it takes any clip.
     fn needs_whole_cast(&self) -> bool {
+        false
+    }
+
+    /// Whether each clip goes to a file of its own, so that an actor may be finished a few clips at a time.
+    fn writes_each_clip(&self) -> bool {
         false
     }
 

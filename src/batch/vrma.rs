@@ -40,6 +40,10 @@ impl Sink for VrmAnimations<'_> {
         self.0.named_file().is_some()
     }
 
+    fn writes_each_clip(&self) -> bool {
+        self.0.named_file().is_none()
+    }
+
     fn expect(&self, actors: usize) -> Result<()> {
         self.expect_one(actors, "rigs or characters")
     }

@@ -1,0 +1,97 @@
+//! Finding the body in a source's rig or in a character, with the corrections of its profile.
+
+use std::path::Path;
+
+use crate::import::{Character, Source};
+use crate::math::Quat;
+use crate::profile::{Numbered, Profile};
+use crate::retarget::mapping::{Evidence, Unmapped};
+use crate::retarget::{Anatomy, Body, Creature, Humanoid};
+use crate::rig::{Bone, Rig, Subject};
+use crate::{Error, Result, Warning};
+
+/// A body, or why a skeleton that is sound has none.
+pub(super) type Mapped<B = Body> = std::result::Result<B, Unmapped>;
+
+pub(super) fn not_humanoid(body: &Creature) -> Unmapped {
+    Unmapped::NotHumanoid(format!("it is a creature with {} legs", body.leg_count()))
+}
+
+/// Why a body that is sound has no part in a job, and what to do if it was mistaken.
+pub(super) fn mismatch(body: &Body, path: &Path) -> Warning {
+    let message = match body.creature() {
+        Some(body) => not_humanoid(body).to_string(),
+        None => "it is a humanoid, and pairs with no creature. If it is one, list its `[chains]` in a profile".into(),
+    };
+    Error::new(message).in_file(path)
+}
+
+/// The number of each joint's node in a bake of the rig itself. Hidden joints have none.
+pub(super) fn node_numbers(rig: &Rig) -> Vec<usize> {
+    let mut numbers = vec![usize::MAX; rig.joints().len()];
+    rig.shown_joints().enumerate().for_each(|(node, (joint, _))| numbers[joint] = node);
+    numbers
+}
+
+/// Finds the body in one of a source's rigs, with the corrections of its profile.
+pub(super) fn source_body(source: &Source, rig: usize, profile: Option<&Profile>) -> Result<Mapped> {
+    if let Some(character) = source.character() {
+        return find_body(character, profile);
+    }
+    let rig = &source.rigs()[rig];
+    corrected_body(Numbered { rig, numbers: &node_numbers(rig) }, Evidence::default(), profile)
+}
+
+fn corrected_body(skeleton: Numbered, evidence: Evidence, profile: Option<&Profile>) -> Result<Mapped> {
+    if let Some(profile) = profile.filter(|profile| profile.is_for_creature()) {
+        let creature = Creature::new(skeleton.rig, &evidence, &profile.anatomy(skeleton)?);
+        return creature.map(|body| Ok(Body::Creature(body.into()))).map_err(|error| error.in_file(profile.path()));
+    }
+    let chosen = profile.map_or(Ok(Vec::new()), |profile| profile.bones(skeleton))?;
+    let reference = profile.map_or(Ok(Vec::new()), Profile::reference)?;
+    let humanoid = humanoid(skeleton, &Evidence { chosen: &chosen, ..evidence }, reference, profile)?;
+    Ok(humanoid.map(|body| Body::Humanoid(body.into())).or_else(|reason| {
+        // What may be a humanoid with a bone missing is not, if it stands on more than two legs.
+        let is_no_humanoid = |body: &Creature| matches!(reason, Unmapped::NotHumanoid(_)) || body.leg_count() > 2;
+        let creature = chosen.is_empty().then(|| Creature::new(skeleton.rig, &evidence, &Anatomy::default()).ok());
+        creature.flatten().filter(is_no_humanoid).map(|body| Body::Creature(body.into())).ok_or(reason)
+    }))
+}
+
+/// A profile's pose commands go on from the T-pose that is found, so the body is measured again after them.
+fn humanoid(
+    skeleton: Numbered,
+    evidence: &Evidence,
+    mut reference: Vec<(Bone, Quat)>,
+    profile: Option<&Profile>,
+) -> Result<Mapped<Humanoid>> {
+    let body = Humanoid::new(skeleton.rig, evidence, &reference);
+    let (Ok(found), Some(profile)) = (&body, profile.filter(|profile| profile.has_reference_pose())) else {
+        return Ok(body);
+    };
+    let further = profile.reference_pose(&Subject { numbers: skeleton.numbers.to_vec(), ..found.subject() })?;
+    reference.extend(further.into_iter().map(|(bone, turn)| (bone, turn * found.reference()[&bone])));
+    Ok(Humanoid::new(skeleton.rig, evidence, &reference))
+}
+
+/// Finds the body in a character, with the corrections of its profile.
+pub(super) fn find_body(character: &Character, profile: Option<&Profile>) -> Result<Mapped> {
+    find_body_among(character, profile, &[])
+}
+
+/// The same for a character that may be a copy of the skeleton of one of the job's `creatures`.
+pub(super) fn find_body_among(
+    character: &Character,
+    profile: Option<&Profile>,
+    creatures: &[&Creature],
+) -> Result<Mapped> {
+    let (rig, links) = (character.skeleton(), character.links());
+    let numbers: Vec<_> = links.iter().map(|link| link.node).collect();
+    let (in_skin, has_mesh): (Vec<_>, Vec<_>) = links.iter().map(|link| (link.in_skin, link.has_mesh)).unzip();
+    let (vertices, is_approximate) = (&character.skin()?, character.has_lossy_mesh());
+    let evidence = Evidence { in_skin: &in_skin, has_mesh: &has_mesh, vertices, is_approximate, chosen: &[] };
+    match creatures.iter().filter(|_| profile.is_none()).find_map(|source| source.stand_copy(rig, &evidence)) {
+        Some(copy) => Ok(Ok(Body::Creature(copy.into()))),
+        None => corrected_body(Numbered { rig, numbers: &numbers }, evidence, profile),
+    }
+}

@@ -1,0 +1,171 @@
+//! Opening a job's sources, and picking their clips.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::bodies::source_body;
+use super::files::Found;
+use super::job::Job;
+use super::report::{LeftOut, Notes};
+use crate::import::{Character, ClipKind, ImportOptions, MmdModel, Source};
+use crate::profile::Profile;
+use crate::retarget::{Body, Humanoid};
+use crate::{Error, Result, Warning};
+
+/// The most that keys outweigh the source that they come from.
+const GROWTH: u64 = 16;
+
+/// One of a job's clips, as indices. The fields are in the order of work.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Pick {
+    pub reel: usize,
+    pub rig: usize,
+    pub entry: usize,
+}
+
+/// A source, with the clips of it that the job takes.
+pub(super) struct Reel {
+    pub source: Source,
+    pub profile: Option<Profile>,
+    /// For each of its rigs that is used, the body in it.
+    pub bodies: Vec<Option<Body>>,
+    /// Indices of its entries, each with that of its rig.
+    pub picked: Vec<(usize, usize)>,
+    /// Whether a clip that was wanted is too damaged to tell its rig.
+    pub damaged: bool,
+    file_size: u64,
+}
+
+/// Opens the sources. Whatever is wrong with them goes into `notes`.
+///
+/// With `needs_bodies`, clips that could not be put on a character are left out, and so are creatures'
+/// if the job has no characters.
+pub(super) fn open_reels(
+    job: &Job,
+    files: &[Found],
+    profiles: &[Option<Profile>],
+    needs_bodies: bool,
+    notes: &mut Notes,
+) -> Vec<Reel> {
+    let reference = job.reference.as_ref().map(|path| Character::open(path, job.access).map(Arc::new));
+    let Ok(reference) = reference.transpose().map_err(|error| notes.errors.push(error)) else { return Vec::new() };
+    let model = job.model.as_ref().map(|path| MmdModel::open(path, job.access));
+    let Ok(model) = model.transpose().map_err(|error| notes.errors.push(error)) else { return Vec::new() };
+    notes.warnings.extend(model.iter().flat_map(MmdModel::warnings).cloned());
+    let options =
+        ImportOptions { reference, model, ik: job.ik, access: job.access, reread: files.len() > 1, profile: None };
+    let open = |(file, profile): (&Found, &Option<Profile>)| {
+        Source::open_with(&file.path, &ImportOptions { profile: profile.clone(), ..options.clone() })
+    };
+    // A model that is to be written makes its mesh while the motions are read.
+    let make_mesh = || options.model.iter().filter(|_| job.onto.is_empty()).for_each(|model| drop(model.document()));
+    let (opened, ()) = rayon::join(|| files.par_iter().zip(profiles).map(open).collect::<Vec<_>>(), make_mesh);
+    let mut reels = Vec::new();
+    for ((file, profile), source) in files.iter().zip(profiles).zip(opened) {
+        match source {
+            Ok(source) => {
+                reels.push(Reel { profile: profile.clone(), ..pick_clips(job, source, file.size, needs_bodies, notes) })
+            }
+            Err(error) if file.passes_over(&error) => {}
+            Err(error) => notes.errors.push(error),
+        }
+    }
+    if !reels.is_empty() {
+        notes.warnings.extend(likely_slips(job, &reels));
+        let names = reels.iter().flat_map(|reel| reel.source.entries()).map(|entry| entry.name.as_str());
+        notes.errors.extend(job.selection().unmatched(names));
+    }
+
+    for outcome in reels.par_iter_mut().map(|reel| reel.find_bodies(job.names_clips())).collect::<Vec<_>>() {
+        match outcome {
+            Ok(unmapped) => notes.warnings.extend(unmapped.filter(|_| needs_bodies)),
+            Err(error) => notes.errors.push(error),
+        }
+    }
+    super::edits::apply(job, &mut reels, notes);
+    for Reel { bodies, picked, .. } in reels.iter_mut().filter(|_| needs_bodies) {
+        let is_of_use = |body: &Body| body.humanoid().is_some() || !job.onto.is_empty();
+        picked
+            .extract_if(.., |(_, rig)| !bodies[*rig].as_ref().is_some_and(is_of_use))
+            .for_each(|_| notes.leave_out(LeftOut::NonHumanoidClip));
+    }
+    reels
+}
+
+/// What in a call suggests that something else was meant.
+fn likely_slips(job: &Job, reels: &[Reel]) -> Vec<Warning> {
+    let sources = || reels.iter().map(|reel| &reel.source);
+    let reference = job.reference.as_deref().filter(|_| sources().all(|source| source.character().is_none()));
+    let model = job.model.as_deref().filter(|_| sources().all(|source| source.model().is_none()));
+    let has_bare_motion = job.onto.is_empty() && sources().any(|source| source.character().is_none());
+    let character = sources().find(|source| has_bare_motion && source.character().is_some_and(Character::has_mesh));
+    let slips = [
+        (reference, "--reference is only for glTF clips, and was not used"),
+        (model, "only VMD and VPD clips play on --model; to put others on it, use --onto"),
+        (character.map(Source::path), "it is taken as a file of clips; to put the others on it, name it after --onto"),
+    ];
+    slips.into_iter().filter_map(|(path, message)| Some(Error::new(message).in_file(path?))).collect()
+}
+
+impl Reel {
+    /// The humanoid that one of its clips plays on.
+    pub fn humanoid(&self, entry: usize) -> Option<&Humanoid> {
+        self.bodies[self.source.entries()[entry].rig()?].as_ref()?.humanoid()
+    }
+
+    /// About the most bytes that the keys of so many of its clips take on one character.
+    pub fn weight(&self, clips: usize) -> u64 {
+        GROWTH * self.file_size * clips as u64 / self.source.entries().len().max(1) as u64
+    }
+
+    /// Keeps at most `room` clips: real motions that a `body` can play come first.
+    pub fn keep_best(&mut self, room: usize, body: Option<&Body>) {
+        let suits = |rig: usize| body.is_none_or(|body| self.bodies[rig].as_ref().is_some_and(|own| body.suits(own)));
+        let is_motion = |entry: usize| matches!(self.source.entries()[entry].kind, ClipKind::Motion { .. });
+        self.picked.sort_by_key(|&(entry, rig)| (!suits(rig), !is_motion(entry)));
+        self.picked.truncate(room);
+    }
+
+    /// Fills in `bodies`. If a source's only rig has none, returns the reason.
+    fn find_bodies(&mut self, for_every_rig: bool) -> Result<Option<Warning>> {
+        let (source, mut unmapped) = (&self.source, None);
+        self.bodies = vec![None; source.rigs().len()];
+        for rig in 0..source.rigs().len() {
+            if for_every_rig || self.picked.iter().any(|pick| pick.1 == rig) {
+                match source_body(source, rig, self.profile.as_ref()).inspect_err(|_| self.picked.clear())? {
+                    Ok(body) => self.bodies[rig] = Some(body),
+                    Err(reason) => unmapped = Some(Error::new(reason.to_string()).in_file(source.path())),
+                }
+            }
+        }
+        Ok(unmapped.filter(|_| source.rigs().len() == 1))
+    }
+}
+
+fn pick_clips(job: &Job, source: Source, file_size: u64, needs_bodies: bool, notes: &mut Notes) -> Reel {
+    notes.warnings.extend_from_slice(source.warnings());
+    if source.script().is_some() && !job.onto.is_empty() && !job.plays_scripts_directly() {
+        let message = "with edits, a scene, --mirror or --travel, a script is retargeted from the built-in figure, onto humanoids only";
+        notes.warnings.push(Error::new(message).in_file(source.path()));
+    }
+    let (selection, mut picked, mut damaged) = (job.selection(), Vec::new(), false);
+    let whole_clips_only = selection.is_all() && needs_bodies;
+    for (index, entry) in source.entries().iter().enumerate() {
+        // A job that has sequences takes other clips only if it asks for them.
+        if !selection.picks(&entry.name) || (selection.is_all() && !job.sequences.is_empty()) {
+            continue;
+        }
+        match (&entry.kind, entry.rig()) {
+            (ClipKind::Damaged(error), _) => {
+                notes.errors.push(error.clone().in_clip(&entry.name).in_file(source.path()));
+                damaged = true;
+            }
+            (_, None) => notes.leave_out(LeftOut::ObjectClip),
+            (ClipKind::Placeholder { .. }, _) if whole_clips_only => notes.leave_out(LeftOut::Placeholder),
+            (ClipKind::Overlay { .. }, _) if whole_clips_only => notes.leave_out(LeftOut::Overlay),
+            (_, Some(rig)) => picked.push((index, rig)),
+        }
+    }
+    Reel { source, profile: None, bodies: Vec::new(), picked, damaged, file_size }
+}
