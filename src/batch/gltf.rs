@@ -119,7 +119,8 @@ impl Sink for BakeOptions {
             let wanted: Vec<_> = clips.iter().map(|clip| clip.animation.name().to_owned()).collect();
             let (animations, qualities): (Vec<_>, Vec<_>) =
                 clips.into_iter().map(|clip| (clip.animation, clip.quality)).unzip();
-            let file = stage.finish(animations, container, files::folder_for(&path)?)?;
+            let file =
+                stage.finish(animations, container, files::folder_for(&path)?).map_err(|error| error.in_file(&path))?;
             files::replace(&path, |out| file.write_to(out))?;
             let renamed = wanted.iter().zip(file.names()).filter(|(wanted, name)| wanted != name);
             let warnings: Vec<_> = renamed

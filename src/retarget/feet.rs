@@ -70,19 +70,10 @@ impl Draft<'_> {
             (depths.blocks_mut()[block], airborne.blocks_mut()[block]) = (depth, free);
         }
 
-        let ground_steps = ground_steps(self.timing, motion.ground_velocity, body.size);
-        let slips = sole.slips(&poses, &ground_steps, |block| source.planted.blocks()[block].0.reduce_add() > 0.0);
-        let offsets = hold(
-            &motion.timeline,
-            &source.stances,
-            motion.must_close,
-            |stance: &Stance, step| slips.get(step) - source.slip.get(step) * (stance.slide * body.size),
-            |stance, frame| {
-                stance.level * body.size + body.floor() + depths.get(frame)
-                    - poses[frame / LANES].ankle.y.extract(frame % LANES)
-            },
-        );
-        let mut ankle = Frames::<Vec3<Wide>>::from_fn(offsets.len(), |frame| offsets[frame]);
+        let mut ankle = self.holding_offsets(side, &poses, |stance, frame| {
+            stance.level * body.size + body.floor() + depths.get(frame)
+                - poses[frame / LANES].ankle.y.extract(frame % LANES)
+        });
         let mut lowest = depths;
         for (block, (ankle, lowest)) in ankle.blocks_mut().iter_mut().zip(lowest.blocks_mut()).enumerate() {
             let ground = source.ground.blocks()[block];
@@ -93,6 +84,22 @@ impl Draft<'_> {
         }
         let shin = Frames::from_blocks(ankle.len(), |block| poses[block].turns[2]);
         (FootPlan { ankle, airborne, lowest, held: source.planted.clone(), shin }, poses)
+    }
+
+    /// How far a foot with these `poses` must move to be still through its stances. `lift` gives the vertical part.
+    pub(super) fn holding_offsets(
+        &self,
+        side: Side,
+        poses: &[FootPose],
+        lift: impl Fn(&Stance, usize) -> f32,
+    ) -> Frames<Vec3<Wide>> {
+        let (motion, size) = (self.motion, self.body.size);
+        let (source, sole) = (&motion.feet[side as usize], &self.body.shape.soles[side as usize]);
+        let ground_steps = ground_steps(self.timing, motion.ground_velocity, size);
+        let slips = sole.slips(poses, &ground_steps, |block| source.planted.blocks()[block].0.reduce_add() > 0.0);
+        let slip = |stance: &Stance, step| slips.get(step) - source.slip.get(step) * (stance.slide * size);
+        let offsets = hold(&motion.timeline, &source.stances, motion.must_close, slip, lift);
+        Frames::from_fn(offsets.len(), |frame| offsets[frame])
     }
 
     /// Lets go of a foot that is down only because the source's is huge. A cartoon's boot touches the
@@ -177,26 +184,5 @@ impl Draft<'_> {
         }
         (pose.turns[0], pose.turns[1]) = (fitted, if toe_joint == leg.end { fitted } else { toes });
         pose
-    }
-
-    /// Legs of one bone cannot bend, so the whole body rises and falls to keep the lower foot at the source's height.
-    pub(super) fn stand_on_stiff_legs(&mut self) {
-        let (body, view) = (self.body, self.preferred());
-        let rises = view.each(|block| {
-            let [left, right] = Side::BOTH.map(|side| {
-                let source = &self.motion.feet[side as usize];
-                let (clearance, ground) = (source.clearance.blocks()[block], source.ground.blocks()[block]);
-                let on_floor = source.planted.blocks()[block] * smoothstep(0.1, 0.06, (clearance - ground).simd_abs());
-                let wanted = ground + (clearance - ground).at_least(Wide::ZERO) * (Wide::ONE - on_floor);
-                (
-                    wanted * splat(body.size) + splat(body.floor()),
-                    body.shape.soles[side as usize].lowest(&view.foot(side, block)),
-                )
-            });
-            let rise = left.0.at_most(right.0) - left.1.at_most(right.1) - self.shift.blocks()[block].y;
-            // Seated or lying, the body only rises.
-            rise.at_least(rise * (Wide::ONE - self.grounded.blocks()[block]))
-        });
-        self.shift.blocks_mut().iter_mut().zip(rises.blocks()).for_each(|(shift, rise)| shift.y += *rise);
     }
 }

@@ -241,8 +241,10 @@ fn guess_tip(rig: &Rig, rest: &[Transform], flesh: &Flesh, [upper, last]: [Joint
         return start + beyond.iter().sum::<Vec3>() / beyond.len() as f32;
     }
     let is_leg = direction.y < 0.0;
+    if let Some(lowest) = is_leg.then(|| flesh.lowest_under(rig, last)).flatten() {
+        return Vec3::new(start.x, lowest, start.z);
+    }
     match flesh.bounds(&[last], Quat::identity(), start) {
-        Some((low, _)) if is_leg => start + Vec3::y() * low.y,
         Some((low, high)) if upper == last => (low + high) * 0.9 + start,
         _ if is_leg && start.y > 0.0 => start - Vec3::y() * start.y,
         _ if upper == last => start + direction * start.y.abs() / 2.0,

@@ -33,6 +33,7 @@ mod reference;
 mod shape;
 mod sole;
 mod stance;
+mod stilts;
 mod subject;
 mod target;
 mod terrain;

@@ -49,6 +49,13 @@ impl<'a> Flesh<'a> {
         Self { vertices: evidence.vertices, to_figure, is_approximate: evidence.is_approximate, owned }
     }
 
+    /// The height of the lowest vertex that a joint carries, itself or through any below it.
+    pub fn lowest_under(&self, rig: &Rig, joint: JointId) -> Option<f32> {
+        let carried = Vec::from_iter((0..rig.joints().len()).map(|other| rig.carries(joint, other)));
+        let vertices = self.vertices.iter().filter(|vertex| carried.get(vertex.heaviest_joint()) == Some(&true));
+        vertices.map(|vertex| (self.to_figure * vertex.position).y).reduce(f32::min)
+    }
+
     /// The box around the flesh of some joints, measured from `origin` and after a `turn`. The
     /// outermost fiftieth on each side is left out, so that a buckle or a horn does not count.
     pub fn bounds(&self, joints: &[JointId], turn: Quat, origin: Vec3) -> Option<(Vec3, Vec3)> {

@@ -43,6 +43,25 @@ fn travel(take: &Take, joint: &str) -> Vector3<f64> {
 }
 
 #[test]
+fn a_leg_of_one_bone_swings_to_hold_its_foot() {
+    let studio = Studio::new();
+    let bones =
+        ["LowerLeg", "Foot", "Toes"].map(|bone| format!("bones.left{bone} = false\nbones.right{bone} = false\n"));
+    studio.file("stilts.toml", format!("version = 1\n{}", bones.concat()));
+    let take = studio.take("walk", &format!("{STOCKY} --profile stilts.toml"));
+    assert!(take.turn("calf_l", at(9)).angle_to(&take.turn("thigh_l", at(9))) < 1e-4);
+    let step = |frame: usize| {
+        let [from, to] = [frame, frame + 1].map(|frame| take.vertices("foot_l", at(frame)));
+        let lowest = take.lowest("foot_l", at(frame));
+        let touching = from.into_iter().zip(to).filter(|(from, _)| from.y < lowest + 0.005);
+        touching.map(|(from, to)| (to - from).xz().norm()).fold(f64::MAX, f64::min)
+    };
+    let slid: f64 = (1..18).map(step).sum();
+    assert!(slid / at(17) < 0.01, "slid {slid} m");
+    assert!(take.times(30.0).all(|time| take.lowest("foot_l", time).min(take.lowest("foot_r", time)).abs() < 0.005));
+}
+
+#[test]
 fn a_planted_foot_neither_slides_sinks_nor_hovers() {
     let studio = Studio::new();
     for Figure { onto, leg, feet, .. } in FIGURES {
