@@ -313,3 +313,16 @@ fn a_job_file_fills_the_same_job_as_flags_and_explains_its_faults() {
     );
     assert!(job_from(&text.replace("= 1", "= 2")).unwrap_err().message.contains("upgrade"));
 }
+
+#[test]
+fn a_stored_version_1_job_file_is_still_read() {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+    let JobFile { job, bake, picture, .. } = JobFile::read(folder.join("job-v1.toml")).unwrap();
+    assert_eq!((&job.clips[0], picture), (&folder.join("moves.motn"), Some(folder.join("sheet.png"))));
+    assert_eq!((job.frame_rate, job.edit.repeat, job.solve.sweeps), (Some(24.0), Some(3), Some(9)));
+    assert_eq!(
+        (job.props[0].turn, job.partners[0].at, job.pins[0].ease),
+        ([0.0, 90.0, 0.0], [1.0, 0.0, 0.0], Some(0.2))
+    );
+    assert!(job.no_cleanup && job.sequences[0].parts[0].clip == "kick" && bake.text && bake.tolerance.0 == 5e-4);
+}

@@ -17,6 +17,9 @@ use crate::clip::Clip;
 use crate::rig::Rig;
 use crate::{Error, Result};
 
+/// The most bytes of events and settings in a bank, counted for each clip that uses them. The game's has 0.1 MB.
+const MOST_EXTRA_BYTES: u64 = 16 << 20;
+
 struct Bank {
     file: Vec<u8>,
     directory: Directory,
@@ -40,6 +43,7 @@ pub(crate) fn play_sequence(family: u16, sequence: &Sequence) -> Result<Clip> {
 
 pub(super) fn read(file: Vec<u8>) -> Result<Contents> {
     let directory = Directory::read(&file)?;
+    check_extras(&file, &directory)?;
     let outlines: Vec<_> = directory.entries.iter().map(|entry| Outline::read(&file, entry.sequence)).collect();
     let mut numbers: Vec<_> = outlines.iter().flatten().filter_map(|outline| outline.family).collect();
     numbers.sort_unstable();
@@ -81,6 +85,19 @@ pub(super) fn read(file: Vec<u8>) -> Result<Contents> {
     }
     let decoder = Box::new(Bank { file, directory, families });
     Ok(Contents { format: "Shenmue MOTN bank", rigs, names_rigs: true, entries, warnings, decoder })
+}
+
+/// Clips may share their extra data, so a small bank could otherwise unfold into billions of events.
+fn check_extras(file: &[u8], directory: &Directory) -> Result<()> {
+    let mut room = MOST_EXTRA_BYTES;
+    for offset in directory.entries.iter().filter_map(|entry| entry.extra) {
+        // Damaged data may have been read to the end of the file.
+        let end = Extra::read(file, offset).map_or(file.len() as u64, |(_, end)| end);
+        room = room.checked_sub(end.saturating_sub(offset)).ok_or_else(|| {
+            Error::new(format!("byte {offset}: its clips' events come to over {} MiB", MOST_EXTRA_BYTES >> 20))
+        })?;
+    }
+    Ok(())
 }
 
 fn classify(outline: &Outline, offset: u64, rig: usize, family: &FamilyRig, filler: bool) -> ClipKind {

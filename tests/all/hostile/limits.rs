@@ -1,7 +1,7 @@
 //! Small inputs that ask for too much.
 
 use ikbake::batch::{InspectOptions, Job, PinRule, inspect};
-use ikbake_formats::motn::{Bank, BankClip, CurveSequence, Sequence};
+use ikbake_formats::motn::{Bank, BankClip, CurveSequence, Event, Extra, Sequence};
 
 use super::{lanky, walk, with};
 use crate::sources::take::Style;
@@ -49,6 +49,15 @@ fn so_are_gltf_animations_that_share_their_keys() {
     });
     let studio = Studio::new();
     assert_refused(&Job::new([studio.file("many.gltf", json.to_string())]), "over 5000000 frames");
+}
+
+#[test]
+fn clips_cannot_share_events_without_end() {
+    let mut bank = Bank::read(&bank((0..5000).map(|index| format!("c{index}")), 2)).unwrap();
+    bank.extras = vec![Extra::new(&[], vec![Event { frame: 1, kind: Event::MARKER, data: vec![0] }; 5000]).into()];
+    bank.clips.iter_mut().for_each(|clip| clip.extra = Some(0));
+    let studio = Studio::new();
+    assert_refused(&Job::new([studio.file("loud.motn", bank.to_bytes().unwrap())]), "events come to over 16 MiB");
 }
 
 #[test]
