@@ -22,17 +22,23 @@ pub(crate) fn each<R: Send>(frames: usize, count: usize, task: impl Fn(usize) ->
 /// The same for each of its `count` blocks.
 #[inline(always)]
 pub(crate) fn blocks<R: Send>(frames: usize, count: usize, task: impl Fn(usize) -> R + Sync) -> Vec<R> {
-    if frames < LONG_CLIP { (0..count).map(task).collect() } else { shared(count, FEWEST_BLOCKS, &task) }
+    if shares_blocks(frames) { shared(count, FEWEST_BLOCKS, &task) } else { (0..count).map(task).collect() }
 }
 
 /// Changes each of a clip's blocks in place.
 #[inline(always)]
 pub(crate) fn update<V: Send>(frames: usize, blocks: &mut [V], change: impl Fn(usize, &mut V) + Sync) {
-    if frames < LONG_CLIP {
-        blocks.iter_mut().enumerate().for_each(|(block, value)| change(block, value));
-    } else {
+    if shares_blocks(frames) {
         shared_update(blocks, &change);
+    } else {
+        blocks.iter_mut().enumerate().for_each(|(block, value)| change(block, value));
     }
+}
+
+/// From outside a pool, each loop would put its thread to sleep, and that costs more than a loop saves.
+#[inline(always)]
+fn shares_blocks(frames: usize) -> bool {
+    frames >= LONG_CLIP && rayon::current_thread_index().is_some()
 }
 
 /// The result of `task` for the left side, 0, and the right.

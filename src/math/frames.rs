@@ -22,7 +22,7 @@ pub struct Frames<V> {
 impl<V: Block> Frames<V> {
     /// Calls `block` for each block of `len` frames, which must be at least 1.
     ///
-    /// A long clip is shared among the threads of the current rayon pool.
+    /// Within a rayon pool, a long clip is shared among its threads.
     pub fn from_blocks(len: usize, block: impl Fn(usize) -> V + Sync) -> Self {
         debug_assert!(len > 0);
         Self { blocks: parallel::blocks(len, len.div_ceil(LANES), block), len }
