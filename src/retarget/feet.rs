@@ -163,6 +163,7 @@ impl Draft<'_> {
         // length is only safe flat. That matters while the leg stands under the body, near the ground.
         let (share, clear) = match sole.lever / body.size {
             lever if lever < 0.02 => (0.0, smoothstep(0.0, 0.2, clearance)),
+            _ if sole.stands_flat => (0.0, smoothstep(0.1, 0.5, clearance)),
             lever => ((USUAL_LEVER / lever).min(1.0), smoothstep(0.1, 0.5, clearance)),
         };
         let foot_up = foot * up;

@@ -75,13 +75,14 @@ impl Sole {
             lever,
             toe_length: front - lever,
             follows_shin,
+            stands_flat: false,
             has_joint_pivots: stand_ins.len() == 2,
         }
     }
 
     /// The same sole, planted flat and held by one point. Its others only keep it out of the ground.
     fn standing_on(self, point: Point) -> Self {
-        Self { pivots: vec![as_pivot(&point)], lever: 0.0, ..self }
+        Self { pivots: vec![as_pivot(&point)], stands_flat: true, ..self }
     }
 
     /// The sole of a paw, from vertices in figure space.

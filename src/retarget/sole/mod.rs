@@ -82,6 +82,8 @@ pub(super) struct Sole {
     pub lever: f32,
     /// How far toes that can bend reach beyond that.
     pub toe_length: f32,
+    /// Whether it must not roll from heel to toe.
+    pub stands_flat: bool,
     /// Whether the shin has a noticeable hold on its underside.
     pub follows_shin: bool,
 }
