@@ -251,9 +251,15 @@ fn record_one(mut subject: Subject, form: &Form, rig: &Rig, puppet: &Puppet, pos
             let (mut posed, mut places) = (vec![None; links.len()], Vec::<Option<usize>>::new());
             let moves = |binding: &&Binding| binding.indirect || poses.driven()[binding.joint] != Driven::default();
             puppet.bindings.iter().filter(moves).for_each(|binding| posed[binding.node] = Some(binding.joint));
-            for ((joint, link), &rest) in skeleton.joints().iter().zip(links).zip(skeleton.rest_world()) {
-                let (parent, listed) =
-                    (joint.parent.and_then(|parent| places[parent]), link.in_skin || posed[link.node].is_some());
+            let has_skin = links.iter().any(|link| link.in_skin);
+            let mut listed = Vec::from_iter(links.iter().map(|link| link.in_skin || !has_skin));
+            for joint in (0..links.len()).filter(|&joint| posed[links[joint].node].is_some()) {
+                skeleton.lineage(joint).for_each(|above| listed[above] = true);
+            }
+            for (((joint, link), &rest), listed) in
+                skeleton.joints().iter().zip(links).zip(skeleton.rest_world()).zip(listed)
+            {
+                let parent = joint.parent.and_then(|parent| places[parent]);
                 places.push(listed.then_some(joints.len()).or(parent));
                 let name = || if joint.name.is_empty() { format!("node{}", link.node) } else { joint.name.clone() };
                 joints.extend(listed.then(|| Recorded { name: name(), parent, rest, posed: posed[link.node] }));

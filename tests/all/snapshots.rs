@@ -59,8 +59,26 @@ fn threads_line_ends_and_rounding_are_not_changes() {
 #[test]
 fn a_pass_that_moves_nothing_is_not_a_change() {
     let studio = library();
-    studio.file("p.toml", "version = 1\noffset = 'ulArm s 0'");
+    studio.file("p.toml", "version = 1\noffset = 'ulArm s 0, head_leaf s 0'");
     studio.run(0, &format!("{CHECK} --profile p.toml"));
+    studio.run(0, &format!("{CHECK} --clip walk_in_place --travel root"));
+}
+
+#[test]
+fn a_joint_that_starts_or_stops_moving_is_measured() {
+    let (studio, job) = (Studio::new(), "snapshot nod.pose --onto samples/characters/lanky.glb -o kept");
+    let scripts = ["head t 10, ulArm s -30", "head t 10, ulArm s -30, lHand f 40"];
+    for [before, now] in [scripts, [scripts[1], scripts[0]]] {
+        studio.file("nod.pose", before);
+        studio.run(0, job);
+        studio.file("nod.pose", now);
+        let found = changes(&studio, &format!("{job} --check --picture worst.png"));
+        assert!(found.len() == 1 && found[0]["joint"] == "mixamorig:LeftHand", "{found:?}");
+        assert!(
+            (found[0]["degrees"].as_f64().unwrap() - 40.0).abs() < 0.03 && found[0]["millimetres"].as_f64() < Some(0.3)
+        );
+        std::fs::remove_file(studio.locate("worst.png")).unwrap();
+    }
 }
 
 #[test]

@@ -44,12 +44,12 @@ pub enum Change {
         /// The frame rate, before and now.
         rate: [f32; 2],
     },
-    /// A joint or a morph is new, or newly moves.
+    /// A joint or a morph is new.
     TrackAdded {
         /// Its name.
         joint: String,
     },
-    /// A joint or a morph is no longer there, or no longer moves.
+    /// A joint or a morph is no longer there.
     TrackGone {
         /// Its name.
         joint: String,
@@ -118,13 +118,15 @@ fn differing<'a, T: PartialEq>(
         .filter(|(_, old, new)| old != new)
 }
 
-fn compare_joint(old: &JointTrack, new: &JointTrack, frames: usize, margin: Margin) -> Option<Change> {
-    if old.rows.is_empty() != new.rows.is_empty() {
-        let joint = new.name.clone();
-        return Some(if old.rows.is_empty() { Change::TrackAdded { joint } } else { Change::TrackGone { joint } });
-    }
+/// Each joint comes with its snapshot.
+fn compare_joint(joints: [(&Snapshot, &JointTrack); 2], frames: usize, margin: Margin) -> Option<Change> {
+    let [(_, old), (_, new)] = joints;
+    // If it only goes along in both, any change shows in the joint that carries it.
+    let moves = !(old.rows.is_empty() && new.rows.is_empty());
+    let [before, now] =
+        joints.map(|(snapshot, joint)| if moves { snapshot.rows_of(joint) } else { Default::default() });
     let on_frames =
-        differing(&old.rows, &new.rows, frames).map(|(frame, before, now)| moved(&new.name, Some(frame), before, now));
+        differing(&before, &now, frames).map(|(frame, before, now)| moved(&new.name, Some(frame), before, now));
     let at_rest =
         || worst((old.rest != new.rest).then(|| moved(&new.name, None, &old.rest, &new.rest)).into_iter(), margin);
     let (mut change, count) = worst(on_frames, margin).or_else(at_rest)?;
@@ -164,7 +166,7 @@ impl Snapshot {
             &old.joints,
             &self.joints,
             |joint| &joint.name,
-            |old, new| compare_joint(old, new, frames, margin),
+            |before, now| compare_joint([(old, before), (self, now)], frames, margin),
         );
         changes.extend(compare_tracks(
             &old.morphs,

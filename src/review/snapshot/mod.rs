@@ -18,6 +18,8 @@ mod compare;
 mod read;
 mod write;
 
+use std::borrow::Cow;
+
 pub use compare::{Change, Margin};
 
 use crate::math::{LANES, Lanes, Placed, Quat, Transform, Vec3, Wide, canonical, splat, transform};
@@ -102,12 +104,7 @@ impl Snapshot {
                 }
                 rows.truncate(timing.frames());
             }
-            JointTrack {
-                name,
-                parent: joint.parent,
-                rest: in_steps(joint.rest).map(|steps| steps.round() as i32),
-                rows: collapsed(rows),
-            }
+            JointTrack { name, parent: joint.parent, rest: row(joint.rest), rows: collapsed(rows) }
         });
         let morphs = poses.morphs().iter().map(|(name, weights)| {
             (
@@ -134,9 +131,24 @@ impl Snapshot {
         }));
     }
 
-    /// Where a joint that the clip moves is on a frame, in metres, to a tenth of a millimetre.
+    /// Where a joint is on a frame, in metres, to a tenth of a millimetre.
     pub fn position(&self, joint: &str, frame: usize) -> Option<Vec3> {
-        on_frame(&self.joints.iter().find(|track| track.name == joint)?.rows, frame).map(position)
+        on_frame(&self.rows_of(self.joints.iter().find(|track| track.name == joint)?), frame).map(position)
+    }
+
+    /// A joint's own rows or, if it has none, those that it gets from going along with the joints above it.
+    fn rows_of<'a>(&self, joint: &'a JointTrack) -> Cow<'a, [Row]> {
+        if !joint.rows.is_empty() {
+            return Cow::Borrowed(&joint.rows);
+        }
+        let mut above = std::iter::successors(joint.parent, |&above| self.joints[above].parent);
+        let rest = position(&joint.rest);
+        let Some(carrier) = above.find_map(|above| Some(&self.joints[above]).filter(|it| !it.rows.is_empty())) else {
+            return Cow::Owned(vec![row(rest.into())]);
+        };
+        let carried =
+            |own: &Row| row(transform(position(own), rotation(own)) * Transform::from(rest - position(&carrier.rest)));
+        carrier.rows.iter().map(carried).collect()
     }
 
     pub(crate) fn rest_position(&self, joint: &str) -> Option<Vec3> {
@@ -198,6 +210,10 @@ fn in_steps<T: Lanes>(transform: Transform<T>) -> [T; 6] {
     let sin = rotation.imag().norm().at_least(splat(1e-12));
     let turn = rotation.imag() * (sin.arc_tangent(rotation.w) / sin * splat(2.0 * STEPS_PER_RADIAN));
     [position.x, position.y, position.z, turn.x, turn.y, turn.z].map(|steps| steps.within(-2e9, 2e9))
+}
+
+fn row(transform: Transform) -> Row {
+    in_steps(transform).map(|steps| steps.round() as i32)
 }
 
 fn position(row: &Row) -> Vec3 {
