@@ -35,11 +35,13 @@ impl clap::Args for Inputs {
 impl clap::FromArgMatches for Inputs {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let mut clips: Vec<PathBuf> = matches.get_many("clips").into_iter().flatten().cloned().collect();
-        let (mut onto, has_clips) = (Vec::new(), !clips.is_empty());
+        let clips_come_first = matches.index_of("clips").is_some_and(|first| Some(first) < matches.index_of("onto"));
+        let (mut onto, mut further) = (Vec::new(), Vec::new());
         for mut words in matches.get_occurrences::<PathBuf>("onto").into_iter().flatten() {
             onto.extend(words.next().cloned());
-            if has_clips { &mut onto } else { &mut clips }.extend(words.cloned());
+            if clips_come_first { &mut onto } else { &mut further }.extend(words.cloned());
         }
+        clips.splice(..0, further);
         if clips.is_empty() {
             return Err(clap::Error::raw(ErrorKind::MissingRequiredArgument, "name some clips before --onto"));
         }

@@ -172,8 +172,9 @@ fn a_wildcard_passes_over_hidden_files_and_names_that_are_not_utf_8() {
 
     let studio = crate::support::Studio::new();
     studio.file("cast/hero.glb", studio.read("samples/characters/chibi.glb"));
+    studio.file(".old/zero.glb", studio.read("samples/characters/chibi.glb"));
     studio.file("cast/._hero.glb", "a resource fork");
     std::fs::write(studio.locate("cast").join(std::ffi::OsStr::from_bytes(b"\x83\x7e\x83\x4e.txt")), "").unwrap();
-    studio.run(0, "bake samples/moves.motn --clip walk --onto cast/*.glb");
+    studio.run(0, "bake samples/moves.motn --clip walk --onto */*.glb");
     assert_eq!(studio.list("out"), ["hero.glb"]);
 }
