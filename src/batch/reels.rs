@@ -39,15 +39,15 @@ pub(super) struct Reel {
 
 /// Opens the sources. Whatever is wrong with them goes into `notes`.
 ///
-/// With `needs_bodies`, clips that could not be put on a character are left out, and so are creatures'
-/// if the job has no characters.
+/// Clips that could not be put on a character are left out if the job has characters or `needs_humanoids`.
 pub(super) fn open_reels(
     job: &Job,
     files: &[Found],
     profiles: &[Option<Profile>],
-    needs_bodies: bool,
+    needs_humanoids: bool,
     notes: &mut Notes,
 ) -> Vec<Reel> {
+    let needs_bodies = needs_humanoids || !job.onto.is_empty();
     let reference = job.reference.as_ref().map(|path| Character::open(path, job.access).map(Arc::new));
     let Ok(reference) = reference.transpose().map_err(|error| notes.errors.push(error)) else { return Vec::new() };
     let model = job.model.as_ref().map(|path| MmdModel::open(path, job.access));
@@ -85,7 +85,7 @@ pub(super) fn open_reels(
     }
     super::edits::apply(job, &mut reels, notes);
     for Reel { bodies, picked, .. } in reels.iter_mut().filter(|_| needs_bodies) {
-        let is_of_use = |body: &Body| body.humanoid().is_some() || !job.onto.is_empty();
+        let is_of_use = |body: &Body| body.humanoid().is_some() || !needs_humanoids;
         picked
             .extract_if(.., |(_, rig)| !bodies[*rig].as_ref().is_some_and(is_of_use))
             .for_each(|_| notes.leave_out(LeftOut::NonHumanoidClip));

@@ -66,10 +66,9 @@ pub(super) fn run<S: Sink>(job: &Job, sink: &S, progress: Progress) -> Result<(V
             range.into_par_iter().map(open_one).collect()
         };
 
-        let needs_bodies = sink.needs_humanoids() || !job.onto.is_empty();
         // The first character opens while the sources do.
         let (mut reels, first) = rayon::join(
-            || open_reels(job, &sources, &source_profiles, needs_bodies, &mut notes),
+            || open_reels(job, &sources, &source_profiles, sink.needs_humanoids(), &mut notes),
             || open(0..characters.len().min(1), &[]),
         );
         let mut clip_count: usize = reels.iter().map(|reel| reel.picked.len()).sum();

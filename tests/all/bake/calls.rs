@@ -172,6 +172,8 @@ fn onto_takes_all_that_a_shell_makes_of_a_wildcard() {
     for folder in ["after", "before"] {
         assert_eq!(studio.list(folder), ["chibi.glb", "lanky.glb"]);
     }
+    studio.run(0, &format!("bake --onto {chibi} samples/mmd/march.vmd -o both.glb samples/scripts/greet.pose"));
+    assert_eq!(Glb::new(&studio.read("both.glb")).names("animations"), ["march", "greet"]);
     studio.run(2, &format!("bake --onto {chibi}")).says("name some clips");
 }
 
@@ -201,4 +203,11 @@ fn a_long_clip_is_the_same_on_any_number_of_threads() {
         assert!(clip["frames"].as_u64() > Some(1500) && clip["slide_cm_per_s"].as_f64() < Some(0.2), "{clip}");
     }
     assert!(studio.read("1.glb") == studio.read("5.glb"));
+}
+
+#[test]
+fn vrm_animation_leaves_creatures_out() {
+    let (studio, clips) = (Studio::new(), "samples/mmd/march.vmd samples/creatures/hound.glb");
+    studio.run(0, &format!("bake {clips} {LANKY} samples/creatures/marten.glb --vrma")).says("non-humanoid clip");
+    assert_eq!(studio.list("out"), ["lanky@march.vrma"]);
 }
