@@ -245,7 +245,7 @@ impl<'a> Retargeter<'a> {
             }));
         } else {
             draft.stand_on_stiff_legs();
-            terrain.into_iter().for_each(|terrain| draft.follow_terrain(terrain, None));
+            terrain.into_iter().for_each(|terrain| draft.ride_terrain(terrain));
         }
         let swings = draft.clear_body();
         let hands = self.target.arm_chains.into_iter().zip(draft.plan_hands(draft.motion.touches(), &swings));

@@ -4,6 +4,7 @@ use simba::simd::{SimdComplexField, SimdRealField, SimdValue};
 
 use super::Draft;
 use super::sole::FootPose;
+use super::terrain::Terrain;
 use crate::math::{Frames, Lanes, Vec3, Wide, arc, smoothstep, splat};
 use crate::rig::Side;
 
@@ -11,6 +12,8 @@ use crate::rig::Side;
 const ROUNDS: usize = 4;
 /// The farthest that a foot is put out from under its hip, as a share of the leg.
 const WIDEST_STRIDE: f32 = 0.85;
+/// The time over which the body eases up onto a step.
+const RISE_SECONDS: f32 = 0.05;
 
 impl Draft<'_> {
     pub(super) fn stand_on_stiff_legs(&mut self) {
@@ -31,6 +34,23 @@ impl Draft<'_> {
             // Seated or lying, the body only rises.
             rise.at_least(rise * (Wide::ONE - self.grounded.blocks()[block]))
         });
+        self.shift.update(|block, shift| shift.y += rises.blocks()[block]);
+    }
+
+    /// Raises or lowers the body until its lower foot is as far over the ground as it was over the floor.
+    pub(super) fn ride_terrain(&mut self, terrain: &Terrain) {
+        let (body, on_floor) = (self.body, Side::BOTH.map(|side| self.stiff_foot(side)));
+        let clearance =
+            |side: usize, block: usize| body.shape.soles[side].lowest(&on_floor[side][block]) - splat(body.floor());
+        self.follow_terrain(terrain, None);
+        let gaps = Side::BOTH.map(|side| {
+            let poses = self.stiff_foot(side);
+            terrain.gaps(&body.shape.soles[side as usize], 0.0, |block| poses[block], |_| true)
+        });
+        let mut rises = Frames::from_blocks(self.timing.frames(), |block| {
+            clearance(0, block).at_most(clearance(1, block)) - gaps[0].blocks()[block].at_most(gaps[1].blocks()[block])
+        });
+        self.timeline.envelope(&mut rises, RISE_SECONDS);
         self.shift.update(|block, shift| shift.y += rises.blocks()[block]);
     }
 

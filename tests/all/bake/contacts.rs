@@ -59,6 +59,10 @@ fn a_leg_of_one_bone_swings_to_hold_its_foot() {
     let slid: f64 = (1..18).map(step).sum();
     assert!(slid / at(17) < 0.01, "slid {slid} m");
     assert!(take.times(30.0).all(|time| take.lowest("foot_l", time).min(take.lowest("foot_r", time)).abs() < 0.005));
+
+    let job = format!("samples/moves.motn --clip walk --repeat 4 {STOCKY} --profile stilts.toml");
+    let report = studio.run(0, &format!("bake {job} --ground samples/scenery/trail.gltf --json")).json();
+    assert!(report["outputs"][0]["clips"][0]["sink_cm"].as_f64().unwrap() < 0.5, "{report}");
 }
 
 #[test]
