@@ -7,11 +7,14 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use figure::{Figure, between, rearranged, roles, square_turn};
+use ikbake::batch::Job;
 use ikbake::import::shenmue_rig;
 use ikbake::math::{Quat, Vec3, angle_between, transform};
 use ikbake::retarget::mapping::{BoneMap, Evidence, REQUIRED, Unmapped, map_bones};
 use ikbake::rig::Side::{Left, Right};
 use ikbake::rig::{Bone, Joint, JointId, MOST_JOINTS, Rig, Shown};
+
+use crate::support::{Studio, sample};
 
 const FIGURES: u64 = 1000;
 
@@ -282,4 +285,13 @@ fn twist_joints_are_found_without_names() {
         assert_eq!(found.bones, bones);
         assert_eq!(found.twists.iter().map(|twist| (twist.joint, twist.bone)).collect::<Vec<_>>(), expected, "{seed}");
     }
+}
+
+#[test]
+fn of_two_limbs_in_one_place_the_one_with_the_skin_moves() {
+    let (studio, clip) = (Studio::new(), sample("mmd/march.vmd"));
+    studio.run(0, "bake samples/mmd/march.vmd --onto samples/mmd/doll.pmx -o doll.glb");
+    let take = studio.bake(&Job::new([clip]).onto(studio.locate("doll.glb")));
+    let [lifted, standing] = ["左足首D", "右足首D"].map(|ankle| take.lowest(ankle, 1.0 / 3.0));
+    assert!(lifted > 0.2 && standing.abs() < 0.005, "soles at {lifted} and {standing}");
 }

@@ -111,6 +111,7 @@ pub(super) fn pairs(skeleton: &Skeleton) -> [Vec<Pair>; 2] {
             *count <= if limb.end.is_some() { 2 } else { 1 }
         });
         limbs.truncate(MOST_LIMBS);
+        drop_controls(skeleton, &mut limbs);
 
         let mut pairs: Vec<Pair> = Vec::new();
         for (index, a) in limbs.iter().enumerate() {
@@ -121,6 +122,21 @@ pub(super) fn pairs(skeleton: &Skeleton) -> [Vec<Pair>; 2] {
         pairs.truncate(MOST_PAIRS);
         pairs
     })
+}
+
+/// Leaves out a limb if a copy in the same place carries its skin, as the D bones of an MMD model do.
+/// Whatever tied the copy to it is lost in glTF.
+fn drop_controls(skeleton: &Skeleton, limbs: &mut Vec<Limb>) {
+    let mass = |limb: &Limb| limb.joints().map(|joint| skeleton[joint].mass).sum::<f32>();
+    let whole = || limbs.iter().filter(|limb| limb.end.is_some());
+    let is_control = |limb: &&Limb| {
+        let is_copy = |(own, other): (JointId, JointId)| {
+            skeleton.distance(own, other) < 0.02 * limb.length() && !skeleton.rig.carries(limb.upper, other)
+        };
+        whole().any(|other| mass(other) > 4.0 * mass(limb) && limb.joints().zip(other.joints()).all(is_copy))
+    };
+    let controls: Vec<_> = whole().filter(is_control).map(|limb| limb.upper).collect();
+    limbs.retain(|limb| limb.is_given || !controls.contains(&limb.upper));
 }
 
 /// Every run of joints with the shape of a limb, scored for that shape alone.

@@ -2,7 +2,7 @@
 //!
 //! Every run of joints that could be a limb is scored, limbs are paired by their lengths, which no
 //! pose changes, and the two pairs that make the best body win. Scores are rough log odds. Names
-//! and skin weights only add to them.
+//! and skin weights only add to them, except that skin decides between two limbs in one place.
 
 mod body;
 mod check;
