@@ -129,11 +129,13 @@ pub(super) fn pairs(skeleton: &Skeleton) -> [Vec<Pair>; 2] {
 fn drop_controls(skeleton: &Skeleton, limbs: &mut Vec<Limb>) {
     let mass = |limb: &Limb| limb.joints().map(|joint| skeleton[joint].mass).sum::<f32>();
     let whole = || limbs.iter().filter(|limb| limb.end.is_some());
+    let skinned: Vec<_> = whole().map(|limb| (limb, mass(limb))).filter(|&(_, mass)| mass > 0.0).collect();
     let is_control = |limb: &&Limb| {
+        let least = 4.0 * mass(limb);
         let is_copy = |(own, other): (JointId, JointId)| {
             skeleton.distance(own, other) < 0.02 * limb.length() && !skeleton.rig.carries(limb.upper, other)
         };
-        whole().any(|other| mass(other) > 4.0 * mass(limb) && limb.joints().zip(other.joints()).all(is_copy))
+        skinned.iter().any(|&(other, mass)| mass > least && limb.joints().zip(other.joints()).all(is_copy))
     };
     let controls: Vec<_> = whole().filter(is_control).map(|limb| limb.upper).collect();
     limbs.retain(|limb| limb.is_given || !controls.contains(&limb.upper));
