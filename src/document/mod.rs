@@ -132,8 +132,8 @@ impl Document {
     /// The encoded bytes of an image, wherever they are kept.
     pub fn image(&self, index: usize) -> Result<Cow<'_, [u8]>> {
         let record: serde_json::Value = self.json.get("images", index)?;
-        match (record["bufferView"].as_u64(), record["uri"].as_str()) {
-            (Some(view), _) => Ok(self.view(view as usize)?.0),
+        match (as_index(&record["bufferView"]), record["uri"].as_str()) {
+            (Some(view), _) => Ok(self.view(view)?.0),
             (None, Some(uri)) => Ok(self.folder.locate(uri)?.read()?.into()),
             (None, None) => Err(Error::new("it has no data")),
         }

@@ -155,7 +155,7 @@ impl Editor<'_> {
         let (frames, size, joint) = (&take.frames, self.rig.leg_length(), self.ends[end].joint);
         let weight =
             Frames::from_fn(frames.len(), |at| smoothstep(ROUNDING, SLIGHT, frames[at].reach[end].norm() / size));
-        let chain = self.ends[end].chain.filter(|_| weight.iter().any(|weight| weight > 0.0))?;
+        let chain = self.ends[end].chain.filter(|_| weight.any_above(0.0))?;
         let point = Frames::from_fn(frames.len(), |at| frames[at].world[joint].position() + frames[at].reach[end]);
         Some(Goal { weight: ScalarTrack::Frames(weight), ..Goal::new(chain, PointTrack::Frames(point)) })
     }

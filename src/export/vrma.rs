@@ -34,7 +34,7 @@ pub fn vrm_animation(
 
     let mut expressions = IndexMap::<_, Vec<_>>::new();
     let named = morphs.iter().filter(|(name, _)| !MorphTarget::is_address(name));
-    for (name, weights) in named.filter(|(_, weights)| weights.iter().any(|weight| weight > 0.0)) {
+    for (name, weights) in named.filter(|(_, weights)| weights.any_above(0.0)) {
         let key = preset_for(name).map_or(("custom", name.as_str()), |preset| ("preset", preset));
         // These four belong to the gaze too.
         if !matches!(key, ("preset", "lookUp" | "lookDown" | "lookLeft" | "lookRight")) {

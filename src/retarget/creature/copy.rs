@@ -25,10 +25,11 @@ impl Creature {
         let lift = -up * copies().map(|joint| world[joint].position().dot(&up)).fold(f32::MAX, f32::min);
         (top..world.len()).filter(|&it| rig.carries(top, it)).for_each(|it| world[it].translation.vector += lift);
 
-        let joints = rig.joints().iter().zip(&world).map(|(joint, own)| Joint {
-            rest: joint.parent.map_or(*own, |parent| world[parent].inv_mul(own)),
-            ..joint.clone()
-        });
+        let joints = rig
+            .joints()
+            .iter()
+            .enumerate()
+            .map(|(id, joint)| Joint { rest: rig.to_local(id, &world), ..joint.clone() });
         let standing = Rig::new(rig.name(), joints.collect(), Vec::new(), &[]).ok()?;
         let skinned = |vertex: &SkinVertex| {
             let shares = vertex.joints.into_iter().zip(vertex.weights).filter_map(|(joint, weight)| {

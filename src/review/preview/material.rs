@@ -10,7 +10,7 @@ use image::RgbaImage;
 use nalgebra::{Matrix3, Vector2, Vector4};
 use serde_json::Value;
 
-use crate::document::Document;
+use crate::document::{Document, as_index};
 use crate::{Error, Result, Warning};
 
 /// Red, green, blue and alpha, from 0 to 1.
@@ -91,10 +91,6 @@ fn number(value: &Value, default: f32) -> f32 {
     value.as_f64().map_or(default, |number| number as f32)
 }
 
-fn index(value: &Value) -> Option<usize> {
-    value.as_u64().map(|index| index as usize)
-}
-
 /// The matrix of a `KHR_texture_transform`.
 fn uv_transform(block: &Value) -> Matrix3<f32> {
     let pair = |name: &str, default| Uv::from_fn(|axis, _| number(&block[name][axis], default));
@@ -128,8 +124,8 @@ impl<'a> Paints<'a> {
         let transform = &map["extensions"]["KHR_texture_transform"];
         Ok(Material {
             colour: encoded(Rgba::from_fn(|part, _| number(&factor[part], 1.0))),
-            texture: index(&map["index"]).map(|texture| self.texture(texture)).transpose()?.flatten(),
-            uv_set: index(&transform["texCoord"]).or(index(&map["texCoord"])).unwrap_or(0) as u32,
+            texture: as_index(&map["index"]).map(|texture| self.texture(texture)).transpose()?.flatten(),
+            uv_set: as_index(&transform["texCoord"]).or(as_index(&map["texCoord"])).unwrap_or(0) as u32,
             uv_transform: uv_transform(transform),
             cutoff: match record["alphaMode"].as_str() {
                 Some("MASK") => Some(number(&record["alphaCutoff"], 0.5)),
@@ -143,9 +139,10 @@ impl<'a> Paints<'a> {
 
     fn texture(&mut self, texture: usize) -> Result<Option<Texture>> {
         let record: Value = self.document.json.get("textures", texture)?;
-        let extended = |name: &str| index(&record["extensions"][name]["source"]);
-        let image = index(&record["source"]).or(extended("EXT_texture_webp")).or(extended("KHR_texture_basisu"));
-        let sampler = index(&record["sampler"]).map_or(Ok(Value::Null), |at| self.document.json.get("samplers", at))?;
+        let extended = |name: &str| as_index(&record["extensions"][name]["source"]);
+        let image = as_index(&record["source"]).or(extended("EXT_texture_webp")).or(extended("KHR_texture_basisu"));
+        let sampler =
+            as_index(&record["sampler"]).map_or(Ok(Value::Null), |at| self.document.json.get("samplers", at))?;
         Ok(image.and_then(|image| self.levels(image)).map(|levels| Texture {
             levels,
             wrap: ["wrapS", "wrapT"].map(|name| sampler[name].as_u64().unwrap_or_default()),
