@@ -39,16 +39,22 @@ pub(super) fn source_body(source: &Source, rig: usize, profile: Option<&Profile>
         return find_body(character, profile);
     }
     let rig = &source.rigs()[rig];
-    corrected_body(Numbered { rig, numbers: &node_numbers(rig) }, Evidence::default(), profile)
+    corrected_body(Numbered { rig, numbers: &node_numbers(rig) }, Evidence::default(), Vec::new(), profile)
 }
 
-fn corrected_body(skeleton: Numbered, evidence: Evidence, profile: Option<&Profile>) -> Result<Mapped> {
+/// `reference` has the turns to the T-pose that the file's format settles.
+fn corrected_body(
+    skeleton: Numbered,
+    evidence: Evidence,
+    mut reference: Vec<(Bone, Quat)>,
+    profile: Option<&Profile>,
+) -> Result<Mapped> {
     if let Some(profile) = profile.filter(|profile| profile.is_for_creature()) {
         let creature = Creature::new(skeleton.rig, &evidence, &profile.anatomy(skeleton)?);
         return creature.map(|body| Ok(Body::Creature(body.into()))).map_err(|error| error.in_file(profile.path()));
     }
     let chosen = profile.map_or(Ok(Vec::new()), |profile| profile.bones(skeleton))?;
-    let reference = profile.map_or(Ok(Vec::new()), Profile::reference)?;
+    reference.extend(profile.map_or(Ok(Vec::new()), Profile::reference)?);
     let humanoid = humanoid(skeleton, &Evidence { chosen: &chosen, ..evidence }, reference, profile)?;
     Ok(humanoid.map(|body| Body::Humanoid(body.into())).or_else(|reason| {
         // What may be a humanoid with a bone missing is not, if it stands on more than two legs.
@@ -92,6 +98,15 @@ pub(super) fn find_body_among(
     let evidence = Evidence { in_skin: &in_skin, has_mesh: &has_mesh, vertices, is_approximate, chosen: &[] };
     match creatures.iter().filter(|_| profile.is_none()).find_map(|source| source.stand_copy(rig, &evidence)) {
         Some(copy) => Ok(Ok(Body::Creature(copy.into()))),
-        None => corrected_body(Numbered { rig, numbers: &numbers }, evidence, profile),
+        None => corrected_body(Numbered { rig, numbers: &numbers }, evidence, fingers_at_rest(character), profile),
     }
+}
+
+/// A format that promises a T-pose has its fingers in place already, wherever the nodes beyond their tips lie.
+fn fingers_at_rest(character: &Character) -> Vec<(Bone, Quat)> {
+    if !character.rests_in_t_pose() {
+        return Vec::new();
+    }
+    let bones = character.skeleton().joints().iter().filter_map(|joint| joint.role);
+    bones.filter(|bone| matches!(bone, Bone::Finger(..))).map(|bone| (bone, Quat::identity())).collect()
 }

@@ -4,7 +4,8 @@ use super::cast::Target;
 use super::job::Job;
 use super::pinning::Scene;
 use super::reels::Reel;
-use super::set::{Member, Set};
+use super::rigging::lift;
+use super::set::{Member, OpenPartner, Set, whole_puppet};
 use crate::clip::Clip;
 use crate::export::Puppet;
 use crate::retarget::{BodyMotion, BodyRetargeter, Motion, Retargeted, Retargeter};
@@ -91,26 +92,21 @@ impl Set {
         });
         let roles: Vec<_> = [lead].into_iter().chain(partners).collect();
 
-        let props = self
-            .props
-            .iter()
-            .map(|prop| Solver::new(prop.character.skeleton(), &prop.clip, SolveOptions::default())?.poses(timing));
+        let props = self.props.iter().map(|prop| {
+            let mut poses =
+                Solver::new(prop.character.skeleton(), &prop.clip, SolveOptions::default())?.poses(timing)?;
+            prop.constraints.apply(prop.character.skeleton(), &mut poses);
+            Ok(poses)
+        });
         let mut scene =
             Scene { set: self, timing, roles: &roles, actors: Vec::new(), props: props.collect::<Result<_>>()? };
         let missed = scene.solve()?;
 
         let (Scene { mut actors, props, .. }, first_node) = (scene, |member| self.first_node(lead.target, member));
-        let partners = self.partners.iter().zip(&roles[1..]).zip(actors.split_off(1)).enumerate().map(
-            |(index, ((partner, role), made))| Guest {
-                name: &partner.name,
-                target: Some(&partner.target),
-                first_node: first_node(Member::Actor(index + 1)),
-                rig: role.retargeter.rig().clone(),
-                puppet: role.puppet.clone(),
-                poses: made.poses,
-                contacts: made.contacts,
-            },
-        );
+        let mut guests = Vec::new();
+        for (index, made) in actors.split_off(1).into_iter().enumerate() {
+            guests.push(self.partners[index].guest(&roles[index + 1], made, first_node(Member::Actor(index + 1)))?);
+        }
         let moving = self
             .props
             .iter()
@@ -126,6 +122,23 @@ impl Set {
             poses,
             contacts: Vec::new(),
         });
-        Ok(Ensemble { guests: partners.chain(props).collect(), lead: actors.swap_remove(0), missed })
+        guests.extend(props);
+        Ok(Ensemble { guests, lead: actors.swap_remove(0), missed })
+    }
+}
+
+impl OpenPartner {
+    /// A partner's node constraints stay behind when it joins a file, so only keys can move those joints.
+    fn guest(&self, role: &Role, made: Retargeted, first_node: usize) -> Result<Guest<'_>> {
+        let (name, target, character) = (self.name.as_str(), Some(&self.target), &self.target.character);
+        if self.constraints.is_empty() {
+            let (rig, puppet) = (role.retargeter.rig().clone(), role.puppet.clone());
+            return Ok(Guest { name, target, first_node, rig, puppet, poses: made.poses, contacts: made.contacts });
+        }
+        let (rig, by_node) = (character.skeleton().clone(), character.joints_by_node());
+        let (mut poses, contacts) =
+            lift(&rig, &by_node, role.puppet, &made.poses, &made.contacts, self.target.body.axes())?;
+        self.constraints.apply(&rig, &mut poses);
+        Ok(Guest { name, target, first_node, rig, puppet: whole_puppet(character), poses, contacts })
     }
 }

@@ -1,8 +1,7 @@
 //! Finding where a scene's pins are, and solving its actors onto them in the order that they need.
 
 use super::ensemble::Role;
-use super::scene::placement;
-use super::set::{Member, OpenPin, Set, find_joint};
+use super::set::{Member, OpenPin, Set, facing, find_joint};
 use crate::Result;
 use crate::clip::Timing;
 use crate::import::Character;
@@ -87,7 +86,8 @@ impl Scene<'_> {
     fn point(&self, pin: &OpenPin) -> Result<Frames<Vec3<Wide>>> {
         let (joint, at) = (self.joint_of(pin)?, Vec3::from(pin.rule.at));
         let from = |character: &Character| {
-            at + joint.map(|joint| character.skeleton().rest_position(joint)).unwrap_or_default()
+            facing(character).rotation.inverse() * at
+                + joint.map(|joint| character.skeleton().rest_position(joint)).unwrap_or_default()
         };
         let (point, carried) = match (pin.on, joint) {
             (Some(Member::Actor(actor)), Some(joint)) => {
@@ -101,7 +101,7 @@ impl Scene<'_> {
                     .map(|(holder, joint, at_rest)| (self.carried_by(holder, joint), at_rest));
                 let placed = |block: usize| match &grip {
                     Some((holder, at_rest)) => holder.blocks()[block] * splat::<Transform<Wide>>(*at_rest),
-                    None => splat(placement(prop.spec.at, prop.spec.turn)),
+                    None => splat(prop.placement),
                 };
                 // With no node named, it is on the prop as a whole, which its first moving node carries.
                 let carrier = joint
@@ -122,7 +122,7 @@ impl Scene<'_> {
         Frames::from_blocks(self.timing.frames(), block)
     }
 
-    /// What a joint of an actor does to a point of its file's rest pose, in the output's world.
+    /// What a joint of an actor does to a point of its file's rest pose, in the scene.
     fn carried_by(&self, actor: usize, joint: JointId) -> Frames<Transform<Wide>> {
         let (Role { target, retargeter, .. }, poses) = (self.roles[actor], &self.actors[actor].poses);
         let to_world = self.set.actor(self.roles[0].target, actor).1 * transform(Vec3::zeros(), target.body.axes());

@@ -8,6 +8,7 @@ use super::ensemble::{Ensemble, Role};
 use super::job::Job;
 use super::reels::{Pick, Reel};
 use super::rigging::Rigging;
+use super::set::facing;
 use super::sink::{Actor, Form, Sink, Solved};
 use crate::export::Puppet;
 use crate::retarget::{BodyMotion, BodyRetargeter};
@@ -84,9 +85,9 @@ fn finish<S: Sink>(
     let mut warnings = Vec::new();
     let item = match rigging {
         Some(rigging) => {
-            rigging.finish(job, solved, actor.set.ground.as_ref().map(|ground| &ground.0), &mut warnings, |solved| {
-                sink.take(actor, solved)
-            })
+            let to_scene = actor.form.character().map(facing).unwrap_or_default();
+            let ground = actor.set.ground.as_ref().map(|ground| (&ground.0, to_scene));
+            rigging.finish(job, solved, ground, &mut warnings, |solved| sink.take(actor, solved))
         }
         None => sink.take(actor, solved),
     };

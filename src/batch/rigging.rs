@@ -1,4 +1,5 @@
-//! An actor's whole skeleton, for what acts on that directly: pose scripts, offsets, wheels and follow chains.
+//! An actor's whole skeleton, for what acts on that directly: pose scripts, offsets, wheels, node constraints and
+//! follow chains.
 
 use std::borrow::Cow;
 
@@ -7,12 +8,12 @@ use super::job::Job;
 use super::reels::Reel;
 use super::sink::{Actor, Form, Solved};
 use crate::export::Puppet;
-use crate::follow::{Chains, Flesh, Group, Looping, Terrain};
+use crate::follow::{Chains, Constraints, Flesh, Group, Looping, Terrain};
 use crate::import::{Character, Source};
-use crate::math::Quat;
+use crate::math::{Placed, Quat, Transform};
 use crate::profile::Profile;
 use crate::retarget::{Body, Ground, Humanoid};
-use crate::rig::{JointId, Subject};
+use crate::rig::{JointId, Rig, Subject};
 use crate::script::{self, Offset, Script};
 use crate::solve::{Contact, Poses, Solver};
 use crate::wheel::Wheel;
@@ -25,6 +26,7 @@ pub(super) struct Rigging {
     nodes: Option<(Puppet, Vec<JointId>)>,
     offsets: Vec<Offset>,
     wheels: Vec<Wheel>,
+    constraints: Constraints,
     chains: Chains,
     pub warnings: Vec<Warning>,
 }
@@ -47,7 +49,10 @@ impl Rigging {
             Form::Bodiless(bodiless) => (None, bodiless.profile.as_ref()),
         };
         let has_script = actor.clips.iter().any(|clip| reels[clip.reel].source.script().is_some());
-        if !(has_script || job.finishes_poses() || profile.is_some_and(Profile::finishes_poses)) {
+        let (constraints, unplayable) =
+            actor.form.character().map(Character::constraints).transpose()?.unwrap_or_default();
+        let has_constraints = !(constraints.is_empty() && unplayable.is_empty());
+        if !(has_script || has_constraints || job.finishes_poses() || profile.is_some_and(Profile::finishes_poses)) {
             return Ok(None);
         }
         let known = Known { character: actor.form.character(), body, profile };
@@ -74,7 +79,8 @@ impl Rigging {
         };
         let in_file = |error: Error| error.in_file(actor.form.path());
         let rigging = rigging.map_err(in_file)?;
-        Ok(Some(Self { warnings: rigging.warnings.into_iter().map(in_file).collect(), ..rigging }))
+        let warnings = rigging.warnings.into_iter().map(in_file).chain(unplayable).collect();
+        Ok(Some(Self { constraints, warnings, ..rigging }))
     }
 
     fn of_character(job: &Job, character: &Character, known: Known) -> Result<Self> {
@@ -118,7 +124,8 @@ impl Rigging {
             let origins: Vec<_> = (0..subject.rig.joints().len()).map(Some).collect();
             (Puppet::for_character(character, &subject.rig, &origins), character.joints_by_node())
         });
-        Ok(Self { subject, humanoid: body.and_then(Body::humanoid).cloned(), nodes, offsets, wheels, chains, warnings })
+        let (humanoid, constraints) = (body.and_then(Body::humanoid).cloned(), Constraints::default());
+        Ok(Self { subject, humanoid, nodes, offsets, wheels, constraints, chains, warnings })
     }
 
     /// Plays the script of `source`, which is the actor's clip `index`, and hands it on. Refused commands join the warnings.
@@ -145,31 +152,37 @@ impl Rigging {
         Ok((item, refused.into_iter().map(in_file).chain(warnings).collect()))
     }
 
-    /// Adds the offsets, turns the wheels and bakes the chains, and hands the result on.
+    /// Adds the offsets, turns the wheels and the constrained joints, bakes the chains, and hands the result on.
+    ///
+    /// The `ground` comes with the way from the actor's file into its space.
     pub fn finish<T>(
         &self,
         job: &Job,
         solved: &Solved,
-        ground: Option<&Ground>,
+        ground: Option<(&Ground, Transform)>,
         warnings: &mut Vec<Warning>,
         then: impl FnOnce(&Solved) -> Result<T>,
     ) -> Result<T> {
         let subject = &self.subject;
         let (mut poses, contacts, puppet) = match &self.nodes {
             Some((puppet, by_node)) => {
-                let (poses, contacts) = self.lift(solved, by_node)?;
+                let (poses, contacts) =
+                    lift(&subject.rig, by_node, solved.puppet, solved.poses, solved.contacts, solved.to_file)?;
                 (poses, contacts, Cow::Owned(puppet.alone()))
             }
             None => (solved.poses.clone(), solved.contacts.to_vec(), Cow::Borrowed(solved.puppet)),
         };
         self.offsets.iter().for_each(|offset| offset.apply(subject, &mut poses));
         warnings.extend(self.wheels.iter().filter_map(|wheel| wheel.roll(subject, &mut poses)));
+        self.constraints.apply(&subject.rig, &mut poses);
         let looping = match solved.clip.looping {
             _ if job.no_loop => Looping::Never,
             true => Looping::Declared,
             false => Looping::IfClosed,
         };
-        let drop_from = ground.map(|ground| |point| ground.cast(point, -subject.up()));
+        let drop_from = ground.map(|(ground, placement)| {
+            move |point| ground.cast(placement.place(point), placement.rotation * -subject.up())
+        });
         warnings.extend(self.chains.bake(
             subject,
             &mut poses,
@@ -180,25 +193,31 @@ impl Rigging {
         let body = self.humanoid.as_ref().map(|body| body.posed(&poses));
         then(&Solved { rig, puppet: &puppet, poses: &poses, contacts: &contacts, body, to_file, ..*solved })
     }
+}
 
-    /// Carries a solved clip over to all of a character's joints.
-    fn lift(&self, solved: &Solved, by_node: &[JointId]) -> Result<(Poses, Vec<Contact>)> {
-        let rig = &self.subject.rig;
-        let lifted = |puppet: &Puppet, poses: &Poses| {
-            let mut posed = vec![None; by_node.len()];
-            puppet.bindings.iter().for_each(|binding| posed[by_node[binding.node]] = Some(binding.joint));
-            poses.lifted(rig, &posed, solved.to_file)
-        };
-        let mut poses = lifted(solved.puppet, solved.poses)?;
-        if let Some((puppet, own)) = solved.puppet.followed(&solved.clip.name, solved.poses)? {
-            poses.take_joints(rig, lifted(puppet, &own)?);
-        }
-        let contacts = solved.contacts.iter().filter_map(|contact| {
-            let node = solved.puppet.bindings[solved.puppet.binding_for(contact.joint)?].node;
-            Some(Contact { joint: by_node[node], ..contact.clone() })
-        });
-        Ok((poses, contacts.collect()))
+/// Carries the poses and contacts that a puppet keys over to all the joints of its character's skeleton, `rig`.
+pub(super) fn lift(
+    rig: &Rig,
+    by_node: &[JointId],
+    puppet: &Puppet,
+    poses: &Poses,
+    contacts: &[Contact],
+    to_file: Quat,
+) -> Result<(Poses, Vec<Contact>)> {
+    let lifted = |puppet: &Puppet, poses: &Poses| {
+        let mut posed = vec![None; by_node.len()];
+        puppet.bindings.iter().for_each(|binding| posed[by_node[binding.node]] = Some(binding.joint));
+        poses.lifted(rig, &posed, to_file)
+    };
+    let mut whole = lifted(puppet, poses)?;
+    if let Some((puppet, own)) = puppet.followed(rig.name(), poses)? {
+        whole.take_joints(rig, lifted(puppet, &own)?);
     }
+    let contacts = contacts.iter().filter_map(|contact| {
+        let node = puppet.bindings[puppet.binding_for(contact.joint)?].node;
+        Some(Contact { joint: by_node[node], ..contact.clone() })
+    });
+    Ok((whole, contacts.collect()))
 }
 
 /// A character's skeleton, standing as its `body` does. Rig text always keeps its own axes and units.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use nalgebra::Matrix4;
+use nalgebra::{Matrix4, Quaternion};
 
 use super::cast::{Target, open_target};
 use super::edits::{Place, find_clip};
@@ -13,8 +13,9 @@ use crate::clip::{Clip, Timing};
 use crate::document::Mount;
 use crate::error::suggestion;
 use crate::export::{Puppet, Stage};
+use crate::follow::Constraints;
 use crate::import::{Character, Source};
-use crate::math::{Transform, transform};
+use crate::math::{Quat, Transform, Vec3, transform};
 use crate::retarget::{Ground, Humanoid};
 use crate::rig::{Bone, JointId};
 use crate::{Error, ErrorKind, Result};
@@ -31,7 +32,9 @@ pub(super) struct OpenPartner {
     pub name: String,
     pub target: Target,
     pub clip: Option<Place>,
+    /// From its file's world to the scene.
     pub placement: Transform,
+    pub constraints: Constraints,
 }
 
 pub(super) struct OpenProp {
@@ -40,6 +43,9 @@ pub(super) struct OpenProp {
     /// Its own motion, which may be none at all.
     pub clip: Clip,
     pub puppet: Puppet,
+    /// From its file's world to the scene, or to the joint that carries it.
+    pub placement: Transform,
+    pub constraints: Constraints,
     /// The actor that carries it.
     pub holder: Option<usize>,
 }
@@ -68,6 +74,20 @@ pub(super) fn find_joint(character: &Character, body: Option<&Humanoid>, name: &
         let names = skeleton.joints().iter().map(|joint| &joint.name).chain(&bones).map(String::as_str);
         Error::new(format!("it has no joint `{name}`{}", suggestion(name, names))).in_file(character.path())
     })
+}
+
+/// The turn that a player gives a file as it loads it: half a turn for a VRM 0.x, which is stored facing -Z.
+///
+/// A job describes its scene as it is seen then, so that one job suits every avatar.
+pub(super) fn facing(character: &Character) -> Transform {
+    let half_turn = Quat::new_unchecked(Quaternion::new(0.0, 0.0, 1.0, 0.0));
+    transform(Vec3::zeros(), if character.document().is_vrm0() { half_turn } else { Quat::identity() })
+}
+
+/// The puppet that keys all of a character's nodes from poses of its skeleton.
+pub(super) fn whole_puppet(character: &Character) -> Puppet {
+    let origins: Vec<_> = (0..character.links().len()).map(Some).collect();
+    Puppet::for_character(character, character.skeleton(), &origins)
 }
 
 impl Target {
@@ -115,7 +135,9 @@ impl Set {
                 open_target(job, Character::open(&partner.file, job.access)?, None, &[])??,
                 partner.clip.as_ref().map(|name| find_clip(reels, name)).transpose()?,
             );
-            Ok(OpenPartner { name: partner.name.clone(), target, clip, placement: placement(partner.at, partner.turn) })
+            let placement = placement(partner.at, partner.turn) * facing(&target.character);
+            let constraints = target.character.constraints()?.0;
+            Ok(OpenPartner { name: partner.name.clone(), target, clip, placement, constraints })
         });
         let props = job.props.iter().map(|prop| {
             let character = Character::open(&prop.file, job.access)?;
@@ -127,12 +149,15 @@ impl Set {
                 Err(error) if error.kind != ErrorKind::Unrelated => return Err(error),
                 _ => Clip::new("", Timing::new(30.0, 1)?),
             };
-            let origins: Vec<_> = (0..character.links().len()).map(Some).collect();
-            let (puppet, holder) = (
-                Puppet::for_character(&character, character.skeleton(), &origins),
-                prop.attach.as_ref().map(|_| actor(&prop.who)).transpose()?,
-            );
-            Ok(OpenProp { spec: prop.clone(), character, clip, puppet, holder })
+            Ok(OpenProp {
+                spec: prop.clone(),
+                clip,
+                puppet: whole_puppet(&character),
+                placement: placement(prop.at, prop.turn) * facing(&character),
+                constraints: character.constraints()?.0,
+                holder: prop.attach.as_ref().map(|_| actor(&prop.who)).transpose()?,
+                character,
+            })
         });
         Ok(Self {
             pins: pins.collect::<Result<_>>()?,
@@ -147,11 +172,12 @@ impl Set {
         !(self.partners.is_empty() && self.props.is_empty())
     }
 
-    /// An actor's character, and where its file's world lies in the output's.
+    /// An actor's character, and where its file's world lies in the scene.
     pub fn actor<'a>(&'a self, lead: &'a Target, index: usize) -> (&'a Target, Transform) {
-        index.checked_sub(1).map_or((lead, Transform::identity()), |index| {
-            (&self.partners[index].target, self.partners[index].placement)
-        })
+        match index.checked_sub(1) {
+            Some(index) => (&self.partners[index].target, self.partners[index].placement),
+            None => (lead, facing(&lead.character)),
+        }
     }
 
     /// The index in the output of a member's first node. Each is followed by the node that holds it.
@@ -177,21 +203,24 @@ impl Set {
         let joint = find_joint(&target.character, target.body.humanoid(), name)?;
         let at_joint =
             transform(target.character.skeleton().rest_position(joint), target.humanoid()?.axes_at_rest(joint));
-        Ok(Some((holder, joint, at_joint * placement(prop.spec.at, prop.spec.turn))))
+        Ok(Some((holder, joint, at_joint * prop.placement)))
     }
 
     /// Adds the partners and props to the lead's stage, and the ground too if it is to be `seen`.
     pub fn furnish(&self, mut stage: Stage, lead: &Target, seen: bool) -> Result<Stage> {
+        // The output's world is that of the lead's file.
+        let from_scene = facing(&lead.character).inverse();
+        let placed = |name, placement: Transform| Mount {
+            name,
+            parent: None,
+            matrix: (from_scene * placement).to_homogeneous(),
+        };
         for partner in &self.partners {
-            let mount = Mount { name: &partner.name, parent: None, matrix: partner.placement.to_homogeneous() };
+            let mount = placed(partner.name.as_str(), partner.placement);
             stage.merge(Stage::character(&partner.target.character)?, &mount)?;
         }
         for prop in &self.props {
-            let mut mount = Mount {
-                name: &prop.spec.name,
-                parent: None,
-                matrix: placement(prop.spec.at, prop.spec.turn).to_homogeneous(),
-            };
+            let mut mount = placed(&prop.spec.name, prop.placement);
             if let Some((holder, joint, at_rest)) = self.grip(lead, prop)? {
                 let character = &self.actor(lead, holder).0.character;
                 let node = character.links()[joint].node;
@@ -204,10 +233,7 @@ impl Set {
             stage.merge(Stage::character(&prop.character)?, &mount)?;
         }
         if let Some((_, ground)) = self.ground.as_ref().filter(|_| seen) {
-            stage.merge(
-                Stage::character(ground)?,
-                &Mount { name: "ground", parent: None, matrix: Matrix4::identity() },
-            )?;
+            stage.merge(Stage::character(ground)?, &placed("ground", Transform::identity()))?;
         }
         Ok(stage)
     }

@@ -63,15 +63,28 @@ struct Target {
     extensions: Option<serde_json::Value>,
 }
 
+/// What a [`Target`] drives.
+#[derive(Clone, Copy)]
+struct Driven {
+    node: usize,
+    property: Property,
+    /// The index of a morph target, if it drives that weight alone.
+    morph_target: Option<usize>,
+}
+
 impl Target {
-    /// The node and its property, which `KHR_animation_pointer` writes as `/nodes/3/rotation`.
-    fn resolve(&self) -> Option<(usize, Property)> {
+    /// `KHR_animation_pointer` writes it as `/nodes/3/rotation`, or as `/nodes/3/weights/0`.
+    fn resolve(&self) -> Option<Driven> {
         let Some(pointer) = self.extensions.as_ref().and_then(|it| it["KHR_animation_pointer"]["pointer"].as_str())
         else {
-            return Some((self.node?, self.path));
+            return Some(Driven { node: self.node?, property: self.path, morph_target: None });
         };
-        let (node, property) = pointer.strip_prefix("/nodes/")?.split_once('/')?;
-        Some((node.parse().ok()?, serde_json::from_value(property.into()).ok()?))
+        let (node, path) = pointer.strip_prefix("/nodes/")?.split_once('/')?;
+        let (property, morph_target) = match path.strip_prefix("weights/") {
+            Some(index) => (Property::Weights, Some(index.parse().ok()?)),
+            None => (serde_json::from_value(path.into()).ok()?, None),
+        };
+        Some(Driven { node: node.parse().ok()?, property, morph_target })
     }
 }
 
@@ -88,6 +101,8 @@ struct Sampler {
 pub(crate) struct Channel {
     pub node: usize,
     pub property: Property,
+    /// The morph target that the first of its weights is for.
+    pub first_target: usize,
     interpolation: Interpolation,
     times: Arc<[f32]>,
     values: Arc<[f32]>,
@@ -104,6 +119,8 @@ pub(crate) struct Animation {
     pub duration: f32,
     /// How many more channels there are in a compressed form.
     pub compressed: usize,
+    /// The weights at rest of each node whose morph targets are driven one by one.
+    rest_weights: HashMap<usize, Vec<f32>>,
 }
 
 impl Interpolation {
@@ -115,20 +132,17 @@ impl Interpolation {
 
 impl Channel {
     /// `None` if it has no whole key.
-    fn new(
-        target: (usize, Property),
-        interpolation: Interpolation,
-        times: Arc<[f32]>,
-        values: Arc<[f32]>,
-    ) -> Option<Self> {
-        let ((node, property), per_key) = (target, interpolation.values_in_a_key());
+    fn new(target: Driven, interpolation: Interpolation, times: Arc<[f32]>, values: Arc<[f32]>) -> Option<Self> {
+        let (Driven { node, property, morph_target }, per_key) = (target, interpolation.values_in_a_key());
         let width = match property {
             Property::Rotation => 4,
+            Property::Weights if morph_target.is_some() => 1,
             Property::Weights => values.len().checked_div(times.len() * per_key)?,
             _ => 3,
         };
         let count = times.len().min(values.len().checked_div(width * per_key)?);
-        (count > 0).then_some(Self { node, property, interpolation, times, values, count, width })
+        let first_target = morph_target.unwrap_or(0);
+        (count > 0).then_some(Self { node, property, first_target, interpolation, times, values, count, width })
     }
 
     /// The times of its keys, in seconds.
@@ -181,7 +195,7 @@ impl Channel {
         start * power(start.inverse() * normalized(to.into()), share)
     }
 
-    /// The weight of each morph target.
+    /// The weight of each morph target that it drives.
     pub fn weights_at(&self, time: f32) -> impl Iterator<Item = f32> {
         let place = self.straddle(time);
         (0..self.width).map(move |target| self.component(place, target))
@@ -191,13 +205,20 @@ impl Channel {
 impl Animation {
     /// Sets what it drives to its value at a time in seconds. `tree` is its own document's.
     pub fn apply(&self, time: f32, tree: &mut NodeTree) {
+        for (&node, weights) in &self.rest_weights {
+            tree.nodes[node].weights.clone_from(weights);
+        }
         for channel in &self.channels {
             let node = &mut tree.nodes[channel.node];
             match channel.property {
                 Property::Translation => node.translation = channel.vector_at(time),
                 Property::Rotation => node.rotation = channel.rotation_at(time),
                 Property::Scale => node.scale = channel.vector_at(time),
-                Property::Weights => node.weights = channel.weights_at(time).collect(),
+                Property::Weights => {
+                    node.weights.resize(node.weights.len().max(channel.first_target + channel.width), 0.0);
+                    let driven = node.weights[channel.first_target..].iter_mut();
+                    driven.zip(channel.weights_at(time)).for_each(|(weight, value)| *weight = value);
+                }
                 Property::Other => {}
             }
         }
@@ -249,8 +270,15 @@ impl Document {
         };
         let mut animation = Animation::default();
         for ChannelRecord { sampler, target } in record.channels {
-            let is_known = |&(node, property): &_| node < self.json.list("nodes").len() && property != Property::Other;
+            let is_known = |it: &Driven| it.node < self.json.list("nodes").len() && it.property != Property::Other;
             let Some(target) = target.resolve().filter(is_known) else { continue };
+            if let Some(morph_target) = target.morph_target {
+                let at_rest =
+                    animation.rest_weights.entry(target.node).or_insert_with(|| self.rest_weights(target.node));
+                if morph_target >= at_rest.len() {
+                    continue;
+                }
+            }
             let sampler = record.samplers.get(sampler).ok_or_else(|| fault(format!("lacks its sampler {sampler}")))?;
             let (Some(times), Some(values)) = (numbers(sampler.input)?, numbers(sampler.output)?) else {
                 animation.compressed += 1;

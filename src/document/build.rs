@@ -105,17 +105,18 @@ impl Builder {
     /// Adds a skin of these nodes, each bound at a world matrix, and returns its index.
     pub fn skin(&mut self, joints: impl Iterator<Item = (usize, Matrix4<f32>)>) -> usize {
         let (nodes, world): (Vec<_>, Vec<_>) = joints.unzip();
-        let mut numbers = Vec::<f32>::new();
-        for matrix in world {
+        let inverses = world.iter().map(|matrix| {
             let mut inverse = matrix.try_inverse().unwrap_or_else(Matrix4::identity);
             inverse.set_row(3, &RowVector4::new(0.0, 0.0, 0.0, 1.0));
-            numbers.extend(&inverse);
-        }
-        let view = self.view(bytemuck::cast_slice(&numbers), None);
-        let accessor =
-            json!({ "bufferView": view, "componentType": component::F32, "count": nodes.len(), "type": "MAT4" });
-        let accessor = self.json.push("accessors", &accessor);
+            bytemuck::cast(inverse.data.0)
+        });
+        let accessor = self.matrices(&inverses.collect::<Vec<_>>());
         self.json.push("skins", &json!({ "joints": nodes, "inverseBindMatrices": accessor }))
+    }
+
+    /// An accessor of matrices, each by columns.
+    pub fn matrices(&mut self, matrices: &[[f32; 16]]) -> usize {
+        self.accessor(matrices, None, plain("MAT4", component::F32))
     }
 
     pub fn finish(mut self) -> Document {

@@ -32,7 +32,10 @@ impl Document {
         self.buffers.extend(guest.buffers.iter().cloned());
         self.unpacked = Default::default();
         self.merge_extensions(guest, &renumbering)?;
-        self.merge_copyright(guest);
+        self.merge_material_properties(guest, renumbering.offset("materials"), renumbering.offset("textures"))?;
+        // Most licences of models ask that the notice go wherever the model does.
+        guest.copyright().into_iter().for_each(|notice| self.add_copyright(&notice));
+        guest.terms().into_iter().for_each(|terms| self.merge_terms(&terms));
         let roots = guest.shown_roots()?.into_iter().map(|node| node + renumbering.offset("nodes"));
         self.mount(roots.collect(), mount)?;
         Ok(renumbering.offset("images"))
@@ -51,13 +54,15 @@ impl Document {
         Ok(())
     }
 
-    /// Most licences of models ask that the notice go wherever the model does.
-    fn merge_copyright(&mut self, guest: &Self) {
-        let notice = |document: &Self| document.json.field::<gltf::json::Asset>("asset")?.copyright;
-        let joined = match (notice(self), notice(guest)) {
-            (Some(own), Some(added)) if !own.contains(&added) => format!("{own}; {added}"),
-            (None, Some(added)) => added,
-            _ => return,
+    fn copyright(&self) -> Option<String> {
+        self.json.field::<gltf::json::Asset>("asset")?.copyright
+    }
+
+    pub(super) fn add_copyright(&mut self, notice: &str) {
+        let joined = match self.copyright() {
+            Some(own) if own.contains(notice) => return,
+            Some(own) => format!("{own}; {notice}"),
+            None => notice.to_owned(),
         };
         let mut asset: Map<_, _> = self.json.field("asset").unwrap_or_default();
         asset.insert("copyright".into(), joined.into());

@@ -70,7 +70,7 @@ impl Document {
         let (mut parts, shown) = (MeshParts::default(), self.shown_nodes(tree)?);
         let (mut vertex_count, mut instance_count) = (0usize, 0);
         for (index, node) in tree.nodes.iter().enumerate() {
-            let Some(mesh) = node.mesh.filter(|_| shown[index]) else { continue };
+            let Some(mesh) = node.mesh.filter(|_| shown[index] && !node.is_hidden) else { continue };
             let skin = node.skin.map(|skin| self.json.get::<Skin>("skins", skin)).transpose()?;
             let instances = self.instances(index, MOST_INSTANCES - instance_count)?;
             instance_count += instances.len();

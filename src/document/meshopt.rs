@@ -1,6 +1,6 @@
 //! Buffer views that are packed with `EXT_meshopt_compression` or `KHR_meshopt_compression`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use bytemuck::{Pod, cast_slice_mut};
 use optimesh::{indexcodec, vertexcodec, vertexfilter};
@@ -17,6 +17,8 @@ pub(super) type Unpacked = HashMap<usize, Result<Vec<u8>>>;
 
 #[derive(Deserialize)]
 struct View {
+    #[serde(default)]
+    buffer: usize,
     #[serde(default)]
     extensions: Extensions,
 }
@@ -83,6 +85,26 @@ impl Packing {
 }
 
 impl Document {
+    /// Does without a buffer whose file cannot be read, if it only repeats packed views. Returns whether it does.
+    ///
+    /// Readers of the document then need the extension, so it becomes required.
+    pub(super) fn drop_meshopt_fallback(&mut self, buffer: usize) -> Result<bool> {
+        let mut needed = BTreeSet::new();
+        for view in self.json.all::<View>("bufferViews")?.into_iter().filter(|view| view.buffer == buffer) {
+            match view.extensions {
+                Extensions { ratified: Some(_), .. } => needed.insert("KHR_meshopt_compression"),
+                Extensions { older: Some(_), .. } => needed.insert("EXT_meshopt_compression"),
+                _ => return Ok(false),
+            };
+        }
+        if needed.is_empty() {
+            return Ok(false);
+        }
+        needed.into_iter().for_each(|extension| self.json.declare("extensionsRequired", extension));
+        self.json.edit("buffers", buffer, |record| drop(record.shift_remove("uri")))?;
+        Ok(true)
+    }
+
     /// The bytes of a view, if it is packed. Many accessors share a view, so all are unpacked once, on first use.
     pub(super) fn unpacked_view(&self, index: usize) -> Option<Result<&[u8]>> {
         let view = self.unpacked.views.get_or_init(|| self.unpack_views()).get(&index)?;

@@ -18,8 +18,11 @@ mod morph;
 mod renumber;
 mod scene;
 mod skin;
+mod terms;
 mod tree;
+mod unset;
 mod uri;
+mod vrm0;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -36,7 +39,8 @@ pub(crate) use merge::Mount;
 pub(crate) use mesh::{Part, attribute};
 pub(crate) use morph::MorphTarget;
 pub(crate) use skin::Carrier;
-pub(crate) use tree::NodeTree;
+pub use terms::Terms;
+pub(crate) use tree::{Node, NodeTree};
 pub use uri::Access;
 pub(crate) use uri::{Folder, Location, data_uri};
 
@@ -109,10 +113,15 @@ impl Document {
             }
         }
         document.json = parse_json(&text)?;
+        document.json.remove_unset_indices()?;
         for (index, buffer) in document.json.all::<gltf::json::Buffer>("buffers")?.into_iter().enumerate() {
             let mut data = match &buffer.uri {
                 None => binary.take().filter(|_| index == 0),
-                Some(uri) => Some(document.folder.locate(uri)?.read()?.into()),
+                Some(uri) => match document.folder.locate(uri).and_then(|location| location.read()) {
+                    Ok(data) => Some(data.into()),
+                    Err(_) if document.drop_meshopt_fallback(index)? => None,
+                    Err(error) => return Err(error),
+                },
             };
             if let Some(data) = &mut data {
                 let declared = buffer.byte_length.0;

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::json::items;
+use super::json::{as_index, items};
 use super::{Document, NodeTree, Part};
 use crate::math::Vec3;
 use crate::{Error, Result};
@@ -52,6 +52,18 @@ struct MeshWeights {
 }
 
 impl Document {
+    /// The morph targets of a node. One that is not valid has none.
+    pub fn morph_targets(&self, node: usize) -> Vec<MorphTarget> {
+        let record = self.json.get::<Value>("nodes", node).unwrap_or_default();
+        let mesh = as_index(&record["mesh"]).and_then(|mesh| self.json.get::<Value>("meshes", mesh).ok());
+        MorphTarget::all(node, &record, &mesh.unwrap_or_default())
+    }
+
+    /// The weight at rest of each of a node's morph targets.
+    pub fn rest_weights(&self, node: usize) -> Vec<f32> {
+        self.morph_targets(node).iter().map(|target| target.rest).collect()
+    }
+
     /// The [parts](Self::mesh_parts) that can be read, shaped by the morph weights that they rest with.
     pub fn parts_at_rest(&self, tree: &NodeTree) -> Result<Vec<Part>> {
         let (mut parts, mut offset_count) = (self.mesh_parts(tree)?.readable, 0);

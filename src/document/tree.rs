@@ -18,6 +18,8 @@ pub(crate) struct Node {
     pub skin: Option<usize>,
     /// Morph weights. Where there are none, the mesh's own hold.
     pub weights: Vec<f32>,
+    /// Whether `KHR_node_visibility` hides its mesh, on this node or on one above it.
+    pub is_hidden: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -41,7 +43,9 @@ impl Node {
         };
         let (mesh, skin) = (record.mesh.map(|mesh| mesh.value()), record.skin.map(|skin| skin.value()));
         let weights = record.weights.clone().unwrap_or_default();
-        Self { name: record.name.clone(), parent: None, translation, rotation, scale, mesh, skin, weights }
+        let visibility = record.extensions.as_ref().and_then(|blocks| blocks.others.get("KHR_node_visibility"));
+        let is_hidden = visibility.is_some_and(|block| block["visible"] == false);
+        Self { name: record.name.clone(), parent: None, translation, rotation, scale, mesh, skin, weights, is_hidden }
     }
 
     pub fn matrix(&self) -> Matrix4<f32> {
@@ -107,6 +111,7 @@ impl Document {
         let mut order = Vec::with_capacity(nodes.len());
         while let Some(index) = waiting.pop() {
             order.push(index);
+            nodes[index].is_hidden |= nodes[index].parent.is_some_and(|parent| nodes[parent].is_hidden);
             waiting.extend(children(index).rev());
         }
         if order.len() < nodes.len() {

@@ -74,15 +74,17 @@ impl Face {
                 }
             }
         }
-        document.expressions(&nodes_of).into_iter().for_each(|expression| face.add_expression(expression));
+        let mut expressions = document.expressions(&nodes_of);
+        for expression in &mut expressions {
+            expression.binds.retain(|bind| face.rest.get(&bind.node).is_some_and(|rest| bind.target < rest.len()));
+        }
+        // One that moves no morph target can still hold others back, but it must not take their names.
+        expressions.sort_by_key(|expression| expression.binds.is_empty());
+        expressions.into_iter().for_each(|expression| face.add_expression(expression));
         face
     }
 
-    fn add_expression(&mut self, mut expression: Expression) {
-        expression.binds.retain(|bind| self.rest.get(&bind.node).is_some_and(|rest| bind.target < rest.len()));
-        if expression.binds.is_empty() {
-            return;
-        }
+    fn add_expression(&mut self, expression: Expression) {
         let is_named = |preset: &str| expression.names.iter().any(|name| name.eq_ignore_ascii_case(preset));
         let presets = PRESETS.iter().filter(|(new, old, _)| is_named(new) || is_named(old));
         let aliases = presets.flat_map(|(new, _, mmd)| mmd.iter().chain([new])).map(|&alias| alias.to_owned());

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::animation::Animation;
 use super::earlier::{Slot, lift_own, take_slots};
+use super::rest_keys::RestKeys;
 use super::stage::Stage;
 use crate::document::{Bytes, Document, Field, data_uri};
 use crate::names::make_unique;
@@ -81,6 +82,8 @@ impl Home {
 impl Stage {
     /// Appends animations. One that ikbake baked earlier from the same clip is replaced.
     ///
+    /// All of the file's baked animations then key the same joints and morphs, at rest where they do not move them.
+    ///
     /// `folder` is where the file will lie, for pointing at images that are not copied in.
     pub fn finish(&self, mut animations: Vec<Animation>, container: Container, folder: &Path) -> Result<GltfFile> {
         let mut document = self.document.clone();
@@ -90,7 +93,9 @@ impl Stage {
         let animated: BTreeSet<_> =
             animations.iter().flat_map(|animation| &animation.channels).map(|channel| channel.node).collect();
         animated.into_iter().try_for_each(|node| document.split_matrix(node))?;
-        let (slots, names) = merge(&mut document, animations)?;
+        RestKeys::remove(&mut document)?;
+        let (mut slots, names) = merge(&mut document, animations)?;
+        let rest_keys = RestKeys::add(&document, &mut slots)?;
 
         let mut home = Home::default();
         match document.buffers.first() {
@@ -99,11 +104,14 @@ impl Stage {
         }
         self.place_images(&mut document, &mut home, folder)?;
 
-        let (accessors, records) = slot_text(&document, &slots);
+        let (mut accessors, records) = slot_text(&document, &slots);
         for slot in slots {
             if let Slot::Pending(animation) = slot {
                 document.json.push("bufferViews", &home.add(Piece::Keys(animation)));
             }
+        }
+        if let Some(rest_keys) = rest_keys {
+            rest_keys.write(&mut document, |bytes| home.add(bytes.into()), &mut accessors);
         }
 
         let binary = container == Container::Binary && home.index == 0;

@@ -11,6 +11,7 @@ mod keys;
 mod motn;
 mod puppet;
 mod reduce;
+mod rest_keys;
 mod stage;
 mod track;
 mod vrma;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::document::{Builder, Document, Location, Mount};
+use crate::document::{Builder, Document, Location, Mount, as_index};
 use crate::import::{Character, Source};
 use crate::mannequin::{Look, dress};
 use crate::rig::Rig;
@@ -55,6 +55,10 @@ impl Stage {
     /// The character's file, whole. Images that it refers to are read in, so that the output stands alone.
     pub fn character(character: &Character) -> Result<Self> {
         let mut stage = Self { warnings: character.warnings().to_vec(), ..Self::new(character.document().clone()) };
+        if let Some(terms) = character.terms().filter(|terms| terms.forbids_modification) {
+            let message = format!("its terms forbid modifying it, so ask before you use the result: {terms}");
+            stage.warnings.push(Error::new(message).in_file(character.path()));
+        }
         let images =
             stage.document.json.all::<gltf::json::Image>("images").map_err(|error| error.in_file(character.path()))?;
         for (index, image) in images.iter().enumerate() {
@@ -119,9 +123,14 @@ impl Stage {
             builder.json.push("nodes", &node.into());
         }
         builder.roots = tree.roots().collect();
-        let world = tree.world_matrices();
-        for joints in original.skin_joints(world.len())? {
-            builder.skin(joints.into_iter().map(|joint| (joint, world[joint])));
+        // Importers take a skeleton's rest from the bind matrices, so clips fit the character only with its own.
+        for mut skin in original.json.all::<serde_json::Map<String, Value>>("skins")? {
+            let matrices = skin.get("inverseBindMatrices").and_then(as_index);
+            skin.retain(|key, _| ["name", "joints", "skeleton"].contains(&key.as_str()));
+            if let Some(matrices) = matrices {
+                skin.insert("inverseBindMatrices".into(), builder.matrices(&original.elements(matrices)?).into());
+            }
+            builder.json.push("skins", &skin.into());
         }
         Ok(Self::new(builder.finish()))
     }

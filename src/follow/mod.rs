@@ -3,6 +3,7 @@
 //! A chain is split into unbranched strands. Each is run through the whole clip in turn, after those
 //! that carry it, and only its joints' rotations change, so bones keep their lengths.
 
+mod constraint;
 mod flesh;
 mod lead;
 mod obstacles;
@@ -12,6 +13,7 @@ mod spec;
 mod strand;
 mod swing;
 
+pub(crate) use constraint::{Constraint, ConstraintKind, Constraints};
 pub use flesh::Flesh;
 pub use spec::{Anchor, ChainSpec, Fixed, Mode};
 pub use strand::Group;

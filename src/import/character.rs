@@ -6,7 +6,7 @@ use ikbake_formats::Kind;
 use serde_json::Value;
 
 use super::{MmdModel, TextRig, file};
-use crate::document::{Access, Builder, Document, NodeTree};
+use crate::document::{Access, Builder, Document, NodeTree, Terms};
 use crate::math::{Vec3, reflected, transform};
 use crate::rig::{FARTHEST, Joint, JointId, Rig, SkinVertex};
 use crate::{Error, Result, Warning};
@@ -186,6 +186,11 @@ impl Character {
     /// Whether it is a VRM avatar.
     pub fn is_vrm(&self) -> bool {
         self.document.json.extension("VRM").or_else(|| self.document.json.extension("VRMC_vrm")).is_some()
+    }
+
+    /// Who made a VRM avatar, and what they allow.
+    pub fn terms(&self) -> Option<Terms> {
+        self.document.terms()
     }
 
     /// Whether its format promises that it rests in a T-pose, as VRM and VRM Animation do.

@@ -2,6 +2,7 @@
 
 mod bvh;
 mod character;
+mod constraints;
 pub(crate) mod file;
 mod gltf;
 mod mmd;
@@ -18,4 +19,4 @@ pub(crate) use motn::{FROM_CLIP_SPACE, play_sequence};
 pub use rig_text::{TextRig, check_rig_text};
 pub use source::{ClipKind, Entry, ImportOptions, Source};
 
-pub use crate::document::Access;
+pub use crate::document::{Access, Terms};

@@ -74,7 +74,19 @@ fn name_and_brace<'a>(text: &mut Scanner<'a>) -> Result<&'a str> {
 
 fn offset(text: &mut Scanner) -> Result<[f32; 3]> {
     text.expect("OFFSET")?;
-    Ok([text.number(b' ')?, text.number(b' ')?, text.number(b' ')?])
+    Ok([coordinate(text)?, coordinate(text)?, coordinate(text)?])
+}
+
+/// As in the frames, a minus sign may follow it with no blank between them.
+fn coordinate(text: &mut Scanner) -> Result<f32> {
+    text.skip_blanks();
+    match fast_float2::parse_partial::<f32, _>(text.rest()) {
+        Ok((value, length)) if value.is_finite() && text.rest()[length..].starts_with('-') => {
+            *text = text.ahead(length);
+            Ok(value)
+        }
+        _ => text.number(b' '),
+    }
 }
 
 fn channels(text: &mut Scanner) -> Result<Vec<Channel>> {

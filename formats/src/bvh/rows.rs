@@ -82,7 +82,7 @@ pub(super) fn numbers(text: Scanner, piece: Range<usize>) -> Result<Numbers> {
             }
             let rest = &bytes[at..];
             match fast_float2::parse_partial::<f32, _>(rest) {
-                Ok((value, length)) if value.is_finite() && rest.get(length).is_none_or(|&next| is_blank(next)) => {
+                Ok((value, length)) if value.is_finite() && rest.get(length).is_none_or(|&next| ends_number(next)) => {
                     values.push(value);
                     at += length;
                 }
@@ -96,6 +96,11 @@ pub(super) fn numbers(text: Scanner, piece: Range<usize>) -> Result<Numbers> {
         at += 1;
     }
     Ok(Numbers { values, rows, cut_in_number })
+}
+
+/// Columns of a fixed width leave no blank before a number that fills its own, as in `1.491-106.001`.
+fn ends_number(next: u8) -> bool {
+    is_blank(next) || next == b'-'
 }
 
 /// Whether one more digit would make `rest` a number, as with `-` and `1.5e`.

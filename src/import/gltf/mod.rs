@@ -86,6 +86,7 @@ impl Decode for Animations {
             clip.translations.push((joint, PointTrack::Constant(rest.position())));
         }
         let unmoved = UNCHANGED * rig.leg_length();
+        let mut morph_targets = HashMap::new();
         for channel in &animation.channels {
             let joint = self.joints[channel.node];
             let scale = self.character.links()[joint].parent_scale;
@@ -117,9 +118,10 @@ impl Decode for Animations {
                 }
                 (Property::Weights, _) => {
                     check_size(timing, clip.morphs.len() + channel.width())?;
-                    for (index, target) in
-                        self.morph_targets(channel.node).into_iter().enumerate().take(channel.width())
-                    {
+                    let targets =
+                        morph_targets.entry(channel.node).or_insert_with(|| document.morph_targets(channel.node));
+                    let driven = targets.iter().skip(channel.first_target).take(channel.width());
+                    for (index, target) in driven.cloned().enumerate() {
                         let track = weights(&|time| channel.weights_at(time).nth(index).unwrap_or(0.0));
                         add_morph(&mut clip, target, track);
                     }
@@ -136,15 +138,6 @@ impl Decode for Animations {
 
     fn character(&self) -> Option<&Character> {
         Some(&self.character)
-    }
-}
-
-impl Animations {
-    fn morph_targets(&self, node: usize) -> Vec<MorphTarget> {
-        let json = &self.character.document().json;
-        let record = json.get::<Value>("nodes", node).unwrap_or_default();
-        let mesh = as_index(&record["mesh"]).and_then(|mesh| json.get::<Value>("meshes", mesh).ok());
-        MorphTarget::all(node, &record, &mesh.unwrap_or_default())
     }
 }
 

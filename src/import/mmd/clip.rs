@@ -49,7 +49,8 @@ pub(super) fn convert(name: &str, motion: &Motion, model: &Model, ik: IkMode) ->
         rotations.extend(rotation.map(|track| (joint, track)));
         translations.extend(translation.map(|track| (joint, track)));
     }
-    for morph in &bone_morphs {
+    // Each goes in front of the rotation so far, so the model's first ends up outermost.
+    for morph in bone_morphs.iter().rev() {
         morph.apply(model, clip.timing, &mut rotations, &mut translations);
     }
     (clip.rotations, clip.translations) = (rotations.into_iter().collect(), translations.into_iter().collect());
@@ -136,7 +137,7 @@ fn bone_morphs<'a>(keyed: &'a [(String, ScalarTrack)], model: &'a Model) -> Vec<
 }
 
 impl BoneMorph<'_> {
-    /// Folds it into the tracks of its bones, frame by frame.
+    /// Folds it into the tracks of its bones, frame by frame. It turns a bone in its parent's frame, after the keys.
     fn apply(
         &self,
         model: &Model,
@@ -155,7 +156,7 @@ impl BoneMorph<'_> {
                 (splat(rotation(offset.rotation)), splat(point(offset.translation)));
             let track = rotations.entry(joint).or_insert(RotationTrack::Constant(Quat::identity()));
             *track = RotationTrack::Frames(Frames::from_blocks(timing.frames(), |block| {
-                track.sample(&moment(block)) * power(turn, weights.blocks()[block])
+                power(turn, weights.blocks()[block]) * track.sample(&moment(block))
             }));
             let rest = model.skeleton.rig.joints()[joint].rest.position();
             let track = translations.entry(joint).or_insert(PointTrack::Constant(rest));

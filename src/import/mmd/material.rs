@@ -112,12 +112,35 @@ fn convert(mut bytes: Vec<u8>) -> ImageResult<(ImageFormat, Vec<u8>, Option<Gray
     if is_native && !reader().into_decoder()?.color_type().has_alpha() {
         return Ok((format, bytes, None));
     }
-    let image = reader().decode()?;
+    let mut image = reader().decode()?;
+    if format == ImageFormat::Bmp {
+        image = with_bmp_alpha(&image, &bytes).unwrap_or(image);
+    }
     if !is_native {
         bytes.clear();
         image.write_to(Cursor::new(&mut bytes), ImageFormat::Png)?;
     }
     Ok((ImageFormat::Png, bytes, opacity(&image)))
+}
+
+/// MMD takes the fourth byte of a plain 32-bit BMP as alpha, where the format calls it padding. `None` for other kinds of
+/// BMP, and where that byte is 0 throughout, as it is when it really is padding.
+fn with_bmp_alpha(image: &DynamicImage, file: &[u8]) -> Option<DynamicImage> {
+    const ONE_PLANE_OF_32_BITS: u32 = 32 << 16 | 1;
+    const UNCOMPRESSED: u32 = 0;
+    let field = |at: usize| Some(u32::from_le_bytes(*file.get(at..)?.first_chunk()?));
+    let (pixels_at, height, depth, compression) = (field(10)?, field(22)?, field(26)?, field(30)?);
+    if depth != ONE_PLANE_OF_32_BITS || compression != UNCOMPRESSED {
+        return None;
+    }
+    let (mut image, stored) = (image.to_rgba8(), file.get(pixels_at as usize..)?.as_chunks::<4>().0);
+    let (width, last_row) = (image.width() as usize, image.height().checked_sub(1)?);
+    let is_top_down = height.cast_signed() < 0;
+    for (x, y, pixel) in image.enumerate_pixels_mut() {
+        let row = if is_top_down { y } else { last_row - y };
+        pixel[3] = stored.get(row as usize * width + x as usize)?[3];
+    }
+    image.pixels().any(|pixel| pixel[3] > 0).then(|| image.into())
 }
 
 fn opacity(image: &DynamicImage) -> Option<GrayImage> {
