@@ -35,6 +35,7 @@
 //! writes keys.
 
 pub mod batch;
+pub mod body;
 pub mod clip;
 mod document;
 pub mod edit;

@@ -1,23 +1,11 @@
 //! Either kind of body, for callers that take whatever a skeleton turns out to be.
 
-use super::{
-    Creature, CreatureMotion, CreatureRetargeter, Footing, Humanoid, Motion, Posed, RetargetOptions, Retargeted,
-    Retargeter,
-};
+use super::{CreatureMotion, CreatureRetargeter, Footing, Motion, Posed, RetargetOptions, Retargeted, Retargeter};
+use crate::body::{Body, either};
 use crate::clip::Clip;
-use crate::math::Quat;
 use crate::rig::{JointId, Rig};
 use crate::solve::{Contact, Poses};
 use crate::{Error, Result};
-
-/// What was found in a skeleton.
-#[derive(Debug, Clone)]
-pub enum Body {
-    /// A person, or something built like one.
-    Humanoid(Box<Humanoid>),
-    /// Anything else with a spine.
-    Creature(Box<Creature>),
-}
 
 /// A solved source clip of a [`Body`], analysed for retargeting.
 #[derive(Debug, Clone)]
@@ -37,65 +25,8 @@ pub enum BodyRetargeter<'a> {
     Creature(CreatureRetargeter<'a>),
 }
 
-/// The same expression for both variants of an enum.
-macro_rules! either {
-    ($value:expr, $it:ident => $result:expr) => {
-        match $value {
-            Self::Humanoid($it) => $result,
-            Self::Creature($it) => $result,
-        }
-    };
-}
-
 fn mismatch() -> Error {
     Error::new("a humanoid's clip does not play on a creature, nor a creature's on a humanoid")
-}
-
-impl Body {
-    /// The humanoid, if it is one.
-    pub fn humanoid(&self) -> Option<&Humanoid> {
-        if let Self::Humanoid(body) = self { Some(body) } else { None }
-    }
-
-    /// The creature, if it is one.
-    pub fn creature(&self) -> Option<&Creature> {
-        if let Self::Creature(body) = self { Some(body) } else { None }
-    }
-
-    /// The skeleton.
-    pub fn rig(&self) -> &Rig {
-        either!(self, body => body.rig())
-    }
-
-    /// Turns +Y onto its up and +Z onto the way that it faces, in the rig's world.
-    pub fn axes(&self) -> Quat {
-        either!(self, body => super::view::Figure::axes(&**body))
-    }
-
-    /// The level of its soles at rest, along its up axis.
-    pub fn floor(&self) -> f32 {
-        either!(self, body => body.floor())
-    }
-
-    /// Whether it can play the clips of `source`.
-    pub fn suits(&self, source: &Self) -> bool {
-        match (self, source) {
-            (Self::Humanoid(_), Self::Humanoid(_)) => true,
-            (Self::Creature(own), Self::Creature(source)) => own.suits(source),
-            _ => false,
-        }
-    }
-
-    /// The lowest joint that carries the whole body.
-    pub(crate) fn carrier(&self) -> JointId {
-        either!(self, body => body.carrier())
-    }
-
-    /// The joint that takes travel under [`Travel::Root`](super::Travel::Root): the top of the skeleton, above the hips.
-    pub(crate) fn root(&self, in_skin: impl Fn(JointId) -> bool) -> Option<JointId> {
-        let mut above = self.rig().lineage(self.carrier()).skip(1);
-        above.clone().filter(|&joint| in_skin(joint)).last().or_else(|| above.next())
-    }
 }
 
 impl<'a> BodyMotion<'a> {

@@ -2,9 +2,9 @@
 //!
 //! These become the target's preferred rotations.
 
-use super::humanoid::{Humanoid, Limb};
 use super::turns::{Recipe, Turns};
-use super::view::View;
+use crate::body::humanoid::{Humanoid, Limb};
+use crate::body::view::View;
 use crate::math::{
     Frames, Lanes, Quat, Vec3, Wide, about, arc, roll_to_share, smoothstep, splat, twist_between, unit_or,
 };

@@ -5,9 +5,9 @@
 use simba::simd::{SimdPartialOrd, SimdValue};
 
 use super::Draft;
-use super::blob::{PlacedBlob, Vicinity};
-use super::shape::Shape;
-use super::view::View;
+use crate::body::blob::{PlacedBlob, Vicinity};
+use crate::body::shape::Shape;
+use crate::body::view::View;
 use crate::math::{Frames, Lanes, Quat, Transform, Vec3, Wide, arc, blend, normalized, splat};
 use crate::parallel;
 use crate::rig::Side;

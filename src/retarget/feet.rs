@@ -4,9 +4,9 @@ use simba::simd::{SimdComplexField, SimdValue};
 
 use super::Draft;
 use super::motion::{ground_steps, is_shallow};
-use super::sole::FootPose;
 use super::stance::{Stance, hold};
-use super::view::View;
+use crate::body::sole::FootPose;
+use crate::body::view::View;
 use crate::math::{
     Frames, LANES, Lanes, Quat, Vec3, Wide, about, arc, blend, smoothstep, splat, twist_between, unit_or,
 };

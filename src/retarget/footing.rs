@@ -1,10 +1,10 @@
 //! Measuring how well solved feet keep to the ground.
 
 use super::motion::{FootMotion, Motion, ground_steps, is_shallow};
-use super::sole::{FootTrack, Sole};
 use super::terrain::Terrain;
 use super::timeline::Timeline;
-use super::view::View;
+use crate::body::sole::{FootTrack, Sole};
+use crate::body::view::View;
 use crate::math::{Frames, Lanes, Vec3, Wide, splat};
 use crate::rig::Side;
 

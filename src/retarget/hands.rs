@@ -46,7 +46,7 @@ impl Draft<'_> {
                 return [Vec3::zeros(); 2];
             }
             let mut goals = [0, 1].map(|side| wrists[side].blocks()[block] + moved(side));
-            let reach = |arm: &super::humanoid::Limb| {
+            let reach = |arm: &crate::body::humanoid::Limb| {
                 let preferred = (view.tip(arm, block) - view.position(arm.upper, block)).norm();
                 preferred * splat(SLACK_KEPT) + splat(arm.length * (1.0 - SLACK_KEPT))
             };

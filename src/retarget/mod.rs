@@ -13,7 +13,6 @@
 //!
 //! A [`Creature`] is any other body. It has a motion and a retargeter of its own, and [`Body`] stands for either.
 
-mod blob;
 mod body;
 mod carry;
 mod creature;
@@ -23,31 +22,24 @@ mod footing;
 mod ground;
 mod hands;
 mod hips;
-mod humanoid;
-pub mod mapping;
 mod motion;
 mod normalized;
 mod pins;
 mod reach;
-mod reference;
-mod shape;
-mod sole;
 mod stance;
 mod stilts;
-mod subject;
 mod target;
 mod terrain;
 mod timeline;
 mod touch;
 mod travel;
 mod turns;
-mod view;
 
-pub use body::{Body, BodyMotion, BodyRetargeter};
-pub use creature::{Anatomy, BodyChain, Creature, CreatureMotion, CreatureRetargeter};
+pub use crate::body::{Anatomy, Body, BodyChain, Creature, Humanoid, mapping};
+pub use body::{BodyMotion, BodyRetargeter};
+pub use creature::{CreatureMotion, CreatureRetargeter};
 pub use footing::Footing;
 pub use ground::Ground;
-pub use humanoid::Humanoid;
 pub use motion::Motion;
 pub use normalized::{Normalized, Posed};
 pub use pins::{Held, Pin};
@@ -58,8 +50,8 @@ use self::terrain::Terrain;
 use self::timeline::Timeline;
 use self::travel::Journey;
 use self::turns::{Recipe, Turns};
-use self::view::{Seen, View};
 use crate::Result;
+use crate::body::view::{Seen, View};
 use crate::clip::{Clip, Goal, PointTrack, RotationTrack, ScalarTrack, Timing};
 use crate::math::{Frames, Transform, Vec3, Wide, transform};
 use crate::rig::{ChainId, JointId, Limit, Rig};

@@ -7,12 +7,12 @@ use std::sync::OnceLock;
 
 use simba::simd::SimdValue;
 
-use super::humanoid::Humanoid;
-use super::sole::FootTrack;
 use super::stance::{self, Sample, Stance};
 use super::timeline::Timeline;
 use super::touch::Touches;
-use super::view::{Figure, Seen, View};
+use crate::body::humanoid::Humanoid;
+use crate::body::sole::FootTrack;
+use crate::body::view::{Figure, Seen, View};
 use crate::clip::{Clip, Timing};
 use crate::math::{Frames, LANES, Lanes, Vec3, Wide, smoothstep, splat};
 use crate::parallel;

@@ -3,9 +3,9 @@
 
 use std::collections::BTreeMap;
 
-use super::humanoid::Humanoid;
-use super::view::{Seen, View};
 use super::{Motion, Retargeted, Retargeter};
+use crate::body::humanoid::Humanoid;
+use crate::body::view::{Seen, View};
 use crate::clip::{Clip, PointTrack, RotationTrack};
 use crate::math::{Placed, Quat, Vec3, Wide, splat, transform};
 use crate::rig::{Bone, Joint, JointId, Segment, Side};

@@ -3,8 +3,8 @@
 use simba::simd::SimdValue;
 
 use super::feet::FootPlan;
-use super::view::View;
 use super::{Draft, LimbGoal};
+use crate::body::view::View;
 use crate::math::{Frames, Lanes, Placed, Quat, Transform, Vec3, Wide, angle_between, arc, power, splat, unit_or};
 use crate::rig::{Bone, Side};
 

@@ -3,8 +3,8 @@
 use simba::simd::{SimdComplexField, SimdRealField, SimdValue};
 
 use super::Draft;
-use super::sole::FootPose;
 use super::terrain::Terrain;
+use crate::body::sole::FootPose;
 use crate::math::{Frames, Lanes, Vec3, Wide, arc, smoothstep, splat};
 use crate::rig::Side;
 

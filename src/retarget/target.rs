@@ -1,9 +1,9 @@
 //! The rig that retargeted clips are solved on: the joints of a character that matter, in figure
 //! space, with a chain for each hinged limb.
 
-use super::humanoid::{Humanoid, Limb};
 use super::turns::Recipe;
 use crate::Result;
+use crate::body::humanoid::{Humanoid, Limb};
 use crate::math::{Placed, Quat, Transform, Vec3, transform};
 use crate::rig::{Bone, ChainId, Joint, JointId, Limit, Rig, Shown, Side, Step};
 

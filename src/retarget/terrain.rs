@@ -9,7 +9,7 @@ use super::Draft;
 use super::feet::FootPlan;
 use super::ground::Ground;
 use super::motion::ground_steps;
-use super::sole::{FootPose, Sole};
+use crate::body::sole::{FootPose, Sole};
 use crate::math::{Frames, LANES, Lanes, Placed, Quat, Transform, Vec3, Wide, arc, blend, smoothstep, splat};
 use crate::rig::Side;
 

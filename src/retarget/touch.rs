@@ -18,11 +18,11 @@ const PASSING: f32 = 0.7;
 /// A hand near one part of the body.
 #[derive(Debug, Clone)]
 pub(super) struct BodyTouch {
-    /// An index into [`Shape::touchable`](super::shape::Shape::touchable).
+    /// An index into [`Shape::touchable`](crate::body::shape::Shape::touchable).
     pub part: usize,
     /// How firmly, from 0 to 1.
     pub weight: Frames<Wide>,
-    /// Where, in the space of [`Blob::to_unit`](super::blob::Blob::to_unit).
+    /// Where, in the space of [`Blob::to_unit`](crate::body::blob::Blob::to_unit).
     pub direction: Frames<Vec3<Wide>>,
     /// From the surface to the hand's own.
     pub gap: Frames<Wide>,

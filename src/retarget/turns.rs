@@ -1,6 +1,6 @@
 //! A target's preferred rotations, while a clip is being made for it.
 
-use super::view::{Figure, View};
+use crate::body::view::{Figure, View};
 use crate::clip::{Clip, RotationTrack};
 use crate::math::{Frames, Quat, Wide, blend, splat};
 use crate::parallel;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 /// Each may use only those before it.
-const ORDER: &str = "error names toml_file parallel math rig clip solve document script follow wheel mannequin \
+const ORDER: &str = "error names toml_file parallel math rig clip solve body document script follow wheel mannequin \
                      retarget edit profile import export review batch";
 
 #[test]

@@ -2,16 +2,16 @@
 
 use simba::simd::SimdValue;
 
-use super::{Creature, SPINE};
+use crate::body::creature::{Creature, SPINE};
+use crate::body::sole::FootTrack;
+use crate::body::view::{Seen, View};
 use crate::clip::Clip;
 use crate::math::{Frames, LANES, Lanes, Quat, Vec3, Wide, smoothstep, splat, twist_between};
 use crate::retarget::Footing;
 use crate::retarget::motion::{
     FootMotion, RawFoot, SLIP_SHARE, SLOWEST, closure, contacts, ground_steps, median, stays_in_place,
 };
-use crate::retarget::sole::FootTrack;
 use crate::retarget::timeline::Timeline;
-use crate::retarget::view::{Seen, View};
 use crate::solve::{Contact, Poses};
 
 /// In a cycle that runs in place, a planted paw's speed may differ from the ground's by this share.

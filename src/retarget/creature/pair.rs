@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::leg::Leg;
-use super::{BodyChain, Creature, NECK, SPINE, listed};
+use crate::body::creature::leg::Leg;
+use crate::body::creature::{BodyChain, Creature, NECK, SPINE, listed};
 use crate::retarget::turns::Recipe;
 use crate::rig::JointId;
 use crate::{Error, Result};

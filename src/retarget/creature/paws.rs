@@ -2,8 +2,8 @@
 
 use simba::simd::{SimdComplexField, SimdValue};
 
-use super::leg::Leg;
 use super::retargeter::Draft;
+use crate::body::creature::leg::Leg;
 use crate::math::{Frames, LANES, Lanes, Placed, Transform, Vec3, Wide, arc, blend, smoothstep, splat, transform};
 use crate::parallel;
 use crate::retarget::motion::{FootMotion, ground_steps, is_shallow};

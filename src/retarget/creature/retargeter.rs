@@ -5,18 +5,19 @@
 //! 3. The body sinks and pitches where a leg would fall short, and rises where it would be in the floor.
 //! 4. The solver bends the legs. Wherever the mesh of a paw ends up in the floor, it is lifted and solved again.
 
-use super::leg::Leg;
+use super::CreatureMotion;
 use super::pair::Pairing;
 use super::paws::PawPlan;
-use super::{Creature, CreatureMotion};
 use crate::Result;
+use crate::body::Creature;
+use crate::body::creature::leg::Leg;
+use crate::body::view::{Seen, View};
 use crate::clip::{Clip, Goal, PointTrack};
 use crate::math::{Frames, Placed, Vec3, Wide, splat};
 use crate::retarget::motion::contacts;
 use crate::retarget::target::Framework;
 use crate::retarget::travel::Journey;
 use crate::retarget::turns::Turns;
-use crate::retarget::view::{Seen, View};
 use crate::retarget::{Footing, RetargetOptions, Retargeted};
 use crate::rig::{Chain, JointId, Rig, Rules, Step};
 use crate::solve::{Poses, solve};

@@ -2,11 +2,11 @@
 
 use simba::simd::SimdComplexField;
 
-use super::hull::Hull;
 use super::paws::PawPlan;
 use super::retargeter::Draft;
-use super::{NECK, SPINE, TAIL};
 use crate::Result;
+use crate::body::creature::hull::Hull;
+use crate::body::creature::{NECK, SPINE, TAIL};
 use crate::math::{Frames, Lanes, Quat, Vec3, Wide, about, smoothstep, splat, unit_or};
 use crate::retarget::motion::is_shallow;
 use crate::rig::JointId;

@@ -4,7 +4,7 @@ use crate::rig::{Finger, Rig, Side};
 
 /// A part of the body, as vaguely as names mean it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(in crate::retarget) enum Part {
+pub(crate) enum Part {
     /// The pelvis or a thigh.
     Hip,
     Spine,
@@ -61,7 +61,7 @@ impl Part {
 
 /// All that one name says.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(in crate::retarget) struct Hint {
+pub(crate) struct Hint {
     pub part: Option<Part>,
     pub side: Option<Side>,
     pub twist: bool,

@@ -1,7 +1,7 @@
 //! The plane between a skeleton's left and its right, and each joint's mirror image in it.
 
+use crate::body::mapping::Skeleton;
 use crate::math::{Vec3, about, perpendicular};
-use crate::retarget::mapping::Skeleton;
 use crate::rig::JointId;
 
 /// A joint with more children than this is a scene's, and none of them are paired.

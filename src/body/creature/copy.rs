@@ -1,8 +1,8 @@
 //! A copy of a source's skeleton that does not stand at rest, as one made from a take's offsets does not.
 
 use super::{Anatomy, Creature};
+use crate::body::mapping::Evidence;
 use crate::math::{Placed, Transform, Vec3, angle_between, transform};
-use crate::retarget::mapping::Evidence;
 use crate::rig::{Joint, JointId, Rig, SkinVertex};
 
 /// A copy whose joints rest on average further than this from the source's does not stand as it does.

@@ -12,7 +12,7 @@ const FINE: usize = 200;
 const COARSE: usize = 32;
 
 #[derive(Debug, Clone, Default)]
-pub(super) struct Hull {
+pub(crate) struct Hull {
     /// The joints that move it.
     pub joints: Vec<JointId>,
     /// For each vertex, places in `joints`, each with its weight and the vertex in that joint's frame.

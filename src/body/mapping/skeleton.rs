@@ -11,7 +11,7 @@ const SAMPLES: usize = 2048;
 const GIVEN: f32 = 30.0;
 
 #[derive(Debug, Clone, Default)]
-pub(in crate::retarget) struct Node {
+pub(crate) struct Node {
     pub position: Vec3,
     pub parent: Option<JointId>,
     /// Those that are bones or tips.
@@ -40,7 +40,7 @@ pub(in crate::retarget) struct Node {
     pub far_end: Vec3,
 }
 
-pub(in crate::retarget) struct Skeleton<'a> {
+pub(crate) struct Skeleton<'a> {
     pub rig: &'a Rig,
     pub nodes: Vec<Node>,
     /// Whether skin weights are known, so that a joint without any is telling.

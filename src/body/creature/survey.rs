@@ -1,11 +1,11 @@
 //! A skeleton and its mesh in figure space, with the facts that its parts are told by.
 
 use super::leg::Leg;
+use crate::body::mapping::{Evidence, Skeleton};
 use crate::math::{Quat, Vec3};
-use crate::retarget::mapping::{Evidence, Skeleton};
 use crate::rig::{JointId, SkinVertex};
 
-pub(super) struct Survey<'a> {
+pub(crate) struct Survey<'a> {
     pub skeleton: &'a Skeleton<'a>,
     pub axes: Quat,
     pub opposites: Vec<JointId>,

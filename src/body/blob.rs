@@ -8,7 +8,7 @@ use crate::rig::JointId;
 
 /// An upright capsule of elliptic section that a joint carries, with its axes along the figure's in the reference pose.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Blob {
+pub(crate) struct Blob {
     pub joint: JointId,
     /// From the joint.
     pub centre: Vec3,
@@ -74,14 +74,14 @@ impl Blob {
 }
 
 /// Where a blob is on one block, in the form that tests many points fastest.
-pub(super) struct PlacedBlob {
+pub(crate) struct PlacedBlob {
     to_own_axes: Matrix3<Wide>,
     centre: Vec3<Wide>,
 }
 
 /// A blob with some room around it.
 #[derive(Clone, Copy)]
-pub(super) struct Vicinity {
+pub(crate) struct Vicinity {
     shaft: Wide,
     per_radius: Vec3<Wide>,
 }

@@ -13,7 +13,7 @@ use crate::rig::{Bone, JointId, Rig, Side, SkinVertex};
 const FEWEST_VERTICES: usize = 8;
 
 /// A mesh's vertices in figure space, sorted by the joint of the body that they belong to.
-pub(super) struct Flesh<'a> {
+pub(crate) struct Flesh<'a> {
     pub vertices: &'a [SkinVertex],
     pub to_figure: Quat,
     pub is_approximate: bool,
@@ -73,7 +73,7 @@ impl<'a> Flesh<'a> {
 }
 
 #[derive(Debug, Clone, Default)]
-pub(super) struct Shape {
+pub(crate) struct Shape {
     /// The level of the soles at rest.
     pub floor: f32,
     pub soles: [Sole; 2],

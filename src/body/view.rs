@@ -10,7 +10,7 @@ use crate::rig::{JointId, Side};
 use crate::solve::Poses;
 
 /// What a view needs to know of a body.
-pub(super) trait Figure: Sync {
+pub(crate) trait Figure: Sync {
     /// From figure space to its rig's world.
     fn axes(&self) -> Quat;
     /// A joint's rotation in the reference pose.
@@ -35,7 +35,7 @@ impl Figure for Humanoid {
 
 /// Reads the poses of a body, block by block. Joints are those of the body's own skeleton.
 #[derive(Debug)]
-pub(super) struct View<'a, B = Humanoid> {
+pub(crate) struct View<'a, B = Humanoid> {
     pub body: &'a B,
     pub poses: &'a Poses,
     pub seen: Seen<'a>,
@@ -50,7 +50,7 @@ impl<B> Clone for View<'_, B> {
 impl<B> Copy for View<'_, B> {}
 
 #[derive(Debug, Clone, Copy)]
-pub(super) enum Seen<'a> {
+pub(crate) enum Seen<'a> {
     /// The poses are of the body's own skeleton.
     Directly,
     /// The same in a mirror. This has the opposite of each joint.

@@ -3,16 +3,16 @@
 use super::Creature;
 use super::hull::Hull;
 use super::survey::Survey;
+use crate::body::sole::{FootJoints, FootPose, FootTrack, Sole};
+use crate::body::view::View;
 use crate::math::{Placed, Quat, Transform, Vec3, Wide, splat, unit_or};
-use crate::retarget::sole::{FootJoints, FootPose, FootTrack, Sole};
-use crate::retarget::view::View;
 use crate::rig::JointId;
 
 /// A last joint above this share of its leg's height is a knee, with the shin still to come.
 const HIGHEST_ANKLE: f32 = 0.4;
 
 #[derive(Debug, Clone)]
-pub(super) struct Leg {
+pub(crate) struct Leg {
     /// Its place among the creature's chains.
     pub chain: usize,
     /// The joint of the spine that it hangs from, and the bones between that and the leg.
@@ -120,23 +120,23 @@ fn far_end(survey: &Survey, last: JointId) -> Vec3 {
 }
 
 impl<'a> View<'a, Creature> {
-    pub(super) fn centre(&self, block: usize) -> Vec3<Wide> {
+    pub(crate) fn centre(&self, block: usize) -> Vec3<Wide> {
         let anchors = self.body.anchors();
         anchors.clone().map(|joint| self.position(joint, block)).sum::<Vec3<Wide>>()
             / splat::<Wide>(anchors.count() as f32)
     }
 
     /// Where a leg's own bones put its tip.
-    pub(super) fn leg_tip(&self, leg: &Leg, block: usize) -> Vec3<Wide> {
+    pub(crate) fn leg_tip(&self, leg: &Leg, block: usize) -> Vec3<Wide> {
         self.joint(leg.shin(), block).place(splat(leg.tip - self.body.at_rest(leg.shin())))
     }
 
-    pub(super) fn paw(&self, leg: &Leg, block: usize) -> FootPose {
+    pub(crate) fn paw(&self, leg: &Leg, block: usize) -> FootPose {
         let ankle = leg.paw.map_or_else(|| self.leg_tip(leg, block), |paw| self.position(paw, block));
         FootPose { ankle, turns: leg.parts().map(|joint| self.turn(joint, block)) }
     }
 
-    pub(super) fn paw_track(&self, leg: &'a Leg) -> FootTrack<'a> {
+    pub(crate) fn paw_track(&self, leg: &'a Leg) -> FootTrack<'a> {
         let Creature { floor, size, .. } = *self.body;
         let poses = (0..self.poses.timing().blocks()).map(|block| self.paw(leg, block)).collect();
         let ball = leg.toes.map_or(Vec3::zeros(), |toes| self.body.at_rest(toes) - leg.tip);

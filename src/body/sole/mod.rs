@@ -5,7 +5,7 @@ mod fit;
 use nalgebra::Matrix3;
 use simba::simd::{SimdComplexField, SimdPartialOrd, SimdValue};
 
-pub(super) use self::fit::FootJoints;
+pub(crate) use self::fit::FootJoints;
 use crate::math::{Frames, LANES, Lanes, Quat, Vec3, Wide, splat, up_within};
 
 /// The most points in a sole.
@@ -15,7 +15,7 @@ const BALL_LIKING: f32 = 25.0;
 
 /// Where a foot is. The rotations are turns from the reference pose.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct FootPose {
+pub(crate) struct FootPose {
     pub ankle: Vec3<Wide>,
     /// Of the foot, the toes and the shin.
     pub turns: [Quat<Wide>; 3],
@@ -40,7 +40,7 @@ impl FootPose {
 }
 
 /// One foot through a whole clip.
-pub(super) struct FootTrack<'a> {
+pub(crate) struct FootTrack<'a> {
     pub sole: &'a Sole,
     /// By block.
     pub poses: Vec<FootPose>,
@@ -68,7 +68,7 @@ fn rows(matrices: &[Matrix3<Wide>; 3], axis: usize) -> [Vec3<Wide>; 3] {
 }
 
 #[derive(Debug, Clone, Default)]
-pub(super) struct Sole {
+pub(crate) struct Sole {
     /// Each with the number of its offsets that are in use.
     points: Vec<(Point, usize)>,
     /// More of its vertices, spread evenly, for ground that is not flat.

@@ -4,12 +4,13 @@
 //! stands along +Y and faces +Z.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::mapping::{BoneMap, Evidence, Unmapped, map_bones};
 use super::reference;
 use super::shape::{Flesh, Shape};
 use crate::math::{Placed, Quat, Transform, Vec3, transform, unit_or};
-use crate::rig::{Bone, Chain, JointId, Rig, STANDARD_LEG, Shown, Side};
+use crate::rig::{Bone, Chain, JointId, Rig, STANDARD_LEG, Shown, Side, SkinVertex};
 
 /// Thigh plus shin, as a share of the height of the hip joints.
 const LEG_SHARE_OF_HIP_HEIGHT: f32 = 0.88;
@@ -44,29 +45,32 @@ impl Limb {
 /// A skeleton, mapped and measured once, as the source or the target of any number of clips.
 #[derive(Debug, Clone)]
 pub struct Humanoid {
-    pub(super) rig: Rig,
-    pub(super) map: BoneMap,
+    pub(crate) rig: Rig,
+    pub(crate) map: BoneMap,
     /// Each joint's transform at rest.
-    pub(super) rest: Vec<Transform>,
+    pub(crate) rest: Vec<Transform>,
     /// The turn that each bone adds to its parent's on the way from rest to the reference pose, a T-pose.
-    pub(super) bone_turns: BTreeMap<Bone, Quat>,
+    pub(crate) bone_turns: BTreeMap<Bone, Quat>,
     /// Each joint's whole turn from rest to the reference pose.
-    pub(super) to_reference: Vec<Quat>,
+    pub(crate) to_reference: Vec<Quat>,
     /// Each joint's rotation in the reference pose.
     reference_rotations: Vec<Quat>,
     /// The lowest joint that carries the whole body.
-    pub(super) carrier: JointId,
+    pub(crate) carrier: JointId,
     /// The hips, then each joint up to the chest.
-    pub(super) torso: Vec<JointId>,
+    pub(crate) torso: Vec<JointId>,
     /// The joints between the chest and the head.
-    pub(super) neck: Vec<JointId>,
-    pub(super) arms: [Limb; 2],
-    pub(super) legs: [Limb; 2],
+    pub(crate) neck: Vec<JointId>,
+    pub(crate) arms: [Limb; 2],
+    pub(crate) legs: [Limb; 2],
     /// The foot stands in for toes that it lacks.
     toes: [JointId; 2],
     /// Its leg's length over the standard leg's.
-    pub(super) size: f32,
-    pub(super) shape: Shape,
+    pub(crate) size: f32,
+    pub(crate) shape: Shape,
+    /// Its mesh at rest, in figure space.
+    #[allow(dead_code)]
+    pub(crate) skin: Arc<[SkinVertex]>,
 }
 
 impl Humanoid {
@@ -105,6 +109,11 @@ impl Humanoid {
             reference_rotations: to_reference.iter().zip(&rest).map(|(turn, rest)| turn * rest.rotation).collect(),
             rig: rig.clone(),
             shape: Shape::default(),
+            skin: evidence
+                .vertices
+                .iter()
+                .map(|vertex| SkinVertex { position: to_figure.place(vertex.position), ..*vertex })
+                .collect(),
             map,
             rest,
             bone_turns,
@@ -167,41 +176,41 @@ impl Humanoid {
     }
 
     /// A chain that folds a limb about its hinge. Its `links` and `tip` are those of the rig that it is for.
-    pub(super) fn chain(&self, limb: &Limb, name: Bone, links: Vec<JointId>, tip: JointId) -> Chain {
+    pub(crate) fn chain(&self, limb: &Limb, name: Bone, links: Vec<JointId>, tip: JointId) -> Chain {
         Chain {
             axis: Some(self.reference_rotation(limb.upper).inverse() * limb.hinge),
             ..Chain::new(name.to_string(), links, tip)
         }
     }
 
-    pub(super) fn bone(&self, bone: Bone) -> Option<JointId> {
+    pub(crate) fn bone(&self, bone: Bone) -> Option<JointId> {
         self.map.bones.get(&bone).copied()
     }
 
-    pub(super) fn chest(&self) -> JointId {
+    pub(crate) fn chest(&self) -> JointId {
         self.torso[self.torso.len() - 1]
     }
 
-    pub(super) fn toes(&self, side: Side) -> JointId {
+    pub(crate) fn toes(&self, side: Side) -> JointId {
         self.toes[side as usize]
     }
 
-    pub(super) fn at_rest(&self, joint: JointId) -> Vec3 {
+    pub(crate) fn at_rest(&self, joint: JointId) -> Vec3 {
         self.rest[joint].position()
     }
 
     /// Halfway between the tops of a pair of limbs, at rest.
-    pub(super) fn between(&self, limbs: &[Limb; 2]) -> Vec3 {
+    pub(crate) fn between(&self, limbs: &[Limb; 2]) -> Vec3 {
         (self.at_rest(limbs[0].upper) + self.at_rest(limbs[1].upper)) / 2.0
     }
 
     /// A joint's rotation in the reference pose.
-    pub(super) fn reference_rotation(&self, joint: JointId) -> Quat {
+    pub(crate) fn reference_rotation(&self, joint: JointId) -> Quat {
         self.reference_rotations[joint]
     }
 
     /// A point of the rest pose, as an offset from the joint that carries it in the reference pose.
-    pub(super) fn offset_from(&self, joint: JointId, point: Vec3) -> Vec3 {
+    pub(crate) fn offset_from(&self, joint: JointId, point: Vec3) -> Vec3 {
         self.to_reference[joint] * (point - self.at_rest(joint))
     }
 }

@@ -7,8 +7,8 @@
 use super::survey::Survey;
 use super::symmetry::Symmetry;
 use super::{Anatomy, BodyChain, NECK, SPINE, TAIL, joints_of};
+use crate::body::mapping::{Evidence, Part, Skeleton};
 use crate::math::{Quat, Vec3};
-use crate::retarget::mapping::{Evidence, Part, Skeleton};
 use crate::rig::{JointId, Side};
 use crate::wheel::free_axle;
 

@@ -3,9 +3,9 @@
 use simba::simd::{SimdPartialOrd, SimdValue};
 
 use super::{MOST_POINTS, Point, Sole, coordinate};
+use crate::body::humanoid::Humanoid;
+use crate::body::shape::Flesh;
 use crate::math::{Frames, LANES, Lanes, Quat, Vec3, Wide, about};
-use crate::retarget::humanoid::Humanoid;
-use crate::retarget::shape::Flesh;
 use crate::rig::{JointId, Rig, Side, SkinVertex};
 
 // Lengths are metres on a standard leg.
@@ -17,7 +17,7 @@ const TOUCHING: f32 = 0.005;
 const RIGID: f32 = 0.001;
 
 /// A foot at rest, in figure space.
-pub(in crate::retarget) struct FootJoints {
+pub(crate) struct FootJoints {
     /// The foot and the toes. They are the same if it has no toes.
     pub joints: [JointId; 2],
     pub ankle: Vec3,
