@@ -1,5 +1,7 @@
 //! Making names unique, and safe to use for files.
 
+pub(crate) mod extensions;
+
 use std::collections::{HashMap, HashSet};
 
 /// Gives `_2`, `_3` and so on to each of `names` that is `taken` or that an earlier one has.
@@ -23,6 +25,15 @@ pub(crate) fn make_unique<'a>(
             }
         };
     }
+}
+
+/// The names of a file's clips. One that has none, or only what exporters call any, takes the file's `stem`.
+pub(crate) fn clip_names(given: Vec<Option<String>>, stem: &str) -> Vec<String> {
+    let is_telling = |name: &String| !name.trim().is_empty() && !name.eq_ignore_ascii_case("animation");
+    let given: Vec<_> = given.into_iter().map(|name| name.filter(is_telling)).collect();
+    let several = given.iter().filter(|name| name.as_ref().is_none_or(|name| name == stem)).count() > 1;
+    let stand_in = |index: usize| if several { format!("{stem}_{index}") } else { stem.to_owned() };
+    given.into_iter().enumerate().map(|(index, name)| name.unwrap_or_else(|| stand_in(index))).collect()
 }
 
 /// The most bytes of a name that go into a file name, leaving room for a second name and a suffix.

@@ -6,17 +6,17 @@ use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::bank::Bank;
-use super::files::Inputs;
+use super::destination::Destination;
+use super::gltf::GltfFiles;
 use super::job::{Job, Progress};
 use super::report::Notes;
 use super::run::run;
+use super::unused::no_effect;
 use super::vrma::VrmAnimations;
 use crate::export::{Family, Tolerance};
+use crate::names::extensions::names_a_file;
 use crate::review::Quality;
 use crate::{Error, Result, Warning};
-
-/// An output with one of these extensions is meant as a file, and a folder of that name would be a surprise.
-const NOT_WRITTEN: [&str; 8] = ["fbx", "bvh", "dae", "blend", "vmd", "pmx", "png", "gif"];
 
 /// Where and how baked clips are written.
 #[derive(Debug, Clone, PartialEq, serde::Deserialize)]
@@ -35,6 +35,8 @@ pub struct BakeOptions {
     pub split: bool,
     /// Whether files hold only the skeleton and the new animations.
     pub no_mesh: bool,
+    /// Whether the clips that an existing output has are kept in it.
+    pub add: bool,
     /// Whether a folder gets a `.vrma` file for each clip.
     pub vrma: bool,
     /// The name or number of the rig family that a bank is made for, if not Ryo's.
@@ -58,6 +60,7 @@ impl BakeOptions {
             text: false,
             split: false,
             no_mesh: false,
+            add: false,
             vrma: false,
             family: None,
             bank_tolerance: Family::USUAL_TOLERANCE,
@@ -66,35 +69,16 @@ impl BakeOptions {
 
     /// The extension of the output, if it names one file.
     pub(super) fn named_file(&self) -> Option<&'static str> {
-        self.has_extension_among(["glb", "gltf", "vrm", "vrma", "motn"])
-    }
-
-    fn has_extension_among<const N: usize>(&self, known: [&'static str; N]) -> Option<&'static str> {
         let is_folder = self.output.to_string_lossy().ends_with(std::path::is_separator);
         let extension = self.output.extension().filter(|_| !is_folder)?;
-        known.into_iter().find(|known| extension.eq_ignore_ascii_case(known))
-    }
-
-    /// The output itself if it names a file, or else the file called `stem` in it. That is never an input.
-    pub(super) fn path_for(&self, stem: &str, extension: &str, partial: bool, inputs: &Inputs) -> Result<PathBuf> {
-        let mut path = if self.named_file().is_some() {
-            self.output.clone()
-        } else {
-            self.output.join(format!("{stem}.{extension}"))
-        };
-        inputs.refuse(&path)?;
-        if partial {
-            path.set_extension(format!("partial.{extension}"));
-            inputs.refuse(&path)?;
-        }
-        Ok(path)
+        ["glb", "gltf", "vrm", "vrma", "motn"].into_iter().find(|known| extension.eq_ignore_ascii_case(known))
     }
 
     fn check(&self) -> Result<()> {
         let (named, is_tolerable) = (self.named_file(), |tolerance: Tolerance| (0.0..=1.0).contains(&tolerance.0));
         let fault = if !is_tolerable(self.tolerance) || !is_tolerable(self.bank_tolerance) {
             "--tolerance must be from 0 to 1000 mm"
-        } else if self.has_extension_among(NOT_WRITTEN).is_some() && !self.output.is_dir() {
+        } else if named.is_none() && names_a_file(&self.output) {
             "-o names a format that `bake` does not write; use .glb, .gltf, .vrm, .vrma or .motn, or end a folder with /"
         } else if named.is_some_and(|extension| self.split || (self.text && extension != "gltf")) {
             "--split and --gltf need -o to be a folder"
@@ -102,6 +86,8 @@ impl BakeOptions {
             "--vrma needs -o to be a folder, and cannot go with --gltf"
         } else if self.family.is_some() && named != Some("motn") {
             "--family needs -o to be a .motn file"
+        } else if self.add && (self.vrma || named == Some("vrma")) {
+            "a .vrma holds one clip, so --add cannot keep others in it"
         } else {
             return Ok(());
         };
@@ -137,6 +123,8 @@ pub struct BakedFile {
     pub avatar: bool,
     /// The clips baked into it.
     pub clips: Vec<BakedClip>,
+    /// The clips that the file had before, and no longer has.
+    pub dropped: Vec<String>,
 }
 
 /// One animation of a file.
@@ -156,14 +144,32 @@ pub struct BakedClip {
 /// listed in the report's notes, and the rest is still written.
 pub fn bake(job: &Job, options: &BakeOptions, progress: Progress) -> Result<BakeReport> {
     options.check()?;
-    let (written, mut notes, _) = match options.named_file() {
-        Some("motn") => Bank::new(job, options).and_then(|(bank, job)| run(&job, &bank, progress)),
-        named if options.vrma || named == Some("vrma") => run(job, &VrmAnimations(options), progress),
-        _ => run(job, options, progress),
+    let destination = Destination::new(job, options);
+    let is_vrma = options.vrma || options.named_file() == Some("vrma");
+    let is_bank = options.named_file() == Some("motn");
+    let (written, mut notes, _) = if is_bank {
+        Bank::new(job, destination).and_then(|(bank, job)| run(&job, &bank, progress))
+    } else if is_vrma {
+        run(job, &VrmAnimations(destination), progress)
+    } else {
+        run(job, &GltfFiles(destination), progress)
     }?;
-    let (outputs, warnings): (Vec<Vec<_>>, Vec<_>) = written.into_iter().unzip();
-    let outputs: Vec<BakedFile> = outputs.into_iter().flatten().collect();
-    notes.warnings.extend(warnings.into_iter().flatten());
+    if options.no_mesh && (is_vrma || is_bank) {
+        notes.warnings.push(no_effect("--no-mesh", "this format never has a mesh"));
+    }
+    if options.split && is_vrma {
+        notes.warnings.push(no_effect("--split", "each clip has a .vrma of its own anyway"));
+    }
+    let mut outputs = Vec::new();
+    for (files, warnings) in written {
+        notes.warnings.extend(warnings);
+        for file in files {
+            match file {
+                Ok(file) => outputs.push(file),
+                Err(error) => notes.errors.push(error),
+            }
+        }
+    }
     for (file, clip) in outputs.iter().flat_map(|file| file.clips.iter().map(move |clip| (file, clip))) {
         let missed = clip.quality.pins_missed.iter().map(|pin| Error::new(pin.to_string()));
         notes.warnings.extend(missed.map(|warning| warning.in_clip(&clip.name).in_file(&file.path)));
@@ -174,4 +180,4 @@ pub fn bake(job: &Job, options: &BakeOptions, progress: Progress) -> Result<Bake
 }
 
 /// What became of one actor's clips.
-pub(super) type Written = (Vec<BakedFile>, Vec<Warning>);
+pub(super) type Written = (Vec<Result<BakedFile>>, Vec<Warning>);

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::job::Job;
 use super::reels::Reel;
 use super::report::Notes;
-use super::select::Selection;
+use super::select::{Selection, is_id};
 use crate::clip::{Clip, Span};
 use crate::edit::{Edit, Editor, Material, Piece};
 use crate::error::suggestion;
@@ -73,7 +73,8 @@ pub(super) fn find_clip(reels: &[Reel], name: &str) -> Result<Place> {
         let own_name = name.strip_prefix(&format!("{}:", super::files::name_of(source.path()))).unwrap_or(name);
         let find =
             |same: fn(&str, &str) -> bool| source.entries().iter().rposition(|entry| same(&entry.name, own_name));
-        Some((reel, find(str::eq).or_else(|| find(str::eq_ignore_ascii_case))?))
+        let by_id = || source.entries().iter().position(|entry| is_id(own_name, entry.id));
+        Some((reel, find(str::eq).or_else(|| find(str::eq_ignore_ascii_case)).or_else(by_id)?))
     });
     match named.collect::<Vec<_>>()[..] {
         [place] => Ok(place),
@@ -90,7 +91,8 @@ pub(super) fn find_clip(reels: &[Reel], name: &str) -> Result<Place> {
 /// Replaces the picked clips with edited ones, and adds the job's sequences.
 pub(super) fn apply(job: &Job, reels: &mut [Reel], notes: &mut Notes) {
     let (fade, mut orders) = (job.fade.unwrap_or(FADE), Vec::new());
-    let name_of = |(reel, entry): Place| reels[reel].source.entries()[entry].name.clone();
+    let entry_at = |(reel, entry): Place| &reels[reel].source.entries()[entry];
+    let name_of = |place: Place| entry_at(place).name.clone();
     let picked: Vec<Place> = reels
         .iter()
         .enumerate()
@@ -101,7 +103,9 @@ pub(super) fn apply(job: &Job, reels: &mut [Reel], notes: &mut Notes) {
         // Patterns give the order, and may name a clip twice.
         let selections = job.select.chunks(1).chain(job.select.is_empty().then_some(&[][..])).map(Selection::new);
         let selections: Vec<_> = selections.collect();
-        let places = selections.iter().flat_map(|one| picked.iter().filter(|&&place| one.picks(&name_of(place))));
+        let places = selections
+            .iter()
+            .flat_map(|one| picked.iter().filter(|&&place| one.picks_clip(&entry_at(place).name, entry_at(place).id)));
         let parts: Vec<_> = places.map(|&place| (place, &job.edit)).collect();
         let names: Vec<_> = parts.iter().take(5).map(|&(place, _)| name_of(place)).collect();
         orders.push(Ok(Order { name: names.join("+"), parts, fade }));

@@ -51,7 +51,12 @@ pub(super) fn find(paths: &[PathBuf], output: Option<&Path>, errors: &mut Vec<Er
                         in_folder: true,
                     });
                 }
-                // A link to nowhere, or to a folder above, hides no file.
+                Err(cause)
+                    if cause.path().is_some_and(|path| crate::names::extensions::is_input(path) && !path.exists()) =>
+                {
+                    errors.push(Error::new("it is a link to nowhere").in_file(cause.path().unwrap_or(path)));
+                }
+                // Any other link to nowhere, or to a folder above, hides no file.
                 Err(cause) if cause.io_error().is_some_and(|cause| cause.kind() != std::io::ErrorKind::NotFound) => {
                     errors.push(Error::io("search", path, cause));
                 }

@@ -4,13 +4,16 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::bake::{BakeOptions, BakedClip, BakedFile, Written};
+use super::bake::{BakedClip, BakedFile, Written};
 use super::cast::{Bodiless, Target};
-use super::files::{self, Inputs};
+use super::destination::{Destination, Place};
+use super::files::{self, Found, Inputs};
+use super::overwrite;
 use super::sink::{Actor, Form, Sink, Solved};
-use crate::export::{Animation, Container, Stage, Tolerance};
+use crate::document::{Access, Document};
+use crate::export::{Animation, Container, Origin, Stage, Tolerance};
 use crate::review::Quality;
-use crate::{Error, Result};
+use crate::{Error, Result, Warning};
 
 impl Form<'_> {
     /// The document that its animations go into.
@@ -46,12 +49,11 @@ impl Actor<'_> {
 }
 
 impl Solved<'_> {
-    pub(super) fn animate(&self, tolerance: Tolerance) -> Result<Animation> {
-        let source = files::name_of(self.source.path());
-        let mut animation = self.puppet.animate(self.clip, self.poses, self.contacts, &source, tolerance)?;
+    pub(super) fn animate(&self, origin: Origin, tolerance: Tolerance) -> Result<Animation> {
+        let mut animation = self.puppet.animate(self.clip, self.poses, self.contacts, origin.clone(), tolerance)?;
         for guest in self.guests {
             animation.absorb(
-                guest.puppet.animate(self.clip, &guest.poses, &guest.contacts, &source, tolerance)?,
+                guest.puppet.animate(self.clip, &guest.poses, &guest.contacts, origin.clone(), tolerance)?,
                 guest.first_node,
             );
         }
@@ -65,28 +67,34 @@ pub(super) struct Keyed {
     quality: Quality,
 }
 
-impl Sink for BakeOptions {
+pub(super) struct GltfFiles<'a>(pub Destination<'a>);
+
+impl Sink for GltfFiles<'_> {
     type Item = Keyed;
     type Done = Written;
 
     fn output(&self) -> Option<&Path> {
-        Some(&self.output)
+        Some(&self.0.options.output)
+    }
+
+    fn wrote_earlier(&self, file: &Path, characters: &[Found]) -> bool {
+        self.0.holds_earlier(file, &["glb", "gltf", "vrm"], characters)
     }
 
     fn needs_whole_cast(&self) -> bool {
-        self.named_file().is_some()
+        self.0.options.named_file().is_some()
     }
 
     fn writes_each_clip(&self) -> bool {
-        self.split
+        self.0.options.split
     }
 
     fn expect(&self, actors: usize) -> Result<()> {
-        if actors > 1 && self.named_file().is_some() {
+        if actors > 1 && self.0.options.named_file().is_some() {
             let message = format!(
                 "it names one file, and this job has {actors} characters; give -o a folder, or narrow the job with --clip or --onto"
             );
-            return Err(Error::usage(message).in_file(&self.output));
+            return Err(Error::usage(message).in_file(&self.0.options.output));
         }
         Ok(())
     }
@@ -94,13 +102,15 @@ impl Sink for BakeOptions {
     fn take(&self, _: &Actor, solved: &Solved) -> Result<Keyed> {
         let mut quality = Quality::measure(solved.rig, solved.poses, solved.footing);
         quality.pins_missed = solved.pins_missed.to_vec();
-        Ok(Keyed { index: solved.index, animation: solved.animate(self.tolerance)?, quality })
+        let animation = solved.animate(self.0.origin(solved.source), self.0.options.tolerance)?;
+        Ok(Keyed { index: solved.index, animation, quality })
     }
 
     fn finish(&self, actor: &Actor, clips: Vec<Keyed>, whole: bool, inputs: &Inputs) -> Result<Self::Done> {
-        let stage = actor.stage(self.no_mesh, false)?;
-        let is_vrm = actor.form.character().is_some_and(|character| character.is_vrm() && !self.no_mesh);
-        let extension = self.named_file().unwrap_or(if self.text {
+        let options = self.0.options;
+        let stage = actor.stage(options.no_mesh, false)?;
+        let is_vrm = actor.form.character().is_some_and(|character| character.is_vrm() && !options.no_mesh);
+        let extension = options.named_file().unwrap_or(if options.text {
             "gltf"
         } else if is_vrm {
             "vrm"
@@ -108,53 +118,80 @@ impl Sink for BakeOptions {
             "glb"
         });
         if extension == "vrm" && !is_vrm {
-            return Err(
-                Error::usage("only a VRM avatar with its mesh can be written as .vrm; use .glb").in_file(&self.output)
-            );
+            let message = "only a VRM avatar with its mesh can be written as .vrm; use .glb";
+            return Err(Error::usage(message).in_file(&options.output));
         }
-        let container = if extension == "gltf" { Container::Text } else { Container::Binary };
-
         let write = |stem: &str, clips: Vec<Keyed>, partial: bool| {
-            let path = self.path_for(stem, extension, partial, inputs)?;
-            let wanted: Vec<_> = clips.iter().map(|clip| clip.animation.name().to_owned()).collect();
-            let (animations, qualities): (Vec<_>, Vec<_>) =
-                clips.into_iter().map(|clip| (clip.animation, clip.quality)).unzip();
-            let file =
-                stage.finish(animations, container, files::folder_for(&path)?).map_err(|error| error.in_file(&path))?;
-            files::replace(&path, |out| file.write_to(out))?;
-            let renamed = wanted.iter().zip(file.names()).filter(|(wanted, name)| wanted != name);
-            let warnings: Vec<_> = renamed
-                .map(|(wanted, name)| {
-                    Error::new(format!("the name is taken, so it is called `{name}`")).in_clip(wanted).in_file(&path)
-                })
-                .collect();
-            let clips = file
-                .names()
-                .iter()
-                .zip(qualities)
-                .map(|(name, quality)| BakedClip { name: name.clone(), quality })
-                .collect();
-            Ok((
-                BakedFile {
-                    path,
-                    character: actor.name.clone(),
-                    bytes: file.size(),
-                    partial,
-                    avatar: extension == "vrm",
-                    clips,
-                },
-                warnings,
-            ))
+            let place = self.0.place(stem, extension, partial, inputs)?;
+            let (file, mut warnings) = self.write(&actor.name, &stage, clips, &place, extension)?;
+            warnings.extend(place.remove_stale(inputs).err());
+            Ok((file, warnings))
         };
-        let written: Vec<_> = if self.split {
+        let written: Vec<Result<_>> = if options.split {
             clips
                 .into_par_iter()
                 .map(|clip| write(&format!("{}@{}", actor.name, actor.clip_files[clip.index]), vec![clip], false))
-                .collect::<Result<_>>()?
+                .collect()
         } else {
-            vec![write(&actor.name, clips, !whole)?]
+            vec![write(&actor.name, clips, !whole)]
         };
-        let (files, warnings): (Vec<_>, Vec<_>) = written.into_iter().unzip();
-        Ok((files, stage.warnings().iter().cloned().chain(warnings.into_iter().flatten()).collect()))
+        let (mut files, mut warnings) = (Vec::new(), stage.warnings().to_vec());
+        for result in written {
+            files.push(result.map(|(file, own)| {
+                warnings.extend(own);
+                file
+            }));
+        }
+        Ok((files, warnings))
+    }
+}
+
+impl GltfFiles<'_> {
+    fn write(
+        &self,
+        character: &str,
+        stage: &Stage,
+        clips: Vec<Keyed>,
+        place: &Place,
+        extension: &str,
+    ) -> Result<(BakedFile, Vec<Warning>)> {
+        let path = place.path();
+        let with_earlier = if self.0.options.add { self.with_earlier_clips(stage, place)? } else { None };
+        let stage = with_earlier.as_ref().unwrap_or(stage);
+        let container = if extension == "gltf" { Container::Text } else { Container::Binary };
+        let wanted: Vec<_> = clips.iter().map(|clip| clip.animation.name().to_owned()).collect();
+        let (animations, qualities): (Vec<_>, Vec<_>) =
+            clips.into_iter().map(|clip| (clip.animation, clip.quality)).unzip();
+        let file =
+            stage.finish(animations, container, files::folder_for(path)?).map_err(|error| error.in_file(path))?;
+        let dropped = self.0.write_gltf(place, &file)?;
+
+        let mut warnings = Vec::new();
+        for (wanted, name) in wanted.iter().zip(file.names()).filter(|(wanted, name)| wanted != name) {
+            warnings
+                .push(Error::new(format!("the name is taken, so it is called `{name}`")).in_clip(wanted).in_file(path));
+        }
+        let clips = file.names().iter().zip(qualities).map(|(name, quality)| BakedClip { name: name.clone(), quality });
+        let baked = BakedFile {
+            path: path.to_owned(),
+            character: character.to_owned(),
+            bytes: file.size(),
+            partial: place.is_partial,
+            avatar: extension == "vrm",
+            clips: clips.collect(),
+            dropped,
+        };
+        Ok((baked, warnings))
+    }
+
+    /// The stage with the clips of the file at a place, if there is one.
+    fn with_earlier_clips(&self, stage: &Stage, place: &Place) -> Result<Option<Stage>> {
+        let path = &place.whole;
+        overwrite::refuse_foreign(path, self.0.force)?;
+        let Some(file) = overwrite::read_existing(path)?.filter(|file| !file.is_empty()) else { return Ok(None) };
+        let mut stage = stage.clone();
+        let kept = Document::parse(file, path, Access::OwnFolder).and_then(|earlier| stage.keep_clips_of(earlier));
+        kept.map_err(|error| error.in_file(path))?;
+        Ok(Some(stage))
     }
 }

@@ -1,7 +1,6 @@
 //! The `inspect` job: what is in a file, and what ikbake makes of it.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
@@ -9,11 +8,12 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::bodies::{Mapped, find_body, node_numbers, not_humanoid, source_body};
-use super::files;
+use super::files::{self, Inputs};
+use super::overwrite::write_editable;
 use super::rig_text::RigTextSummary;
 use super::select::Selection;
 use crate::clip::{Clip, Event};
-use crate::import::{Access, Character, ClipKind, ImportOptions, Source};
+use crate::import::{Access, Character, ClipKind, ImportOptions, Source, Terms};
 use crate::math::Vec3;
 use crate::profile::{Numbered, TakeSettings, describe, describe_take};
 use crate::rig::{Bone, Rig};
@@ -27,8 +27,10 @@ const RIG_TEXT: &str = "Rig text";
 pub struct InspectOptions {
     /// Patterns with `*` and `?`, in any letter case, that pick the clips to list. With none, all are.
     pub select: Vec<String>,
-    /// Where to write a profile of a character or a take, for the user to edit. An existing file is never replaced.
+    /// Where to write a profile of a character or a take, for the user to edit.
     pub profile: Option<PathBuf>,
+    /// Whether the profile may replace a file that has other content.
+    pub force: bool,
     /// Which files a model may refer to.
     pub access: Access,
 }
@@ -49,6 +51,9 @@ pub struct Inspection {
     /// For rig text, whether it is admissible, planar and canonical.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rig_text: Option<RigTextSummary>,
+    /// For a VRM avatar, its authors and terms of use.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub terms: Option<Terms>,
     /// Its clips.
     pub clips: Vec<ClipSummary>,
     /// The clips that are damaged.
@@ -163,6 +168,7 @@ pub fn inspect(path: impl AsRef<Path>, options: &InspectOptions) -> Result<Inspe
         is_character: false,
         rigs: Vec::new(),
         bvh: None,
+        terms: None,
         rig_text: RigTextSummary::read(path).ok(),
         clips: Vec::new(),
         errors: Vec::new(),
@@ -180,16 +186,11 @@ pub fn inspect(path: impl AsRef<Path>, options: &InspectOptions) -> Result<Inspe
     match as_source {
         Ok(source) => profile = profile.or(inspection.add_source(&source, &Selection::new(&options.select))?),
         Err(error) if !inspection.is_character => return Err(error),
-        Err(_) => {}
+        Err(_) => inspection.errors.extend(Selection::new(&options.select).unmatched(std::iter::empty())),
     }
     if let Some(destination) = &options.profile {
         let text = profile.ok_or_else(|| Error::usage("only a file with one skeleton has a profile").in_file(path))?;
-        if destination.exists() {
-            return Err(
-                Error::new("it exists, and may hold your edits; delete it or choose another name").in_file(destination)
-            );
-        }
-        files::replace(destination, |out: &mut dyn Write| out.write_all(text.as_bytes()))?;
+        write_editable(destination, &text, options.force, &Inputs::of([path]))?;
     }
     Ok(inspection)
 }
@@ -202,6 +203,7 @@ impl Inspection {
         let plain = if character.is_rig_text() { RIG_TEXT } else { "glTF character" };
         let gltf = if character.is_vrm() { "VRM avatar" } else { plain };
         (self.format, self.is_character) = (character.model().map_or(gltf, |model| model.format()), true);
+        self.terms = character.terms();
         self.warnings.extend_from_slice(character.warnings());
         self.rigs.push(summarise_rig(skeleton.rig, &numbers, &body));
         Ok(describe(&files::name_of(character.path()), skeleton, body.as_ref().ok()))
@@ -229,8 +231,8 @@ impl Inspection {
             self.warnings.extend(on_figure.into_iter().map(|warning| warning.in_file(source.path())));
         }
         let (entries, unedited) = (source.entries(), Default::default());
-        self.errors.extend(selection.unmatched(entries.iter().map(|entry| entry.name.as_str())));
-        let picked = (0..entries.len()).filter(|&index| selection.picks(&entries[index].name));
+        self.errors.extend(selection.unmatched(entries.iter().map(|entry| (entry.name.as_str(), entry.id))));
+        let picked = (0..entries.len()).filter(|&index| selection.picks_clip(&entries[index].name, entries[index].id));
         let picked: Vec<_> = picked.map(|index| (index, &unedited)).collect();
         super::limits::check_length(source, &picked, None)?;
         let summaries = picked.par_iter().map(|&(index, _)| (&entries[index], summarise_clip(source, index)));

@@ -26,7 +26,7 @@ pub struct Job {
     /// Files of clips, or folders to search for them.
     #[serde(rename = "sources")]
     pub clips: Vec<PathBuf>,
-    /// Patterns with `*` and `?`, in any letter case, that pick clips by name. With none, all are taken.
+    /// Patterns with `*` and `?`, in any letter case, that pick clips by name, or ids. With none, all are taken.
     #[serde(rename = "clips")]
     pub select: Vec<String>,
     /// Characters, or folders to search for them. With none, each source rig is its own character.
@@ -85,6 +85,9 @@ pub struct Job {
     /// Which files a model may refer to. Only the user can widen it, not a job file.
     #[serde(skip)]
     pub access: Access,
+    /// Whether files that ikbake did not write may be replaced. Only the user can allow it, not a job file.
+    #[serde(skip)]
+    pub force: bool,
     /// The number of threads. With none, there is one for each core. Results never depend on it.
     #[serde(skip)]
     pub threads: Option<std::num::NonZeroUsize>,
@@ -143,8 +146,8 @@ impl Job {
 
     /// Whether it only picks clips, and changes nothing about them.
     pub(super) fn is_plain(&self) -> bool {
-        let Self { clips, select, access, threads, .. } = self.clone();
-        *self == Self { clips, select, access, threads, ..Self::default() }
+        let Self { clips, select, access, force, threads, .. } = self.clone();
+        *self == Self { clips, select, access, force, threads, ..Self::default() }
     }
 
     /// Whether it has a ground, props, partners or pins.

@@ -10,13 +10,16 @@ use serde::Serialize;
 use super::bodies::find_body;
 use super::files::{self, Inputs};
 use super::job::{Job, Progress};
+use super::overwrite::{refuse_foreign, write_picture};
 use super::report::Notes;
 use super::run::run;
 use super::set::Member;
 use super::sink::{Actor, Form, Sink, Solved};
+use super::unused::no_effect;
 use crate::document::Document;
-use crate::export::{Animation, Container, Tolerance, baked_by_ikbake};
-use crate::import::{Access, Character};
+use crate::export::{Animation, Container, Origin, Tolerance, baked_by_ikbake};
+use crate::import::{Access, Character, Source};
+use crate::names::clip_names;
 use crate::retarget::Body;
 use crate::review::preview::{Figure, Format, Marks, Preview, PreviewOptions, Scene, Stance};
 use crate::solve::Contact;
@@ -72,6 +75,8 @@ pub fn preview(job: &Job, mut options: PreviewOptions, output: &Path, progress: 
                 _ => run(job, &Staging { every_clip: !job.select.is_empty() }, &|_, _| {})?,
             };
         refuse_input(&models, &inputs, output)?;
+        refuse_foreign(output, job.force)?;
+        notes.warnings.extend(unused_options(&options, &models));
         let figures: Vec<_> =
             models.par_iter().map(|model| Figure::new(&model.character, model.stance.clone())).collect();
         let mut cast = Vec::new();
@@ -96,9 +101,24 @@ pub fn preview(job: &Job, mut options: PreviewOptions, output: &Path, progress: 
             preview.render(frame)
         };
         let bytes = preview.encode(&(0..preview.frame_count()).into_par_iter().map(render).collect::<Vec<_>>())?;
-        files::replace(output, |out| out.write_all(&bytes))?;
+        write_picture(output, &bytes, job.force)?;
         Ok(PreviewReport { characters: cast.iter().map(|(model, _)| model.name.clone()).collect(), clips, notes })
     })
+}
+
+fn unused_options(options: &PreviewOptions, models: &[Model]) -> Vec<crate::Warning> {
+    let marks = || models.iter().flat_map(|model| &model.clips).filter_map(|clip| clip.marks.as_ref());
+    let mut warnings = Vec::new();
+    if options.format == Format::Gif && options.frames != PreviewOptions::default().frames {
+        warnings.push(no_effect("--frames", "a GIF plays the whole clip"));
+    }
+    if options.goals && !models.is_empty() && marks().flat_map(|marks| &marks.goals).all(Vec::is_empty) {
+        warnings.push(no_effect("--goals", "these clips have no IK goals"));
+    }
+    if options.contacts && !models.is_empty() && marks().all(|marks| marks.contacts.is_empty()) {
+        warnings.push(no_effect("--contacts", "no foot is planted in these clips"));
+    }
+    warnings
 }
 
 /// An earlier picture may be drawn over, even in a folder of inputs, but `hero.png` may also be the hero's texture.
@@ -157,13 +177,13 @@ fn open_baked(job: &Job) -> Option<(Vec<Model>, Notes, Inputs)> {
         match model {
             Ok(model) => models.push(model),
             Err(error) if error.kind != crate::ErrorKind::Unrelated => notes.errors.push(error),
-            Err(_) if file.in_folder && crate::import::Source::open(&file.path).is_err() => {}
+            Err(_) if Source::open(&file.path).is_err_and(|error| file.passes_over(&error)) => {}
             Err(_) => return None,
         }
     }
     let names: IndexSet<_> = models.iter().flat_map(|model| &model.clips).map(|clip| clip.name.clone()).collect();
     let selection = job.selection();
-    notes.errors.extend(selection.unmatched(names.iter().map(String::as_str)));
+    notes.errors.extend(selection.unmatched(names.iter().map(|name| (name.as_str(), None))));
     if selection.is_all() && names.len() > CLIPS_SHOWN {
         notes.took_only(CLIPS_SHOWN, names.len());
     }
@@ -181,7 +201,7 @@ fn open_model(path: &Path, job: &Job) -> Result<Model> {
     let stance = find_body(&character, None)?.as_ref().map(stance_of).unwrap_or_default();
     let in_file = |error: Error| error.in_file(path);
     let (names, baked) = (
-        character.document().animation_names().map_err(in_file)?,
+        clip_names(character.document().given_animation_names().map_err(in_file)?, character.skeleton().name()),
         baked_by_ikbake(character.document()).map_err(in_file)?,
     );
     // Whoever previews a baked file wants the bake, not the clips that the character came with.
@@ -221,7 +241,7 @@ impl Sink for Staging {
             goals: (0..timing.frames()).map(goals_on).collect(),
             contacts: contacts.collect(),
         };
-        Ok((solved.animate(Tolerance::default())?, marks))
+        Ok((solved.animate(Origin::from(files::name_of(solved.source.path()).as_str()), Tolerance::default())?, marks))
     }
 
     fn finish(&self, actor: &Actor, clips: Vec<Self::Item>, _: bool, _: &Inputs) -> Result<Model> {

@@ -72,8 +72,7 @@ pub(super) fn open_reels(
         }
     }
     if !reels.is_empty() {
-        notes.warnings.extend(likely_slips(job, &reels));
-        let names = reels.iter().flat_map(|reel| reel.source.entries()).map(|entry| entry.name.as_str());
+        let names = reels.iter().flat_map(|reel| reel.source.entries()).map(|entry| (entry.name.as_str(), entry.id));
         notes.errors.extend(job.selection().unmatched(names));
     }
 
@@ -91,21 +90,6 @@ pub(super) fn open_reels(
             .for_each(|_| notes.leave_out(LeftOut::NonHumanoidClip));
     }
     reels
-}
-
-/// What in a call suggests that something else was meant.
-fn likely_slips(job: &Job, reels: &[Reel]) -> Vec<Warning> {
-    let sources = || reels.iter().map(|reel| &reel.source);
-    let reference = job.reference.as_deref().filter(|_| sources().all(|source| source.character().is_none()));
-    let model = job.model.as_deref().filter(|_| sources().all(|source| source.model().is_none()));
-    let has_bare_motion = job.onto.is_empty() && sources().any(|source| source.character().is_none());
-    let character = sources().find(|source| has_bare_motion && source.character().is_some_and(Character::has_mesh));
-    let slips = [
-        (reference, "--reference is only for glTF clips, and was not used"),
-        (model, "only VMD and VPD clips play on --model; to put others on it, use --onto"),
-        (character.map(Source::path), "it is taken as a file of clips; to put the others on it, name it after --onto"),
-    ];
-    slips.into_iter().filter_map(|(path, message)| Some(Error::new(message).in_file(path?))).collect()
 }
 
 impl Reel {
@@ -153,7 +137,7 @@ fn pick_clips(job: &Job, source: Source, file_size: u64, needs_bodies: bool, not
     let whole_clips_only = selection.is_all() && needs_bodies;
     for (index, entry) in source.entries().iter().enumerate() {
         // A job that has sequences takes other clips only if it asks for them.
-        if !selection.picks(&entry.name) || (selection.is_all() && !job.sequences.is_empty()) {
+        if !selection.picks_clip(&entry.name, entry.id) || (selection.is_all() && !job.sequences.is_empty()) {
             continue;
         }
         match (&entry.kind, entry.rig()) {

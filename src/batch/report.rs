@@ -4,7 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::{Error, Warning};
+use crate::error::escape_unicode_controls;
+use crate::{Error, Result, Warning};
+
+/// A report as JSON, in which no name from a file can drive a terminal.
+pub fn to_json(report: &impl Serialize) -> Result<String> {
+    let text = serde_json::to_string_pretty(report).map_err(|cause| Error::new(cause.to_string()))?;
+    Ok(escape_unicode_controls(&text))
+}
 
 /// Why something was rightly left out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -23,6 +30,8 @@ pub enum LeftOut {
     HumanoidClip,
     /// A character that is not a humanoid, and that no clip suits.
     NonHumanoidCharacter,
+    /// A file in a folder of inputs that an earlier run wrote there.
+    EarlierOutput,
 }
 
 impl LeftOut {
@@ -35,6 +44,7 @@ impl LeftOut {
             Self::NonHumanoidClip => "non-humanoid clip",
             Self::HumanoidClip => "humanoid clip",
             Self::NonHumanoidCharacter => "non-humanoid character",
+            Self::EarlierOutput => "earlier output",
         };
         format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
@@ -16,6 +17,7 @@ use super::reels::{Pick, Reel, open_reels};
 use super::report::{LeftOut, Notes};
 use super::set::Set;
 use super::sink::{Actor, Form, Sink};
+use super::unused::unused_options;
 use crate::import::Character;
 use crate::names::{file_name, file_names};
 use crate::retarget::mapping::Unmapped;
@@ -53,8 +55,8 @@ pub(super) fn run<S: Sink>(job: &Job, sink: &S, progress: Progress) -> Result<(V
     job.check()?;
     job.on_threads(|| {
         let mut notes = Notes::default();
-        let [sources, characters] =
-            [&job.clips, &job.onto].map(|paths| files::find(paths, sink.output(), &mut notes.errors));
+        let characters = find_inputs(&job.onto, sink, &[], &mut notes);
+        let sources = find_inputs(&job.clips, sink, &characters, &mut notes);
         let [source_profiles, profiles] = match_profiles(job, [&sources, &characters])?;
         let (mut named, found) = (job.clone(), sources.iter().chain(&characters).map(|file| file.path.as_path()));
         let inputs = Inputs::of(found.chain(named.paths_mut().map(|path| path.as_path())));
@@ -71,6 +73,9 @@ pub(super) fn run<S: Sink>(job: &Job, sink: &S, progress: Progress) -> Result<(V
             || open_reels(job, &sources, &source_profiles, sink.needs_humanoids(), &mut notes),
             || open(0..characters.len().min(1), &[]),
         );
+        if !reels.is_empty() {
+            notes.warnings.extend(unused_options(job, &reels, &profiles));
+        }
         let mut clip_count: usize = reels.iter().map(|reel| reel.picked.len()).sum();
         if let Some(mut room) = sink.most_clips().filter(|&most| most < clip_count) {
             notes.took_only(room, std::mem::replace(&mut clip_count, room));
@@ -112,6 +117,15 @@ pub(super) fn run<S: Sink>(job: &Job, sink: &S, progress: Progress) -> Result<(V
         }
         Ok((run.done, run.notes, run.inputs))
     })
+}
+
+/// The files at some paths, without those that the same job wrote into them earlier.
+fn find_inputs(paths: &[PathBuf], sink: &impl Sink, characters: &[Found], notes: &mut Notes) -> Vec<Found> {
+    let mut found = files::find(paths, sink.output(), &mut notes.errors);
+    for _ in found.extract_if(.., |file| file.in_folder && sink.wrote_earlier(&file.path, characters)) {
+        notes.leave_out(LeftOut::EarlierOutput);
+    }
+    found
 }
 
 /// A source's own rig, with its model or mannequin, as a character to put its clips on.
@@ -218,7 +232,7 @@ impl<'a, S: Sink> Run<'a, S> {
                     let reason = Error::new(bodiless.reason.to_string()).in_file(&file.path);
                     match bodiless.reason {
                         _ if scripts.len() == clips.len() => {}
-                        Unmapped::NotHumanoid(_) => {
+                        Unmapped::NotHumanoid(_) if file.in_folder || !scripts.is_empty() => {
                             self.notes.leave_out(LeftOut::NonHumanoidCharacter);
                             self.notes.warnings.push(reason);
                         }
@@ -256,10 +270,19 @@ impl<'a, S: Sink> Run<'a, S> {
         let (suited, others): (Vec<_>, Vec<_>) = clips.iter().partition(|clip| {
             self.plays_on_any_rig(clip, file) || body_of(clip).is_some_and(|source| target.body.suits(source))
         });
+        let mismatched = || mismatch(&target.body, target.character.path());
         if suited.is_empty() && target.body.creature().is_some() {
-            self.notes.leave_out(LeftOut::NonHumanoidCharacter);
-            self.notes.warnings.push(mismatch(&target.body, target.character.path()));
+            if file.in_folder {
+                self.notes.leave_out(LeftOut::NonHumanoidCharacter);
+                self.notes.warnings.push(mismatched());
+            } else {
+                self.notes.errors.push(mismatched());
+            }
             return suited;
+        }
+        // If it is the only character, the job fails for having nothing to do.
+        if suited.is_empty() && !file.in_folder && self.job.onto.len() > 1 {
+            self.notes.errors.push(mismatched());
         }
         for clip in others.into_iter().filter(|&clip| self.unsuited.insert(clip)) {
             let (source, Some(body)) = (&reels[clip.reel].source, body_of(&clip)) else { continue };

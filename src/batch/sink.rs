@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::cast::{Bodiless, Target};
 use super::ensemble::Guest;
-use super::files::Inputs;
+use super::files::{Found, Inputs};
 use super::reels::Pick;
 use super::set::Set;
 use crate::Result;
@@ -118,6 +118,11 @@ pub(super) trait Sink: Sync {
     /// Where results go. It is not searched for inputs.
     fn output(&self) -> Option<&Path> {
         None
+    }
+
+    /// Whether a file in a folder of inputs is its own output from an earlier run on these characters.
+    fn wrote_earlier(&self, _file: &Path, _characters: &[Found]) -> bool {
+        false
     }
 
     /// How many of the job's clips it wants, if not all.

@@ -2,23 +2,24 @@
 
 use std::path::Path;
 
-use super::bake::{BakeOptions, BakedClip, BakedFile, Written};
-use super::files::{self, Inputs};
+use super::bake::{BakedClip, BakedFile, Written};
+use super::destination::Destination;
+use super::files::{Found, Inputs};
 use super::sink::{Actor, Form, Sink, Solved};
 use crate::export::{GltfFile, vrm_animation};
 use crate::import::Character;
 use crate::review::Quality;
 use crate::{Error, Result};
 
-pub(super) struct VrmAnimations<'a>(pub &'a BakeOptions);
+pub(super) struct VrmAnimations<'a>(pub Destination<'a>);
 
 impl VrmAnimations<'_> {
     fn expect_one(&self, count: usize, noun: &str) -> Result<()> {
-        if count > 1 && self.0.named_file().is_some() {
+        if count > 1 && self.0.options.named_file().is_some() {
             let message = format!(
                 "a .vrma holds one clip, and this job has {count} {noun}; pick one with --clip, or pass --vrma and give -o a folder"
             );
-            return Err(Error::usage(message).in_file(&self.0.output));
+            return Err(Error::usage(message).in_file(&self.0.options.output));
         }
         Ok(())
     }
@@ -29,7 +30,11 @@ impl Sink for VrmAnimations<'_> {
     type Done = Written;
 
     fn output(&self) -> Option<&Path> {
-        Some(&self.0.output)
+        Some(&self.0.options.output)
+    }
+
+    fn wrote_earlier(&self, file: &Path, characters: &[Found]) -> bool {
+        self.0.holds_earlier(file, &["vrma"], characters)
     }
 
     fn needs_humanoids(&self) -> bool {
@@ -37,11 +42,11 @@ impl Sink for VrmAnimations<'_> {
     }
 
     fn needs_whole_cast(&self) -> bool {
-        self.0.named_file().is_some()
+        self.0.options.named_file().is_some()
     }
 
     fn writes_each_clip(&self) -> bool {
-        self.0.named_file().is_none()
+        self.0.options.named_file().is_none()
     }
 
     fn expect(&self, actors: usize) -> Result<()> {
@@ -54,7 +59,7 @@ impl Sink for VrmAnimations<'_> {
             if let Form::Own { source, .. } = actor.form { source.character() } else { actor.form.character() };
         let motion = body.normalized(solved.clip, solved.contacts, character.is_some_and(Character::rests_in_t_pose));
         let file =
-            vrm_animation(motion, solved.poses.morphs(), &files::name_of(solved.source.path()), self.0.tolerance)?;
+            vrm_animation(motion, solved.poses.morphs(), self.0.origin(solved.source), self.0.options.tolerance)?;
         Ok((solved.index, file, Quality::measure(solved.rig, solved.poses, solved.footing)))
     }
 
@@ -68,18 +73,19 @@ impl Sink for VrmAnimations<'_> {
                 }
                 clip => format!("{}@{clip}", actor.name),
             };
-            let path = self.0.path_for(&stem, "vrma", false, inputs)?;
-            files::replace(&path, |out| file.write_to(out))?;
+            let place = self.0.place(&stem, "vrma", false, inputs)?;
+            let dropped = self.0.write_gltf(&place, &file)?;
             let clips = vec![BakedClip { name: file.names()[0].clone(), quality }];
             Ok(BakedFile {
-                path,
+                path: place.whole,
                 character: actor.name.clone(),
                 bytes: file.size(),
                 partial: false,
                 avatar: false,
                 clips,
+                dropped,
             })
         });
-        Ok((written.collect::<Result<_>>()?, Vec::new()))
+        Ok((written.collect(), Vec::new()))
     }
 }

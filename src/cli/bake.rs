@@ -11,7 +11,7 @@ use indicatif::DecimalBytes;
 
 use super::Status;
 use super::job::{JobArguments, given};
-use super::print::{self, count, or_dash};
+use super::print::{self, MOST_LISTED, count, or_dash};
 
 /// Solve clips and write them as glTF animations, on their own rigs or onto characters
 #[derive(clap::Args)]
@@ -43,6 +43,10 @@ pub struct Arguments {
     #[arg(long, help_heading = "Output")]
     split: bool,
 
+    /// Keep the clips that an existing output has
+    #[arg(long, help_heading = "Output")]
+    add: bool,
+
     /// Write only the skeleton and the new animations
     #[arg(long, help_heading = "Output")]
     no_mesh: bool,
@@ -67,6 +71,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     given(&mut options.text, arguments.gltf);
     given(&mut options.split, arguments.split);
     given(&mut options.no_mesh, arguments.no_mesh);
+    given(&mut options.add, arguments.add);
     let start = Instant::now();
     let report = print::with_progress(|progress| bake(&job, &options, progress))?;
     let seconds = start.elapsed().as_secs_f32();
@@ -108,6 +113,26 @@ fn quality_table(report: &BakeReport) -> String {
     print::table(headings, rows)
 }
 
+fn name_dropped(report: &BakeReport) {
+    let files: Vec<_> = report.outputs.iter().filter(|file| !file.dropped.is_empty()).collect();
+    for file in files.iter().take(MOST_LISTED) {
+        let mut names = file.dropped[..file.dropped.len().min(MOST_LISTED)].join(", ");
+        if file.dropped.len() > MOST_LISTED {
+            names += " and more, which --json lists";
+        }
+        let holds_one = file.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("vrma"));
+        let advice = if holds_one { "" } else { " Pass --add to keep earlier clips." };
+        let clips = count(file.dropped.len(), "earlier clip");
+        print::message(&format!("Dropped {clips} from {}: {names}.{advice}", file.path.display()));
+    }
+    if files.len() > MOST_LISTED {
+        print::message(&format!(
+            "Clips were dropped from {} more files, which --json lists.",
+            files.len() - MOST_LISTED
+        ));
+    }
+}
+
 fn summarise(report: &BakeReport, job: &Job, options: &BakeOptions, seconds: f32) {
     let place = match &report.outputs[..] {
         [] => return,
@@ -118,6 +143,7 @@ fn summarise(report: &BakeReport, job: &Job, options: &BakeOptions, seconds: f32
     let frames = count(rows(report).map(|(.., quality)| quality.frames).sum(), "frame");
     let size = DecimalBytes(report.outputs.iter().map(|file| file.bytes as u64).sum());
     print::message(&format!("Baked {clips} ({frames}) to {place}: {size} in {seconds:.2} s."));
+    name_dropped(report);
     if report.outputs.iter().any(|file| file.partial) {
         print::message(
             "Some clips failed, so the rest went to NAME.partial files, and earlier outputs were left alone.",
@@ -142,10 +168,8 @@ fn summarise(report: &BakeReport, job: &Job, options: &BakeOptions, seconds: f32
             ));
         }
     };
-    // On their own rigs and floors, feet do as they were authored to.
-    if job.onto.is_empty() && job.ground.is_none() {
-        worst("As authored, a goal is out of reach by", "cm", 1.0, |quality| Some(quality.residual_cm));
-    } else {
+    // On their own rigs and floors, clips do as they were authored to, and there is nothing to mend.
+    if !job.onto.is_empty() || job.ground.is_some() {
         worst("Feet slide", "cm/s", 0.2, |quality| quality.slide_cm_per_s);
         worst("Feet sink", "cm", 0.5, |quality| quality.sink_cm);
         worst("A goal is missed by", "cm", 1.0, |quality| Some(quality.residual_cm));

@@ -16,7 +16,7 @@ pub struct Arguments {
     /// A file of clips, or a character
     file: PathBuf,
 
-    /// List only the clips whose names match; `*` and `?` are wildcards. May be repeated
+    /// List only the clips whose names match, or that have this id; `*` and `?` are wildcards. May be repeated
     #[arg(long = "clip", value_name = "GLOB")]
     select: Vec<String>,
 
@@ -28,6 +28,10 @@ pub struct Arguments {
     #[arg(long, value_name = "TOML")]
     profile: Option<PathBuf>,
 
+    /// Let the profile replace an existing file
+    #[arg(long, requires = "profile")]
+    force: bool,
+
     #[command(flatten)]
     access: AccessArgument,
 }
@@ -35,6 +39,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<Status> {
     let mut options = InspectOptions::default();
     (options.select, options.profile, options.access) = (arguments.select, arguments.profile, arguments.access.into());
+    options.force = arguments.force;
     let inspection = inspect(super::wildcards::one(&arguments.file)?, &options)?;
     if arguments.json {
         print::json(&inspection)?;
@@ -56,6 +61,7 @@ fn describe(inspection: &Inspection) -> String {
         [] => {}
         rigs => sections.push(rig_table(rigs, &inspection.clips)),
     }
+    sections.extend(inspection.terms.iter().map(|terms| printable(&terms.to_string()) + "\n"));
     sections.extend(inspection.rig_text.iter().map(rig_text_lines));
     if let Some(settings) = &inspection.bvh {
         sections.push(format!("Read as follows; a profile can change each:\n  {}\n", settings.lines().join("\n  ")));

@@ -19,7 +19,7 @@ pub struct JobArguments {
     #[command(flatten)]
     inputs: Inputs,
 
-    /// Take only the clips whose names match; `*` and `?` are wildcards. May be repeated
+    /// Take only the clips whose names match, or that have this id; `*` and `?` are wildcards. May be repeated
     #[arg(long = "clip", value_name = "GLOB")]
     select: Vec<String>,
 
@@ -38,6 +38,10 @@ pub struct JobArguments {
     /// Number of threads; the result is the same for any [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+
+    /// Replace files that ikbake did not write. An input is never replaced
+    #[arg(long)]
+    force: bool,
 
     #[command(flatten)]
     access: AccessArgument,
@@ -148,6 +152,7 @@ impl JobArguments {
             }
         };
         let job = &mut file.job;
+        job.force = self.force;
         job.threads = self.jobs;
         job.access = self.access.into();
         job.profiles.extend(self.profiles);

@@ -3,13 +3,13 @@
 use std::io::Write;
 use std::time::{Duration, Instant};
 
-use ikbake::batch::{Notes, Progress};
+use ikbake::batch::{Notes, Progress, to_json};
 use ikbake::{Error, Result, printable};
 use indicatif::{ProgressBar, ProgressStyle};
 use unicode_width::UnicodeWidthStr;
 
 /// More problems than this are only counted.
-const MOST_LISTED: usize = 20;
+pub const MOST_LISTED: usize = 20;
 /// Work that takes less than this needs no progress bar.
 const PATIENCE: Duration = Duration::from_millis(300);
 
@@ -24,7 +24,7 @@ pub fn data(text: &str) -> Result<()> {
 }
 
 pub fn json(value: &impl serde::Serialize) -> Result<()> {
-    data(&(serde_json::to_string_pretty(value).map_err(|cause| Error::new(cause.to_string()))? + "\n"))
+    data(&(to_json(value)? + "\n"))
 }
 
 /// Writes a line to standard error.

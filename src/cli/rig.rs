@@ -1,9 +1,10 @@
 //! `ikbake rig`.
 
+use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use ikbake::Result;
 use ikbake::batch::canonical_rig;
+use ikbake::{Result, printable};
 
 use super::Status;
 use super::print;
@@ -22,7 +23,9 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<Status> {
     let (text, faults) = canonical_rig(super::wildcards::one(&arguments.file)?)?;
     if !arguments.check {
-        return print::data(&text).map(|()| Status::Done);
+        // What goes to a file must stay the same rig.
+        let shown = std::io::stdout().is_terminal().then(|| text.lines().map(|line| printable(line) + "\n").collect());
+        return print::data(&shown.unwrap_or(text)).map(|()| Status::Done);
     }
     print::problems("error", &faults);
     Ok(Status::of(&faults))

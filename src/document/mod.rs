@@ -112,7 +112,7 @@ impl Document {
                 }
             }
         }
-        document.json = parse_json(&text)?;
+        document.json = parse_json(&text).map_err(|error| crate::names::extensions::unreadable(error, path))?;
         document.json.remove_unset_indices()?;
         for (index, buffer) in document.json.all::<gltf::json::Buffer>("buffers")?.into_iter().enumerate() {
             let mut data = match &buffer.uri {

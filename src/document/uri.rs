@@ -8,6 +8,7 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
 use super::MOST_FILE_BYTES;
+use crate::names::extensions::{LFS_POINTER, is_lfs_pointer};
 use crate::{Error, Result};
 
 /// Writes padding, and reads with or without it.
@@ -104,7 +105,8 @@ impl Location<'_> {
                 if !found.is_file() || found.len() > MOST_FILE_BYTES {
                     return Err(unreadable(&"it is too large, or not a plain file"));
                 }
-                std::fs::read(path).map_err(|cause| unreadable(&cause))
+                let bytes = std::fs::read(path).map_err(|cause| unreadable(&cause))?;
+                if is_lfs_pointer(&bytes) { Err(unreadable(&LFS_POINTER)) } else { Ok(bytes) }
             }
             Self::Outside(path) => Err(Error::new(format!(
                 "it refers to `{}`, outside its own folder; pass --allow-outside-files if you trust it",

@@ -1,19 +1,10 @@
 //! One baked glTF animation, not yet placed in a document.
 
-use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::origin::Origin;
 use super::reduce::Kept;
 use super::track::Track;
-
-/// Marks an animation as ikbake's own, so that baking the same clip again can replace it.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Origin {
-    /// The name of the source file, without its folder.
-    pub source: String,
-    /// The clip's name there.
-    pub clip: String,
-}
 
 /// What a channel animates.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::animation::{Animation, Channel, Origin, Property, Run};
+use super::animation::{Animation, Channel, Property, Run};
+use super::origin::Origin;
 use crate::Result;
 use crate::document::Document;
 
@@ -23,14 +24,9 @@ struct Label {
     extras: Option<Box<RawValue>>,
 }
 
-#[derive(Deserialize)]
-struct Marked {
-    ikbake: Origin,
-}
-
 impl Label {
     fn origin(&self) -> Option<Origin> {
-        Some(serde_json::from_str::<Marked>(self.extras.as_ref()?.get()).ok()?.ikbake)
+        Origin::in_extras(self.extras.as_ref()?)
     }
 }
 

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::animation::Animation;
 use super::earlier::{Slot, lift_own, take_slots};
+use super::origin::Listed;
 use super::rest_keys::RestKeys;
 use super::stage::Stage;
 use crate::document::{Bytes, Document, Field, data_uri};
@@ -34,6 +35,7 @@ pub enum Container {
 pub struct GltfFile {
     pieces: Vec<Piece>,
     names: Vec<String>,
+    clips: Vec<Listed>,
 }
 
 #[derive(Debug)]
@@ -95,6 +97,9 @@ impl Stage {
         animated.into_iter().try_for_each(|node| document.split_matrix(node))?;
         RestKeys::remove(&mut document)?;
         let (mut slots, names) = merge(&mut document, animations)?;
+        let listed =
+            |slot: &Slot| Listed { name: slot.name().unwrap_or_default().into(), origin: slot.origin().cloned() };
+        let clips = slots.iter().map(listed).collect();
         let rest_keys = RestKeys::add(&document, &mut slots)?;
 
         let mut home = Home::default();
@@ -132,7 +137,7 @@ impl Stage {
             Container::Text => text,
             Container::Binary => wrap_in_glb(text, binary.then_some(home.pieces), &document)?,
         };
-        Ok(GltfFile { pieces, names })
+        Ok(GltfFile { pieces, names, clips })
     }
 
     fn place_images(&self, document: &mut Document, home: &mut Home, folder: &Path) -> Result<()> {
@@ -158,9 +163,10 @@ fn merge(document: &mut Document, animations: Vec<Animation>) -> Result<(Vec<Slo
     let mut slots = take_slots(document)?;
     let mut earlier = HashMap::<_, Vec<usize>>::new();
     for (index, slot) in slots.iter().enumerate().rev() {
-        slot.origin().into_iter().for_each(|origin| earlier.entry(origin).or_default().push(index));
+        slot.origin().into_iter().for_each(|origin| earlier.entry(origin.clone()).or_default().push(index));
     }
-    let replaced: Vec<_> = animations.iter().map(|animation| earlier.get_mut(&animation.origin)?.pop()).collect();
+    let take_place = |new: &Animation| new.origin.replaces().iter().find_map(|origin| earlier.get_mut(origin)?.pop());
+    let replaced: Vec<_> = animations.iter().map(take_place).collect();
     let going: BTreeSet<_> = replaced.iter().flatten().copied().collect();
     if !going.is_empty() {
         lift_own(document, &mut slots);
@@ -267,6 +273,11 @@ impl GltfFile {
     /// The names that the new animations got, in the order given. A name that was taken has a suffix.
     pub fn names(&self) -> &[String] {
         &self.names
+    }
+
+    /// All its animations, old and new.
+    pub(crate) fn clips(&self) -> &[Listed] {
+        &self.clips
     }
 
     /// Its size in bytes.

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::animation::{Animation, Origin};
+use super::animation::Animation;
+use super::origin::Origin;
 use super::puppet::{Binding, Puppet};
 use super::track::{Allowance, Track};
 use crate::clip::{Clip, Event};
@@ -55,7 +56,7 @@ struct Extras<'a> {
 }
 
 impl Puppet {
-    /// Keys the poses of `clip`, which came from the file called `source`.
+    /// Keys the poses of `clip`, which came from `source`: a file's name, or an [`Origin`].
     ///
     /// Joints are kept from creeping on the frames of their `contacts`, whatever the tolerance.
     pub fn animate(
@@ -63,14 +64,14 @@ impl Puppet {
         clip: &Clip,
         poses: &Poses,
         contacts: &[Contact],
-        source: &str,
+        source: impl Into<Origin>,
         tolerance: Tolerance,
     ) -> Result<Animation> {
         if let Some((follower, puppet)) = self.follower.as_deref() {
             let (poses, contacts) = follower.follow(&clip.name, poses, contacts)?;
             return puppet.animate(clip, &poses, &contacts, source, tolerance);
         }
-        let origin = Origin { source: source.to_owned(), clip: clip.name.clone() };
+        let origin = Origin { clip: clip.name.clone(), ..source.into() };
         let extras = Extras { looping: clip.looping, events: &clip.events, ikbake: &origin };
         let extras = serde_json::value::to_raw_value(&extras).map_err(|cause| Error::new(cause.to_string()))?;
         let times: Vec<_> = (0..poses.timing().frames()).map(|frame| poses.timing().time(frame) as f32).collect();

@@ -3,12 +3,14 @@
 //! A [`Puppet`] turns poses into an [`Animation`], and a [`Stage`] takes those and makes a [`GltfFile`].
 
 mod animation;
+mod carry;
 mod earlier;
 mod face;
 mod file;
 mod follow;
 mod keys;
 mod motn;
+mod origin;
 mod puppet;
 mod reduce;
 mod rest_keys;
@@ -21,6 +23,9 @@ pub(crate) use earlier::baked_by_ikbake;
 pub use file::{Container, GltfFile};
 pub use keys::Tolerance;
 pub use motn::{Family, FittedClip, motion_bank};
+pub(crate) use motn::{SignedBank, bank_origins};
+pub use origin::Origin;
+pub(crate) use origin::{Listed, dropped_clips, list_own_file};
 pub(crate) use puppet::Binding;
 pub use puppet::Puppet;
 pub use stage::Stage;

@@ -17,7 +17,7 @@ use crate::document::{Document, Node, as_index, component};
 use crate::{Error, Result};
 
 /// Marks the buffer view, so that a later bake can take these keys out again.
-const VIEW_NAME: &str = "ikbake rest keys";
+pub(super) const VIEW_NAME: &str = "ikbake rest keys";
 
 /// A node, and the index of one of [`PROPERTIES`].
 type Target = (usize, usize);

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde_json::{Map, json};
 
 use super::face::preset_for;
-use super::{Container, GltfFile, Puppet, Stage, Tolerance};
+use super::{Container, GltfFile, Origin, Puppet, Stage, Tolerance};
 use crate::Result;
 use crate::clip::PointTrack;
 use crate::document::{Builder, MorphTarget};
@@ -17,13 +17,13 @@ use crate::solve::solve;
 
 const EXTENSION: &str = "VRMC_vrm_animation";
 
-/// A `.vrma` file of a motion and its `morphs`, which came from the file called `source`.
+/// A `.vrma` file of a motion and its `morphs`, which came from `source`: a file's name, or an [`Origin`].
 ///
 /// Morphs that stand for one of VRM's own expressions become that. The others keep their names, as custom ones.
 pub fn vrm_animation(
     motion: Normalized,
     morphs: &[(String, Frames<Wide>)],
-    source: &str,
+    source: impl Into<Origin>,
     tolerance: Tolerance,
 ) -> Result<GltfFile> {
     let Normalized { mut joints, mut clip, contacts } = motion;

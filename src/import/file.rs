@@ -6,6 +6,7 @@ use std::path::Path;
 use ikbake_formats::{Foreign, Kind};
 
 use crate::document::MOST_FILE_BYTES;
+use crate::names::extensions::{LFS_POINTER, has_any, is_lfs_pointer};
 use crate::{Error, Result};
 
 /// Reads a file if it is of a kind that ikbake reads. `wanted` says what the caller hoped for.
@@ -14,17 +15,20 @@ pub(crate) fn read_known(path: &Path, wanted: &str) -> Result<(Kind, Vec<u8>)> {
     let mut file = std::fs::File::open(path).map_err(unreadable)?;
     let mut bytes = Vec::new();
     file.by_ref().take(Kind::HEAD as u64).read_to_end(&mut bytes).map_err(unreadable)?;
-    let has_extension = |wanted| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted));
     let kind = match Kind::of(&bytes) {
         Some(Kind::Foreign(foreign)) => Err(Error::unrelated(explain(foreign))),
         Some(kind) => Ok(kind),
+        // A bank is a `.bin`.
+        None if is_lfs_pointer(&bytes) && has_any(path, &["bin"]) => Err(Error::new(LFS_POINTER)),
+        None if is_lfs_pointer(&bytes) => Err(Error::unrelated(LFS_POINTER)),
         None if bytes.is_empty() => Err(Error::unrelated("the file is empty")),
-        // These are typed by hand, and a slip in the first lines deserves its line and column.
-        None if has_extension("rig") => Ok(Kind::Rig),
-        None if has_extension("pose") => Ok(Kind::Pose),
+        // These are edited by hand, and a slip in the first lines deserves its line and column.
+        None if has_any(path, &["bvh"]) => Ok(Kind::Bvh),
+        None if has_any(path, &["rig"]) => Ok(Kind::Rig),
+        None if has_any(path, &["pose"]) => Ok(Kind::Pose),
         None => Err(Error::unrelated(format!("it is not {wanted} in any format that ikbake knows"))),
     };
-    let kind = kind.map_err(|error| error.in_file(path))?;
+    let kind = kind.map_err(|error| crate::names::extensions::unreadable(error, path).in_file(path))?;
     if file.metadata().map_err(unreadable)?.len() > MOST_FILE_BYTES {
         return Err(Error::new(format!("it is over the limit of {} GiB", MOST_FILE_BYTES >> 30)).in_file(path));
     }

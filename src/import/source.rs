@@ -105,6 +105,11 @@ pub(super) trait Decode: Send + Sync {
         None
     }
 
+    /// Whether it is a VMD or a VPD.
+    fn is_mmd(&self) -> bool {
+        false
+    }
+
     /// The model that its clips play on, if they come with one.
     fn model(&self) -> Option<&mmd::MmdModel> {
         None
@@ -175,6 +180,16 @@ impl Source {
     /// Its clips, in the file's order.
     pub fn entries(&self) -> &[Entry] {
         &self.contents.entries
+    }
+
+    /// Its [entries](Self::entries), without the clips that were made from them.
+    pub(crate) fn own_entries(&self) -> &[Entry] {
+        &self.entries()[..self.entries().len() - self.made.len()]
+    }
+
+    /// Whether it is a VMD or a VPD.
+    pub(crate) fn is_mmd(&self) -> bool {
+        self.contents.decoder.is_mmd()
     }
 
     /// For a glTF file, the character whose skeleton is its rig.

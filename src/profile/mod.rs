@@ -89,6 +89,11 @@ impl Profile {
             && file.parent().zip(own.parent()).is_some_and(|(folder, own)| folder.ends_with(own))
     }
 
+    /// Whether it says which file it is for.
+    pub(crate) fn names_a_file(&self) -> bool {
+        self.contents.file.is_some()
+    }
+
     /// Whether it has a `[bvh]` table, so that it cannot be a character's.
     pub(crate) fn is_for_takes(&self) -> bool {
         self.contents.bvh.is_some()
@@ -134,6 +139,11 @@ impl Profile {
 fn folded(path: &str) -> PathBuf {
     let path = path.replace('\\', "/").to_lowercase();
     Path::new(&path).components().filter(|part| *part != Component::CurDir).collect()
+}
+
+/// A name as a TOML string, with its controls escaped. Every JSON string is one.
+fn quoted(name: &str) -> String {
+    crate::error::escape_unicode_controls(&serde_json::Value::from(name).to_string())
 }
 
 fn bone_names() -> Vec<String> {

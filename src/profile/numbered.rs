@@ -22,7 +22,7 @@ impl Numbered<'_> {
     pub(super) fn written(&self, joint: JointId) -> String {
         let name = &self.rig.joints()[joint].name;
         let is_unique = !name.is_empty() && self.rig.joints_called(name).len() == 1;
-        if is_unique { toml::Value::from(name.as_str()).to_string() } else { self.number(joint).to_string() }
+        if is_unique { super::quoted(name) } else { self.number(joint).to_string() }
     }
 
     /// The joint that a value stands for, or `None` if it leaves one out.

@@ -23,7 +23,7 @@ pub fn describe(file_name: &str, skeleton: Numbered, body: Option<&Body>) -> Str
          # Which joint is which: a joint's name, its number, or false to leave the bone out.\n\
          # A bone that is not listed is looked for.\n\
          [bones]\n",
-        toml::Value::from(file_name)
+        super::quoted(file_name)
     );
     for bone in Bone::all() {
         text += &match body.and_then(|body| body.map().bones.get(&bone)) {

@@ -4,7 +4,9 @@ mod calls;
 mod contacts;
 mod files;
 mod keys;
+mod overwrite;
 mod profiles;
+mod silence;
 mod structure;
 
 const LANKY: &str = "--onto samples/characters/lanky.glb";

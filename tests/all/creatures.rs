@@ -89,8 +89,8 @@ fn each_kind_takes_its_own_clips_and_the_rest_are_counted() {
     let mut job = Job::new([sample("moves.motn")]).clip("walk").onto(sample("creatures/marten.glb"));
     job = job.onto(sample("characters/lanky.glb"));
     let report = report_of(&job);
-    assert_eq!(Vec::from_iter(report.notes.left_out), [(LeftOut::NonHumanoidCharacter, 1)]);
-    assert!(report.notes.errors.is_empty() && report.outputs.len() == 1);
+    assert_eq!(Vec::from_iter(report.notes.errors.iter().flat_map(|error| &error.file)), [&job.onto[0]]);
+    assert_eq!(report.outputs.len(), 1);
 
     job.clips.push(sample("creatures/hound.glb"));
     let report = report_of(&job);

@@ -5,6 +5,10 @@ use crate::Result;
 use crate::text::{Scanner, is_blank, is_line_end};
 
 pub(super) fn read(text: &mut Scanner) -> Result<Header> {
+    // The format has no comments, but some exporters sign their files.
+    while text.accept("#") || text.accept("//") {
+        text.take_until(is_line_end);
+    }
     text.expect(OPENING)?;
     let joints = joints(text)?;
     text.expect("Frames")?;

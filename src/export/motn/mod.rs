@@ -5,12 +5,14 @@
 
 mod controls;
 mod fit;
+mod signed;
 
 use std::f32::consts::TAU;
 
 use ikbake_formats::motn::{self, BankClip, Channel, CurveSequence, Extra, FRAME_RATE, Property, Sequence, Setup};
 
 use self::controls::Setting;
+pub(crate) use self::signed::{SignedBank, bank_origins};
 use super::Tolerance;
 use crate::clip::{Clip, Timing};
 use crate::error::suggestion;

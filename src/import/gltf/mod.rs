@@ -16,6 +16,7 @@ use super::source::{ClipKind, Contents, Decode, Entry, ImportOptions};
 use crate::clip::{Clip, PointTrack, RotationTrack, ScalarTrack, Timing};
 use crate::document::{MorphTarget, Property, as_index, named_expressions};
 use crate::math::{Frames, Placed, Quat, Transform, Vec3, Wide, angle_between, reflected, splat};
+use crate::names::clip_names;
 use crate::rig::{JointId, Rig};
 use crate::solve::check_size;
 use crate::{Error, Result};
@@ -39,12 +40,8 @@ pub(super) fn read(bytes: Vec<u8>, path: &Path, options: &ImportOptions) -> Resu
     if names.is_empty() {
         return Err(Error::unrelated("it has no animations; a character goes after --onto"));
     }
-    let (stem, several) = (own.skeleton().name(), names.iter().filter(|name| name.is_none()).count() > 1);
-    let entries = names.into_iter().enumerate().map(|(index, name)| Entry {
-        name: name.unwrap_or_else(|| if several { format!("{stem}_{index}") } else { stem.to_owned() }),
-        id: None,
-        kind: ClipKind::Motion { rig: 0 },
-    });
+    let names = clip_names(names, own.skeleton().name());
+    let entries = names.into_iter().map(|name| Entry { name, id: None, kind: ClipKind::Motion { rig: 0 } });
     let entries = entries.collect();
 
     let character = match &options.reference {

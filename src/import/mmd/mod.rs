@@ -83,7 +83,7 @@ pub(super) fn read(kind: Kind, file: &[u8], path: &Path, options: &ImportOptions
         names_rigs: false,
         rigs: vec![model.rig().clone()],
         entries: vec![Entry { name, id: None, kind: ClipKind::Motion { rig: 0 } }],
-        warnings: motion.warnings(is_standard),
+        warnings: motion.warnings(&standard::model()?.0, is_standard),
         decoder: Box::new(Performance { motion, model, is_standard, ik: options.ik }),
     })
 }
@@ -91,6 +91,10 @@ pub(super) fn read(kind: Kind, file: &[u8], path: &Path, options: &ImportOptions
 impl Decode for Performance {
     fn decode(&self, _: usize, name: &str, _: usize, _: &Rig) -> Result<Clip> {
         clip::convert(name, &self.motion, &self.model.0, self.ik)
+    }
+
+    fn is_mmd(&self) -> bool {
+        true
     }
 
     fn model(&self) -> Option<&MmdModel> {

@@ -106,14 +106,19 @@ impl Motion {
         }
     }
 
-    pub fn warnings(&self, on_standard_rig: bool) -> Vec<Warning> {
+    /// A motion keys the sleeves, hair and skirt of the model that it was made on, and plays well without them.
+    /// So only the `standard` bones of a body are missed, unless nothing else is moved.
+    pub fn warnings(&self, standard: &Model, on_standard_rig: bool) -> Vec<Warning> {
         let mut warnings = Vec::new();
-        if !self.unmatched.is_empty() {
+        let is_of_body = |name: &str| !name.ends_with('先') && standard.records.bone_names.find_text(name).is_some();
+        let unmatched = self.unmatched.iter().map(String::as_str);
+        let missed: Vec<_> = unmatched.filter(|name| self.bones.is_empty() || is_of_body(name)).collect();
+        if !missed.is_empty() {
             let (rig, advice) =
                 if on_standard_rig { ("standard rig", "; pass its own model with --model") } else { ("model", "") };
-            let mut names = self.unmatched[..self.unmatched.len().min(MOST_NAMED)].join(", ");
-            if self.unmatched.len() > MOST_NAMED {
-                names += &format!(" and {} more", self.unmatched.len() - MOST_NAMED);
+            let mut names = missed[..missed.len().min(MOST_NAMED)].join(", ");
+            if missed.len() > MOST_NAMED {
+                names += &format!(" and {} more", missed.len() - MOST_NAMED);
             }
             warnings.push(format!("it moves bones that the {rig} lacks ({names}){advice}"));
         }

@@ -208,6 +208,7 @@ fn a_long_clip_is_the_same_on_any_number_of_threads() {
 #[test]
 fn vrm_animation_leaves_creatures_out() {
     let (studio, clips) = (Studio::new(), "samples/mmd/march.vmd samples/creatures/hound.glb");
-    studio.run(0, &format!("bake {clips} {LANKY} samples/creatures/marten.glb --vrma")).says("non-humanoid clip");
+    studio.file("zoo/marten.glb", studio.read("samples/creatures/marten.glb"));
+    studio.run(0, &format!("bake {clips} {LANKY} zoo --vrma")).says("non-humanoid clip");
     assert_eq!(studio.list("out"), ["lanky@march.vrma"]);
 }

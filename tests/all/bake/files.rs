@@ -83,7 +83,7 @@ fn a_preview_never_overwrites_a_texture() {
 fn baking_again_replaces_the_earlier_bake_and_does_not_grow() {
     let studio = Studio::new();
     studio.run(0, &format!("bake samples/moves.motn {LANKY} -o first.glb"));
-    studio.take("kick", "--onto first.glb --mirror");
+    studio.take("kick", "--onto first.glb --no-cleanup");
     assert!(studio.read("take.glb") != studio.read("first.glb"));
     studio.run(0, "bake samples/moves.motn --clip kick --onto take.glb -o again.glb");
     assert!(studio.read("again.glb") == studio.read("first.glb"));

@@ -109,7 +109,7 @@ fn a_write_that_runs_out_of_room_leaves_the_old_file() {
     for (arguments, name) in [("bake", "out.glb"), ("bake", "out.motn"), ("preview --clip walk", "out.png")] {
         let output = folder.path().join(name);
         std::fs::write(&output, "old").unwrap();
-        let script = format!("ulimit -f 4; exec \"$0\" {arguments} moves.motn -o {name}");
+        let script = format!("ulimit -f 4; exec \"$0\" {arguments} moves.motn --force -o {name}");
         expect(Command::new("sh").current_dir(folder.path()).args(["-c", &script, IKBAKE]), 1, "cannot write");
         assert_eq!(std::fs::read(&output).unwrap(), b"old");
         std::fs::remove_file(output).unwrap();

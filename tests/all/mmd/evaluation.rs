@@ -166,12 +166,18 @@ fn a_camera_motion_says_what_it_is() {
 
 #[test]
 fn what_cannot_be_played_is_named_in_a_warning() {
-    let mut doll = Doll::new([turned("尻尾", 0, X, 5.0), moved("髪", 0, [0.0; 3]), moved("頭", 4, [f32::NAN; 3])]);
+    let mut doll = Doll::new([
+        turned("尻尾", 0, X, 5.0),
+        turned("左親指０", 0, X, 5.0),
+        turned("センター", 0, X, 5.0),
+        moved("頭", 4, [f32::NAN; 3]),
+    ]);
     let stray = IkLink { bone: doll.index("頭"), limits: None };
     doll.bone("左足ＩＫ").ik.as_mut().unwrap().links.push(stray);
     let (_, warnings) = bake_job(&doll.job()).unwrap();
     assert_eq!(warnings.len(), 3, "{warnings:?}");
-    for (warning, words) in warnings.iter().zip(["links of `左足ＩＫ`", "lacks (尻尾)", "no usable numbers"]) {
+    for (warning, words) in warnings.iter().zip(["links of `左足ＩＫ`", "lacks (左親指０)", "no usable numbers"])
+    {
         assert!(warning.contains(words), "{warning}");
     }
 }

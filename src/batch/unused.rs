@@ -1,0 +1,73 @@
+//! Warnings about the options that do nothing in a job.
+
+use std::path::Path;
+
+use super::job::Job;
+use super::reels::Reel;
+use crate::import::{Character, IkMode, Source};
+use crate::profile::Profile;
+use crate::{Error, Warning};
+
+/// A warning for each option that has no effect on these sources. `profiles` are those of the characters.
+pub(super) fn unused_options(job: &Job, reels: &[Reel], profiles: &[Option<Profile>]) -> Vec<Warning> {
+    let sources = || reels.iter().map(|reel| &reel.source);
+    let has_gltf = sources().any(|source| source.character().is_some());
+    let has_mmd = sources().any(Source::is_mmd);
+    let chains = || sources().flat_map(Source::rigs).flat_map(|rig| rig.chains());
+    let has_script = sources().any(|source| source.script().is_some());
+    // Edits make goals of their own, which are solved with the same options.
+    let has_edits = job.join || job.edit != Default::default() || !job.sequences.is_empty();
+    let has_goals = has_script || has_edits || chains().next().is_some();
+    let has_seeds = has_script || has_edits || chains().any(|chain| chain.rules.seed);
+    let mut all_profiles = reels.iter().map(|reel| &reel.profile).chain(profiles).flatten();
+    let has_follow = job.springs || !job.follow.is_empty() || all_profiles.any(Profile::finishes_poses);
+    let retargets = !job.onto.is_empty() || job.refits();
+
+    const NO_GOALS: &str = "these clips have no IK goals";
+    let options = [
+        ("--fade", job.fade.is_some() && !fades(job), "it is for --join, --repeat and sequences"),
+        ("--join", job.join && joins_one(job, reels), "only one clip is picked"),
+        ("--ik", job.ik != IkMode::default() && !has_mmd, "it is only for VMD and VPD clips"),
+        ("--no-cleanup", job.no_cleanup && !retargets, "without --onto, clips are not cleaned up"),
+        ("--no-loop", job.no_loop && !has_follow, "it is for --follow and --springs"),
+        ("--ignore-preferred", job.solve.ignore_preferred && !has_goals, NO_GOALS),
+        ("--sweeps", job.solve.sweeps.is_some() && !has_goals, NO_GOALS),
+        ("--no-seed", job.solve.no_seed && !has_seeds, "no chain of these clips has a seed"),
+    ];
+    let unused = options.into_iter().filter(|(_, is_unused, _)| *is_unused);
+    let mut warnings: Vec<_> = unused.map(|(option, _, why)| no_effect(option, why)).collect();
+
+    let mut about = |path: Option<&Path>, message: &str| {
+        warnings.extend(path.map(|path| Error::new(message).in_file(path)));
+    };
+    about(job.reference.as_deref().filter(|_| !has_gltf), "--reference is only for glTF clips, and was not used");
+    about(
+        job.model.as_deref().filter(|_| !has_mmd),
+        "only VMD and VPD clips play on --model; to put others on it, use --onto",
+    );
+    let has_bare_motion = job.onto.is_empty() && sources().any(|source| source.character().is_none());
+    let character = sources().find(|source| has_bare_motion && source.character().is_some_and(Character::has_mesh));
+    about(character.map(Source::path), "it is taken as a file of clips; to put the others on it, name it after --onto");
+    let not_takes = reels.iter().filter(|reel| reel.source.take_settings().is_none()).map(|reel| &reel.profile);
+    let misplaced = not_takes.chain(profiles).flatten().find(|profile| profile.is_for_takes());
+    about(misplaced.map(Profile::path), "its [bvh] table has no effect on a file that is not BVH");
+    warnings
+}
+
+pub(super) fn no_effect(option: &str, why: &str) -> Warning {
+    Error::new(format!("{option} has no effect: {why}"))
+}
+
+/// Whether anything is cross-faded for the job's own length of time.
+fn fades(job: &Job) -> bool {
+    let mut sequences = job.sequences.iter().filter(|sequence| sequence.fade.is_none());
+    job.join
+        || job.edit.repeat.is_some()
+        || sequences.any(|it| it.parts.len() > 1 || it.parts.iter().any(|part| part.edit.repeat.is_some()))
+}
+
+fn joins_one(job: &Job, reels: &[Reel]) -> bool {
+    let selection = job.selection();
+    let entries = reels.iter().flat_map(|reel| reel.source.own_entries());
+    job.select.len() <= 1 && entries.filter(|entry| selection.picks_clip(&entry.name, entry.id)).count() == 1
+}
