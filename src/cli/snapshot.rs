@@ -1,11 +1,11 @@
 //! `ikbake snapshot`.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use ikbake::Result;
 use ikbake::batch::{ClipChange, JobFile, SnapshotOptions, snapshot};
-use ikbake::review::snapshot::{Change, Margin};
+use ikbake::review::snapshot::{Cause, Change, Margin};
 
 use super::Status;
 use super::job::JobArguments;
@@ -39,7 +39,7 @@ pub struct Arguments {
     #[arg(long, value_name = "PNG", requires = "check", help_heading = "Snapshots")]
     picture: Option<PathBuf>,
 
-    /// Also delete the snapshots of files that have left the job's folders
+    /// Also delete this job's snapshots whose clips or characters are gone
     #[arg(long, conflicts_with = "check", help_heading = "Snapshots")]
     prune: bool,
 
@@ -61,6 +61,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         list(&report.changes)?;
     }
     print::notes(&report.notes);
+    explain(&report.changes);
     let (folder, changed) =
         (options.folder.display(), report.changes.iter().map(|change| (&change.character, &change.clip)));
     let prune = if report.changes.iter().any(|it| it.change == Change::ClipGone) { ", and with --prune" } else { "" };
@@ -73,6 +74,9 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         ),
         (true, 0) if !report.is_clean() => "The check failed; see the errors above.".into(),
         (true, 0) => format!("Checked {}: no pose changed.", count(report.clips, "clip")),
+        (true, changed) if !report.notes.errors.is_empty() => {
+            format!("{} changed; see the errors above.", count(changed, "clip"))
+        }
         (true, changed) => {
             format!("{} changed. If that is meant, run again without --check{prune}.", count(changed, "clip"))
         }
@@ -83,6 +87,24 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         .filter(|_| report.pictured)
         .for_each(|path| print::message(&format!("Drew the worst frame in {}.", path.display())));
     Ok(Status::of(&report.notes.errors).max(if report.changes.is_empty() { Status::Done } else { Status::Failed }))
+}
+
+/// Says what beside the clips has changed, and for which characters.
+fn explain(changes: &[ClipChange]) {
+    let mut characters = BTreeMap::<Cause, BTreeSet<&str>>::new();
+    for change in changes {
+        for &cause in &change.causes {
+            characters.entry(cause).or_default().insert(&change.character);
+        }
+    }
+    for (cause, names) in characters {
+        let names = Vec::from_iter(names).join(", ");
+        print::message(&match cause {
+            Cause::RestPose => format!("The rest pose has changed: {names}."),
+            Cause::Skin => format!("The skin has changed: {names}."),
+            _ => format!("Another release of ikbake took these snapshots, so the upgrade may be the cause: {names}."),
+        });
+    }
 }
 
 /// If there are too many changes to read, only the worst of each clip is shown.
@@ -111,6 +133,10 @@ fn row(ClipChange { character, clip, change, .. }: &ClipChange) -> [String; 5] {
         Change::Morphed { joint, frame, weight } => {
             (joint.as_str(), frame.to_string(), format!("weight by {weight:.3}"))
         }
+        Change::Skin { joint, millimetres: Some(millimetres) } => {
+            (joint.as_str(), "rest".into(), format!("skin by {millimetres:.1} mm"))
+        }
+        Change::Skin { joint, .. } => (joint.as_str(), "rest".into(), "skin gained, lost or swapped".into()),
         Change::TrackAdded { joint } => (joint.as_str(), String::new(), "track added".into()),
         Change::TrackGone { joint } => (joint.as_str(), String::new(), "track gone".into()),
         Change::Timing { frames: [was, now], rate: [old_rate, rate] } => {

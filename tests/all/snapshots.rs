@@ -1,10 +1,13 @@
 //! `ikbake snapshot`, and our own poses held through insta.
 
+mod folders;
+mod released;
+
 use ikbake::batch::{Job, take_snapshots};
 use ikbake::math::Vec3;
-use ikbake::review::snapshot::{Margin, Snapshot};
+use ikbake::review::snapshot::{Change, Margin, Snapshot};
 use ikbake_formats::motn::Bank;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{Glb, Studio, sample};
 
@@ -50,7 +53,7 @@ fn threads_line_ends_and_rounding_are_not_changes() {
     let mut hero = Glb::character("stocky");
     let shin = hero.offset("foot_l");
     hero.set_offset("foot_l", shin * (1.0 + 1e-6));
-    hero.node("head")["rotation"] = serde_json::json!([0, 0, 0, -1]);
+    hero.node("head")["rotation"] = json!([0, 0, 0, -1]);
     studio.file("hero.glb", hero.to_bytes());
     studio.run(0, &format!("{CHECK} --jobs 3 --picture worst.png")).says("Checked 9 clips: no pose changed");
     assert!(!studio.locate("worst.png").exists());
@@ -134,6 +137,132 @@ fn an_edit_of_2_mm_to_any_bone_is_caught_worst_first() {
 }
 
 #[test]
+fn a_broken_skin_is_caught_and_named_as_the_cause() {
+    let studio = library();
+    // The shins have one shape. With its matrix swapped too, a joint's vertices stay where they were.
+    for (other, swaps_matrices) in [("calf_r", false), ("calf_r", true), ("head", false)] {
+        let mut hero = Glb::character("stocky");
+        let joints = hero.list("skins")[0]["joints"].as_array().unwrap();
+        let [left, right] =
+            ["calf_l", other].map(|name| joints.iter().position(|joint| *joint == hero.index(name)).unwrap());
+        hero.json["skins"][0]["joints"].as_array_mut().unwrap().swap(left, right);
+        let mut file = hero.to_bytes();
+        if swaps_matrices {
+            let accessor = hero.list("skins")[0]["inverseBindMatrices"].as_u64().unwrap() as usize;
+            let matrices = hero.view(&hero.list("accessors")[accessor]["bufferView"]);
+            let start = file.windows(matrices.len()).position(|bytes| bytes == matrices).unwrap();
+            (0..64).for_each(|byte| file.swap(start + left * 64 + byte, start + right * 64 + byte));
+        }
+        studio.file("hero.glb", file);
+        let found = changes(&studio, &format!("{CHECK} --clip walk"));
+        let skin = found.iter().find(|change| change["change"] == "skin" && change["joint"] == "calf_l").unwrap();
+        assert_eq!(skin["causes"], json!(["skin"]));
+        studio.run(1, CHECK).says("The skin has changed: hero.");
+    }
+}
+
+#[test]
+fn the_skin_of_a_source_is_recorded_on_its_own_rig() {
+    let studio = Studio::new();
+    let mut hound = Glb::new(&studio.read("samples/creatures/hound.glb"));
+    studio.file("hound.glb", hound.to_bytes());
+    studio.run(0, "snapshot hound.glb -o kept");
+    hound.json["skins"][0]["joints"].as_array_mut().unwrap().swap(3, 8);
+    studio.file("hound.glb", hound.to_bytes());
+    studio.run(1, "snapshot hound.glb -o kept --check").says("The skin has changed");
+}
+
+#[test]
+fn the_rest_pose_and_another_release_are_named_as_causes() {
+    let studio = library();
+    let causes = |options: &str| changes(&studio, &format!("{CHECK} --clip walk {options}"))[0]["causes"].clone();
+    assert_eq!(causes("--mirror"), json!([]));
+
+    let sound = studio.text(WALK);
+    studio.file(WALK, sound.replace(concat!("release \"", env!("CARGO_PKG_VERSION")), "release \"0.0.1"));
+    studio.run(0, CHECK);
+    assert_eq!(causes("--mirror"), json!(["release"]));
+    studio.run(1, &format!("{CHECK} --mirror")).says("Another release of ikbake");
+    studio.file(WALK, sound);
+
+    let mut hero = Glb::character("stocky");
+    let forearm = hero.offset("hand_l");
+    hero.set_offset("hand_l", forearm * 1.1);
+    studio.file("hero.glb", hero.to_bytes());
+    assert_eq!(causes(""), json!(["rest-pose"]));
+    studio.run(1, CHECK).says("The rest pose has changed: hero.");
+}
+
+#[test]
+fn an_edit_to_one_joint_rewrites_only_its_own_lines() {
+    let (studio, job) = (Studio::new(), "snapshot moves.motn --clip walk --repeat 20 -o kept");
+    studio.file("moves.motn", studio.read("samples/moves.motn"));
+    studio.run(0, job);
+    let before = studio.text("kept/moves_AKI/walk.iksnap");
+    studio.file("bend.toml", "version = 1\nsources = ['moves.motn']\noffsets = ['ulArm s 10']");
+    studio.run(0, &job.replace("moves.motn", "bend.toml"));
+    let now = studio.text("kept/moves_AKI/walk.iksnap");
+    let blocks = before.split("\n\n").zip(now.split("\n\n")).filter(|(before, now)| before != now);
+    let titles = Vec::from_iter(blocks.map(|(_, now)| now.lines().next().unwrap()));
+    assert!(
+        titles.len() == 2 && titles[0] == "joint \"leftUpperArm\"" && titles[1].starts_with("checksum"),
+        "{titles:?}"
+    );
+}
+
+#[test]
+fn a_long_clip_is_small_and_a_change_on_any_frame_shows() {
+    let studio = Studio::new();
+    let frames = 95;
+    // A chain that swings as a dancer's limbs do, far from where it began. Its last joint twitches on one frame.
+    let take = |twitch: Option<usize>| {
+        let joints = "JOINT link\n{\nOFFSET 0 0.2 0\nCHANNELS 3 Xrotation Yrotation Zrotation\n".repeat(8);
+        let mut text = format!(
+            "HIERARCHY\nROOT post\n{{\nOFFSET 0 0 0\nCHANNELS 3 Xposition Yposition Zposition\n{joints}\
+             End Site\n{{\nOFFSET 0 0.2 0\n}}\n{}MOTION\nFrames: {frames}\nFrame Time: 0.04\n",
+            "}\n".repeat(9)
+        );
+        for frame in 0..frames {
+            text += &format!("{} 1 0", frame as f32 * 0.05);
+            for channel in 0..24 {
+                let extra = if twitch == Some(frame) && channel == 23 { 0.4 } else { 0.0 };
+                text += &format!(" {}", 20.0 * (frame as f32 * 0.15 + channel as f32).sin() + extra);
+            }
+            text += "\n";
+        }
+        take_snapshots(&Job::new([studio.file("sway.bvh", text)])).unwrap().remove(0)
+    };
+    let text = take(None).to_string();
+    // Version 1 took over 40 bytes for each joint and frame.
+    assert!(text.len() < 9 * 9 * frames, "{}", text.len());
+    let stored = Snapshot::parse(text.as_bytes()).unwrap();
+    assert_eq!(stored, take(None));
+    for twitch in 0..frames {
+        let new = take(Some(twitch));
+        let found = new.changes_since(&stored, Margin::default());
+        let is_named =
+            |it: &Change| matches!(*it, Change::Moved { frame, frames_changed: 1, .. } if frame == Some(twitch));
+        assert!(!found.is_empty() && found.iter().all(is_named), "{twitch}: {found:?}");
+        // One line of frames, and the checksum.
+        assert_eq!(new.to_string().lines().zip(text.lines()).filter(|(new, old)| new != old).count(), 2);
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_dance_is_a_fifth_of_its_size_in_version_1() {
+    let studio = Studio::new();
+    // The bytes that release 0.1.0 wrote.
+    for (character, was) in [("xbot", 6_279_620), ("kaykit-knight", 2_372_663), ("cesium-man", 2_470_684)] {
+        let job = format!("snapshot corpus/mmd/motions/wavefile.vmd --onto corpus/characters/{character}.glb -o kept");
+        studio.run(0, &job);
+        studio.run(0, &format!("{job} --check"));
+        let size = studio.read(&format!("kept/{character}/wavefile.iksnap")).len();
+        assert!(size * 5 <= was, "{character}: {size}");
+    }
+}
+
+#[test]
 fn clips_that_are_added_gone_or_longer_are_listed() {
     let studio = library();
     let mut bank = Bank::read(&studio.read("moves.motn")).unwrap();
@@ -146,7 +275,8 @@ fn clips_that_are_added_gone_or_longer_are_listed() {
     assert_eq!(kinds, [["jog", "clip-added"], ["kick", "timing"], ["run", "clip-gone"]]);
     studio.run(1, CHECK).says("with --prune");
     studio.run(0, &format!("{CHECK} --clip walk"));
-    studio.run(0, WRITE).says("deleted 1");
+    studio.run(0, WRITE).says("pass --prune");
+    studio.run(0, &format!("{WRITE} --prune")).says("deleted 1");
     studio.run(0, CHECK);
 }
 
@@ -161,21 +291,29 @@ fn a_check_that_finds_no_snapshots_fails() {
 fn a_damaged_edited_or_newer_snapshot_says_so() {
     let studio = library();
     let sound = studio.text(WALK);
+    let second = sound.lines().position(|line| line.starts_with("turn 30 ")).unwrap() + 1;
+    let on_line = |fault: &str| format!("line {second}: {fault}");
+    let altered = |with: &str| sound.replacen("\nturn 30 ", with, 1);
     for (text, words) in [
         (String::new(), "does not start with"),
         (sound[..sound.find("joint \"head\"").unwrap()].into(), "cut short"),
-        (sound.replacen("\n1 ", "\n1 x", 1), "line 16: a number"),
-        (sound.replacen("\n1 ", "\n2 ", 1).replace('\n', "\r"), "line 16: a frame is missing"),
-        (sound.replacen("\n1 ", "\n0; ", 1).replace('\n', "\r\n"), "line 16: a frame is missing"),
-        (sound.replacen("\n1 ", "\n<<<<<<< ours\n1 ", 1), "line 16: there is a merge conflict"),
+        (altered("\nturn 30 x"), &on_line("a number")),
+        (altered("\nturn 30 1.000 2.000 3.000 A! "), &on_line("the packed frames")),
+        (altered("\nturn 60 ").replace('\n', "\r"), &on_line("a frame is missing")),
+        (altered("\nturn 0; ").replace('\n', "\r\n"), &on_line("a frame is missing")),
+        (altered("\n<<<<<<< ours\nturn 30 "), &on_line("there is a merge conflict")),
         (sound.replacen("rest 0.0", "rest 0.1", 1), "edited by hand"),
-        (sound.replacen("snapshot 1", "snapshot 2", 1), "upgrade ikbake"),
+        (sound.replacen("snapshot 2", "snapshot 3", 1), "upgrade ikbake"),
     ] {
         studio.file(WALK, &text);
         let printed = studio.run(1, CHECK);
         printed.says("walk.iksnap").says(words);
         assert!(!printed.messages.contains("no pose changed"), "{}", printed.messages);
         assert_eq!(studio.text(WALK), text);
+        // Writing mends what is damaged, and keeps what a newer ikbake wrote.
+        let is_newer = words == "upgrade ikbake";
+        studio.run(i32::from(is_newer), &format!("{WRITE} --clip walk"));
+        assert_eq!(&studio.text(WALK), if is_newer { &text } else { &sound });
     }
 }
 
@@ -185,7 +323,7 @@ fn a_stored_version_1_snapshot_is_still_read() {
     let subject = stored.subject();
     assert_eq!((&*subject.source, &*subject.clip, subject.onto.as_deref()), ("lift.pose", "lift", Some("crane.rig")));
     assert_eq!(stored.frames(), 4);
-    assert!((stored.position("bone2", 1).unwrap() - Vec3::new(0.2736, 1.2518, 0.0)).norm() < 1e-6);
+    assert!((stored.position("bone2", 1).unwrap() - Vec3::new(0.2736, 1.2518, 0.0)).norm() < 5e-5);
 }
 
 #[test]

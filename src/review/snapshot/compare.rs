@@ -1,15 +1,15 @@
 //! Finding what changed between two snapshots.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
-use super::{JointTrack, Row, STEPS_PER_METRE, STEPS_PER_WEIGHT, Snapshot, on_frame, rotation};
-use crate::math::{Vec3, angle_between};
+use super::{JointTrack, RELEASE, STEPS_PER_WEIGHT, Snapshot, Track, position, skin};
+use crate::math::{Placed, Transform, angle_between};
 
 /// How far a pose may differ before it counts as changed.
 ///
-/// A difference of one in the last digit of each stored number never counts.
+/// What the rounding of stored numbers can add up to never counts.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Margin {
     /// For the place of any joint.
@@ -18,8 +18,10 @@ pub struct Margin {
     pub degrees: f32,
 }
 
-/// Just over what a difference of one in the last digit of three stored numbers adds up to.
-const LAST_DIGITS: Margin = Margin { millimetres: 0.18, degrees: 0.018 };
+/// Just over what the rounding of three stored numbers adds up to, in any version of the format.
+const ROUNDING: Margin = Margin { millimetres: 0.18, degrees: 0.018 };
+/// What rounded turns add to that, in millimetres for each metre of bones that they swing.
+const ROUNDING_PER_METRE: f32 = 0.06;
 
 impl Default for Margin {
     /// Rounding alone moves the knee of a straight leg by a few tenths of each.
@@ -76,116 +78,220 @@ pub enum Change {
         /// By how much.
         weight: f32,
     },
+    /// A joint carries other vertices of the skin, or holds them in other places.
+    Skin {
+        /// Its name.
+        joint: String,
+        /// How much their centre or their spread changed, or `None` if it gained, lost or traded its skin.
+        millimetres: Option<f32>,
+    },
+}
+
+/// Something beside the clip that differs between two snapshots, and that may account for their changes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Cause {
+    /// The character's joints, or where they rest.
+    RestPose,
+    /// Which vertices its joints carry.
+    Skin,
+    /// The release of ikbake.
+    Release,
 }
 
 impl Change {
     /// Its size in multiples of the margin, for putting the worst first. Changes of structure are the largest.
     pub fn severity(&self, margin: Margin) -> f32 {
-        let (distance, angle) =
-            (margin.millimetres.max(LAST_DIGITS.millimetres), margin.degrees.max(LAST_DIGITS.degrees));
+        let (distance, angle) = (margin.millimetres.max(ROUNDING.millimetres), margin.degrees.max(ROUNDING.degrees));
         match *self {
             Self::Moved { millimetres, degrees, .. } => (millimetres / distance).max(degrees / angle),
             Self::Morphed { weight, .. } => weight / (angle / 100.0).max(1.5 / STEPS_PER_WEIGHT),
+            Self::Skin { millimetres: Some(millimetres), .. } => millimetres / distance,
             _ => f32::INFINITY,
         }
     }
 }
 
-fn moved(joint: &str, frame: Option<usize>, old: &Row, new: &Row) -> Change {
-    let step = Vec3::from_fn(|axis, _| old[axis].abs_diff(new[axis]) as f32);
-    let (millimetres, degrees) =
-        (step.norm() * 1e3 / STEPS_PER_METRE, angle_between(rotation(old), rotation(new)).to_degrees());
-    Change::Moved { joint: joint.to_owned(), frame, millimetres, degrees, frames_changed: 0 }
+/// How far apart two transforms are.
+#[derive(Clone, Copy)]
+struct Gap {
+    millimetres: f32,
+    degrees: f32,
 }
 
-/// The worst of the changes that pass the margin, and how many do.
-fn worst(changes: impl Iterator<Item = Change>, margin: Margin) -> Option<(Change, usize)> {
-    changes.filter(|change| change.severity(margin) > 1.0).fold(None, |worst, change| match worst {
-        Some((worst, count)) if Change::severity(&worst, margin) >= change.severity(margin) => Some((worst, count + 1)),
-        _ => Some((change, worst.map_or(1, |(_, count)| count + 1))),
-    })
-}
-
-/// The frames on which two tracks are not the same to the last digit.
-fn differing<'a, T: PartialEq>(
-    old: &'a [T],
-    new: &'a [T],
-    frames: usize,
-) -> impl Iterator<Item = (usize, &'a T, &'a T)> {
-    let frames = if old == new { 0 } else { frames };
-    (0..frames)
-        .filter_map(|frame| Some((frame, on_frame(old, frame)?, on_frame(new, frame)?)))
-        .filter(|(_, old, new)| old != new)
-}
-
-/// Each joint comes with its snapshot.
-fn compare_joint(joints: [(&Snapshot, &JointTrack); 2], frames: usize, margin: Margin) -> Option<Change> {
-    let [(_, old), (_, new)] = joints;
-    // If it only goes along in both, any change shows in the joint that carries it.
-    let moves = !(old.rows.is_empty() && new.rows.is_empty());
-    let [before, now] =
-        joints.map(|(snapshot, joint)| if moves { snapshot.rows_of(joint) } else { Default::default() });
-    let on_frames =
-        differing(&before, &now, frames).map(|(frame, before, now)| moved(&new.name, Some(frame), before, now));
-    let at_rest =
-        || worst((old.rest != new.rest).then(|| moved(&new.name, None, &old.rest, &new.rest)).into_iter(), margin);
-    let (mut change, count) = worst(on_frames, margin).or_else(at_rest)?;
-    if let Change::Moved { frame: Some(_), frames_changed, .. } = &mut change {
-        *frames_changed = count;
+impl Gap {
+    fn between(old: &Transform, new: &Transform) -> Self {
+        let millimetres = (old.position() - new.position()).norm() * 1e3;
+        Self { millimetres, degrees: angle_between(old.rotation, new.rotation).to_degrees() }
     }
-    Some(change)
+
+    fn severity(self, margin: Margin) -> f32 {
+        self.of("", None, 0).severity(margin)
+    }
+
+    fn of(self, joint: &str, frame: Option<usize>, frames_changed: usize) -> Change {
+        let Self { millimetres, degrees } = self;
+        Change::Moved { joint: joint.to_owned(), frame, millimetres, degrees, frames_changed }
+    }
 }
 
-/// Pairs tracks by name, and compares each pair.
-fn compare_tracks<T>(
-    old: &[T],
-    new: &[T],
-    name: impl Fn(&T) -> &String,
-    compare: impl Fn(&T, &T) -> Option<Change>,
-) -> Vec<Change> {
-    let mut unmatched: HashMap<_, _> = old.iter().map(|track| (name(track), track)).collect();
-    let changes = new.iter().filter_map(|track| match unmatched.remove(name(track)) {
-        Some(before) => compare(before, track),
-        None => Some(Change::TrackAdded { joint: name(track).clone() }),
-    });
-    let mut changes: Vec<_> = changes.collect();
-    changes.extend(
-        old.iter()
-            .map(&name)
-            .filter(|name| unmatched.contains_key(name))
-            .map(|name| Change::TrackGone { joint: name.clone() }),
-    );
-    changes
+/// The tracks of two snapshots, paired by name.
+struct Paired {
+    /// Indices into the old and the new.
+    pairs: Vec<[usize; 2]>,
+    /// Those that are in only one of them.
+    unpaired: Vec<Change>,
+}
+
+impl Paired {
+    fn by_name<T>(old: &[T], new: &[T], name: impl Fn(&T) -> &String) -> Self {
+        let mut unmatched: HashMap<_, _> = old.iter().map(&name).zip(0..).collect();
+        let (mut pairs, mut unpaired) = (Vec::new(), Vec::new());
+        for (index, name) in new.iter().map(&name).enumerate() {
+            match unmatched.remove(name) {
+                Some(before) => pairs.push([before, index]),
+                None => unpaired.push(Change::TrackAdded { joint: name.clone() }),
+            }
+        }
+        let gone = old.iter().map(&name).filter(|name| unmatched.contains_key(name));
+        unpaired.extend(gone.map(|name| Change::TrackGone { joint: name.clone() }));
+        Self { pairs, unpaired }
+    }
+}
+
+fn rest_change(old: &JointTrack, new: &JointTrack, margin: Margin) -> Option<Change> {
+    let gap = (old.rest != new.rest).then(|| Gap::between(&old.rest_pose(), &new.rest_pose()))?;
+    (gap.severity(margin) > 1.0).then(|| gap.of(&new.name, None, 0))
+}
+
+/// `indices` has the mean index of each joint's vertices, before and now.
+fn skin_change(old: &JointTrack, new: &JointTrack, indices: &[HashSet<i64>; 2], margin: Margin) -> Option<Change> {
+    let change = |millimetres| Change::Skin { joint: new.name.clone(), millimetres };
+    let (Some(before), Some(now)) = (&old.skin, &new.skin) else {
+        return (old.skin != new.skin).then(|| change(None));
+    };
+    let moved = change(Some(skin::millimetres_between(before, now)));
+    if moved.severity(margin) > 1.0 {
+        return Some(moved);
+    }
+    // An exporter may put vertices in another order, so other indices count only if joints have traded them.
+    let [was, is] = [before, now].map(skin::mean_index);
+    (was.abs_diff(is) > 1 && indices[0].contains(&is) && indices[1].contains(&was)).then(|| change(None))
+}
+
+fn morph_change(name: &str, old: &Track<1>, new: &Track<1>, frames: usize, margin: Margin) -> Option<Change> {
+    let gaps =
+        (0..frames.min(old.0.len().max(new.0.len()))).map(|frame| (frame, old.on(frame)[0].abs_diff(new.on(frame)[0])));
+    let (frame, steps) = gaps.rev().max_by_key(|&(_, steps)| steps)?;
+    let change = Change::Morphed { joint: name.to_owned(), frame, weight: steps as f32 / STEPS_PER_WEIGHT };
+    (change.severity(margin) > 1.0).then_some(change)
 }
 
 impl Snapshot {
-    /// What differs from an `old` snapshot by more than the margin: at most one change a joint, worst first.
+    /// What differs from an `old` snapshot by more than the margin, worst first. A joint has at most one change
+    /// of its pose, and one of its skin.
     pub fn changes_since(&self, old: &Self, margin: Margin) -> Vec<Change> {
         let frames = if old.rate == self.rate { old.frames.min(self.frames) } else { 1 };
-        let mut changes = compare_tracks(
-            &old.joints,
-            &self.joints,
-            |joint| &joint.name,
-            |before, now| compare_joint([(old, before), (self, now)], frames, margin),
-        );
-        changes.extend(compare_tracks(
-            &old.morphs,
-            &self.morphs,
-            |morph| &morph.0,
-            |(_, old), (name, new)| {
-                let changes = differing(old, new, frames).map(|(frame, [old], [new])| Change::Morphed {
-                    joint: name.clone(),
-                    frame,
-                    weight: old.abs_diff(*new) as f32 / STEPS_PER_WEIGHT,
-                });
-                Some(worst(changes, margin)?.0)
-            },
-        ));
+        let mut changes = Vec::new();
         if (old.frames, old.rate) != (self.frames, self.rate) {
-            changes.insert(0, Change::Timing { frames: [old.frames, self.frames], rate: [old.rate, self.rate] });
+            changes.push(Change::Timing { frames: [old.frames, self.frames], rate: [old.rate, self.rate] });
         }
+        if old.joints != self.joints {
+            let joints = Paired::by_name(&old.joints, &self.joints, |joint| &joint.name);
+            changes.extend(self.moves_since(old, &joints.pairs, frames, margin));
+            changes.extend(self.skin_changes_since(old, &joints, margin));
+            changes.extend(joints.unpaired);
+        }
+        let morphs = Paired::by_name(&old.morphs, &self.morphs, |morph| &morph.0);
+        for [before, now] in morphs.pairs {
+            let (name, weights) = &self.morphs[now];
+            changes.extend(morph_change(name, &old.morphs[before].1, weights, frames, margin));
+        }
+        changes.extend(morphs.unpaired);
         changes.sort_by(|a, b| b.severity(margin).total_cmp(&a.severity(margin)));
         changes
+    }
+
+    /// What beside the clip differs from an `old` snapshot.
+    pub fn causes_since(&self, old: &Self, margin: Margin) -> Vec<Cause> {
+        let joints = Paired::by_name(&old.joints, &self.joints, |joint| &joint.name);
+        let causes = [
+            (Cause::RestPose, self.rests_otherwise(old, &joints.pairs, margin)),
+            (Cause::Skin, !self.skin_changes_since(old, &joints, margin).is_empty()),
+            (Cause::Release, old.release.as_deref() != Some(RELEASE)),
+        ];
+        causes.into_iter().filter(|&(_, differs)| differs).map(|(cause, _)| cause).collect()
+    }
+
+    fn rests_otherwise(&self, old: &Self, pairs: &[[usize; 2]], margin: Margin) -> bool {
+        pairs.iter().any(|&[before, now]| rest_change(&old.joints[before], &self.joints[now], margin).is_some())
+    }
+
+    fn skin_changes_since(&self, old: &Self, joints: &Paired, margin: Margin) -> Vec<Change> {
+        // The skin goes along with the rest pose, so a change to that would be listed twice.
+        if old.release.is_none() || self.release.is_none() || self.rests_otherwise(old, &joints.pairs, margin) {
+            return Vec::new();
+        }
+        let indices =
+            [old, self].map(|it| it.joints.iter().flat_map(|joint| &joint.skin).map(skin::mean_index).collect());
+        let pairs = joints.pairs.iter();
+        pairs
+            .filter_map(|&[before, now]| skin_change(&old.joints[before], &self.joints[now], &indices, margin))
+            .collect()
+    }
+
+    /// Each joint's worst frame in the world or, if it has none past the margin, its change at rest.
+    fn moves_since(&self, old: &Self, pairs: &[[usize; 2]], frames: usize, margin: Margin) -> Vec<Change> {
+        let margins = self.margins(margin);
+        let lengths = old.joints.iter().chain(&self.joints).map(|joint| joint.turns.0.len().max(joint.shifts.0.len()));
+        let distinct_frames = frames.min(lengths.max().unwrap_or(0));
+        // Where nothing moves, one frame stands for all.
+        let frames_each = frames / distinct_frames.max(1);
+        let mut worst = vec![None::<(Gap, usize)>; pairs.len()];
+        let mut frames_changed = vec![0; pairs.len()];
+        for frame in 0..distinct_frames {
+            let (old_pose, pose) = (old.pose(frame), self.pose(frame));
+            for (pair, &[before, now]) in pairs.iter().enumerate() {
+                // If it only goes along in both, any change shows in the joint that carries it.
+                if !(old.joints[before].is_posed() || self.joints[now].is_posed()) || old_pose[before] == pose[now] {
+                    continue;
+                }
+                let gap = Gap::between(&old_pose[before], &pose[now]);
+                let severity = gap.severity(margins[now]);
+                if severity > 1.0 {
+                    frames_changed[pair] += frames_each;
+                    if worst[pair].is_none_or(|(worst, _)| severity > worst.severity(margins[now])) {
+                        worst[pair] = Some((gap, frame));
+                    }
+                }
+            }
+        }
+        let changes = pairs.iter().zip(worst).zip(frames_changed).filter_map(|((&[before, now], worst), count)| {
+            let (before, now) = (&old.joints[before], &self.joints[now]);
+            match worst {
+                Some((gap, frame)) => Some(gap.of(&now.name, Some(frame), count)),
+                None => rest_change(before, now, margin),
+            }
+        });
+        changes.collect()
+    }
+
+    /// The margin of each joint. It is wider only where bones so long that rounded turns would pass it lie above.
+    fn margins(&self, margin: Margin) -> Vec<Margin> {
+        let mut swung = Vec::<Option<f32>>::new();
+        for joint in &self.joints {
+            let length = joint.parent.and_then(|parent| {
+                let above = &self.joints[parent];
+                let shift = joint.shifts.0.iter().map(|steps| position(steps).norm()).fold(0.0, f32::max);
+                let bone = (position(&joint.rest) - position(&above.rest)).norm() + shift;
+                let turns = above.turns.0.iter().any(|turn| *turn != [0; 3]);
+                swung[parent].or(turns.then_some(0.0)).map(|length| length + bone)
+            });
+            swung.push(length);
+        }
+        let least = swung.into_iter().map(|metres| ROUNDING.millimetres + ROUNDING_PER_METRE * metres.unwrap_or(0.0));
+        least.map(|least| Margin { millimetres: margin.millimetres.max(least), ..margin }).collect()
     }
 }
 

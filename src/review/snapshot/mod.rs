@@ -16,11 +16,16 @@
 
 mod compare;
 mod read;
+mod skin;
+mod track;
+mod version1;
 mod write;
 
-use std::borrow::Cow;
+use std::collections::HashMap;
 
-pub use compare::{Change, Margin};
+pub use compare::{Cause, Change, Margin};
+pub(crate) use skin::{SkinShape, skin_shapes};
+use track::Track;
 
 use crate::math::{LANES, Lanes, Placed, Quat, Transform, Vec3, Wide, canonical, splat, transform};
 use crate::names::make_unique;
@@ -28,16 +33,23 @@ use crate::rig::{JointId, Rig};
 use crate::solve::Poses;
 
 /// The version of the format that is written. Every earlier one must stay readable.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+/// The release of ikbake that is running.
+const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
-/// A position in tenths of a millimetre, and a rotation vector in hundredths of a degree.
-type Row = [i32; 6];
-/// The decimals of each number in a [`Row`], and of a morph weight.
-const DECIMALS: [u32; 6] = [1, 1, 1, 2, 2, 2];
-const WEIGHT_DECIMALS: u32 = 3;
-const STEPS_PER_METRE: f32 = 1e4;
-const STEPS_PER_RADIAN: f32 = 100f32.to_degrees();
+/// Values are whole steps: hundredths of a millimetre, and thousandths of a degree or of a weight.
+const STEPS_PER_METRE: f32 = 1e5;
+const STEPS_PER_RADIAN: f32 = 1000f32.to_degrees();
 const STEPS_PER_WEIGHT: f32 = 1e3;
+const LENGTH_DECIMALS: u32 = 2;
+const ANGLE_DECIMALS: u32 = 3;
+const WEIGHT_DECIMALS: u32 = 3;
+const REST_DECIMALS: [u32; 6] =
+    [LENGTH_DECIMALS, LENGTH_DECIMALS, LENGTH_DECIMALS, ANGLE_DECIMALS, ANGLE_DECIMALS, ANGLE_DECIMALS];
+/// The largest value that is stored, in steps.
+const MOST_STEPS: f32 = 1e14;
+/// A joint that never shifts by more steps than this shows only rounding, and is stored with no shift.
+const UNSHIFTED: i64 = 3;
 /// More than rounding changes a bone's length by, in metres.
 const RIGID: f32 = 1e-3;
 
@@ -51,27 +63,48 @@ pub struct Subject {
     pub clip: String,
     /// The name of the character's file, unless the clip is on its own rig.
     pub onto: Option<String>,
+    /// Where the clip's file is. Only a snapshot in a folder has this, from version 2.
+    pub(crate) source_location: Option<Location>,
+    /// The same for the character's file.
+    pub(crate) onto_location: Option<Location>,
+    /// Whether its job joined the clip from others, so that the source has none of its name.
+    pub(crate) joined: bool,
 }
 
-/// One joint: where it rests, and where it is on each frame.
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// Where an input is, as paths from the folder of snapshots.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Location {
+    pub file: String,
+    /// The innermost folder that holds all its job's inputs of this kind.
+    pub root: String,
+}
+
+/// One joint: where it rests, and how it moves against its carrier, which is the nearest posed joint above it.
+///
+/// An edit to one joint so leaves the tracks of those below it as they are.
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
 struct JointTrack {
     name: String,
     parent: Option<usize>,
-    rest: Row,
-    /// A row a frame, one if it holds still, or none if it only goes along with its parent.
-    rows: Vec<Row>,
+    /// A position and a rotation vector, in the world.
+    rest: [i64; 6],
+    skin: Option<SkinShape>,
+    /// Rotation vectors from rest. Empty if the joint is not posed, and only goes along with its carrier.
+    turns: Track<3>,
+    /// How far it is from where its carrier would hold it. Empty if it stays there.
+    shifts: Track<3>,
 }
 
-/// The poses of one clip on one character, in the world. It displays as its text.
+/// The poses of one clip on one character. It displays as its text.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Snapshot {
     subject: Subject,
+    /// The release that took it. Version 1 has neither this nor the skin.
+    release: Option<String>,
     frames: usize,
     rate: f32,
     joints: Vec<JointTrack>,
-    /// A weight a frame, or one if it holds still.
-    morphs: Vec<(String, Vec<[i32; 1]>)>,
+    morphs: Vec<(String, Track<1>)>,
 }
 
 /// A joint to record.
@@ -83,42 +116,57 @@ pub(crate) struct Recorded {
     pub rest: Transform,
     /// Its joint in the rig that was posed.
     pub posed: Option<JointId>,
+    pub skin: Option<SkinShape>,
 }
 
 impl Snapshot {
     /// Records poses of `rig`, turned by `to_file` into the output's own axes.
-    pub(crate) fn take(subject: Subject, joints: Vec<Recorded>, rig: &Rig, poses: &Poses, to_file: Quat) -> Self {
-        let (timing, to_file) = (poses.timing(), splat::<Quat<Wide>>(to_file));
-        let mut names: Vec<_> = joints.iter().map(|joint| joint.name.clone()).collect();
+    pub(crate) fn take(subject: Subject, recorded: Vec<Recorded>, rig: &Rig, poses: &Poses, to_file: Quat) -> Self {
+        let timing = poses.timing();
+        let mut names: Vec<_> = recorded.iter().map(|joint| joint.name.clone()).collect();
         make_unique(&mut names, [], str::to_owned);
-        let tracks = joints.into_iter().zip(names).map(|(joint, name)| {
-            let mut rows = Vec::new();
-            if let Some(posed) = joint.posed {
-                let from_rest = (to_file * splat::<Quat<Wide>>(rig.rest_world()[posed].rotation)).inverse();
-                rows.reserve_exact(timing.blocks() * LANES);
-                for block in 0..timing.blocks() {
-                    let world = &poses.block(block)[posed];
-                    let columns = in_steps(transform(to_file * world.position(), to_file * world.rotation * from_rest));
-                    let columns = columns.map(|column| column.0.round_int().to_array());
-                    rows.extend((0..LANES).map(|lane| std::array::from_fn(|column| columns[column][lane])));
-                }
-                rows.truncate(timing.frames());
+        let carriers = carriers(recorded.iter().map(|joint| (joint.parent, joint.posed.is_some())));
+        let mut joints: Vec<_> = recorded
+            .iter()
+            .zip(names)
+            .map(|(&Recorded { parent, rest, skin, .. }, name)| {
+                let rest = in_steps(rest).map(|steps| steps.round() as i64);
+                JointTrack { name, parent, rest, skin, ..Default::default() }
+            })
+            .collect();
+
+        let from_rest: Vec<Quat<Wide>> = recorded
+            .iter()
+            .map(|joint| joint.posed.map_or(Quat::identity(), |posed| to_file * rig.rest_world()[posed].rotation))
+            .map(|rest| splat(rest.inverse()))
+            .collect();
+        let to_file = splat::<Quat<Wide>>(to_file);
+        let mut world = vec![Transform::<Wide>::identity(); joints.len()];
+        for block in 0..timing.blocks() {
+            let lanes = LANES.min(timing.frames() - block * LANES);
+            for (index, joint) in recorded.iter().enumerate() {
+                let Some(posed) = joint.posed else { continue };
+                let own = &poses.block(block)[posed];
+                world[index] = transform(to_file * own.position(), to_file * own.rotation * from_rest[index]);
+                let (carrier, origin) = match carriers[index] {
+                    Some(carrier) => (world[carrier], recorded[carrier].rest.position()),
+                    None => (Transform::identity(), Vec3::zeros()),
+                };
+                let steps = steps_against(carrier, world[index], splat(joint.rest.position() - origin));
+                let columns = steps.map(|column| column.0.round().to_array());
+                (0..lanes).for_each(|lane| joints[index].push(columns.map(|column| column[lane] as i64)));
             }
-            JointTrack { name, parent: joint.parent, rest: row(joint.rest), rows: collapsed(rows) }
-        });
-        let morphs = poses.morphs().iter().map(|(name, weights)| {
-            (
-                name.clone(),
-                collapsed(weights.iter().map(|weight| [(weight * STEPS_PER_WEIGHT).round() as i32]).collect()),
-            )
-        });
-        Self {
-            subject,
-            frames: timing.frames(),
-            rate: timing.rate(),
-            joints: tracks.collect(),
-            morphs: morphs.collect(),
         }
+        joints.iter_mut().for_each(JointTrack::collapse);
+
+        let morphs = poses.morphs().iter().map(|(name, weights)| {
+            let steps = weights.iter().map(|weight| (weight * STEPS_PER_WEIGHT).clamp(-MOST_STEPS, MOST_STEPS));
+            let mut track = Track(steps.map(|steps| [steps.round() as i64]).collect());
+            track.collapse();
+            (name.clone(), track)
+        });
+        let (frames, rate) = (timing.frames(), timing.rate());
+        Self { subject, release: Some(RELEASE.into()), frames, rate, joints, morphs: morphs.collect() }
     }
 
     /// Adds the joints of another character in the same scene, as `name/joint`.
@@ -131,24 +179,46 @@ impl Snapshot {
         }));
     }
 
-    /// Where a joint is on a frame, in metres, to a tenth of a millimetre.
-    pub fn position(&self, joint: &str, frame: usize) -> Option<Vec3> {
-        on_frame(&self.rows_of(self.joints.iter().find(|track| track.name == joint)?), frame).map(position)
+    /// Takes over each line of `old` that differs only by rounding, so that a diff shows real changes alone.
+    pub(crate) fn keep_lines_of(&mut self, old: &Self) {
+        if old.release.is_none() {
+            return;
+        }
+        let old_joints: HashMap<_, _> = old.joints.iter().map(|joint| (&joint.name, joint)).collect();
+        for joint in &mut self.joints {
+            let Some(old) = old_joints.get(&joint.name) else { continue };
+            track::keep_if_close(std::slice::from_mut(&mut joint.rest), &[old.rest]);
+            track::keep_if_close(joint.skin.as_mut_slice(), old.skin.as_slice());
+            joint.turns.keep_lines_of(&old.turns, self.frames);
+            joint.shifts.keep_lines_of(&old.shifts, self.frames);
+        }
+        let old_morphs: HashMap<_, _> = old.morphs.iter().map(|(name, weights)| (name, weights)).collect();
+        for (name, weights) in &mut self.morphs {
+            if let Some(old) = old_morphs.get(name) {
+                weights.keep_lines_of(old, self.frames);
+            }
+        }
     }
 
-    /// A joint's own rows or, if it has none, those that it gets from going along with the joints above it.
-    fn rows_of<'a>(&self, joint: &'a JointTrack) -> Cow<'a, [Row]> {
-        if !joint.rows.is_empty() {
-            return Cow::Borrowed(&joint.rows);
+    /// Where a joint is on a frame, in metres, to a tenth of a millimetre.
+    pub fn position(&self, joint: &str, frame: usize) -> Option<Vec3> {
+        let index = self.joints.iter().position(|track| track.name == joint)?;
+        Some(self.pose(frame)[index].position())
+    }
+
+    /// Each joint's place in the world on a frame, and its turn from rest.
+    fn pose(&self, frame: usize) -> Vec<Transform> {
+        let mut world = Vec::<Transform>::with_capacity(self.joints.len());
+        for joint in &self.joints {
+            // A parent that is not posed has its carrier's turn, so it can stand in for that.
+            let (above, origin) = match joint.parent {
+                Some(parent) => (world[parent], self.joints[parent].rest_pose().position()),
+                None => (Transform::identity(), Vec3::zeros()),
+            };
+            let offset = position(&joint.rest) - origin + position(&joint.shifts.on(frame));
+            world.push(above * transform(offset, rotation(&joint.turns.on(frame))));
         }
-        let mut above = std::iter::successors(joint.parent, |&above| self.joints[above].parent);
-        let rest = position(&joint.rest);
-        let Some(carrier) = above.find_map(|above| Some(&self.joints[above]).filter(|it| !it.rows.is_empty())) else {
-            return Cow::Owned(vec![row(rest.into())]);
-        };
-        let carried =
-            |own: &Row| row(transform(position(own), rotation(own)) * Transform::from(rest - position(&carrier.rest)));
-        carrier.rows.iter().map(carried).collect()
+        world
     }
 
     pub(crate) fn rest_position(&self, joint: &str) -> Option<Vec3> {
@@ -165,19 +235,26 @@ impl Snapshot {
         &self.subject
     }
 
+    pub(crate) fn subject_mut(&mut self) -> &mut Subject {
+        &mut self.subject
+    }
+
     /// Each moving joint's position on a frame, in metres, with the index of its parent among them.
     /// With no frame, every joint at rest.
     ///
     /// A joint that has slid nearer to its parent or away from it, as hips do over a root, is given none.
     pub fn figure(&self, frame: Option<usize>) -> Vec<(Vec3, Option<usize>)> {
+        let pose = frame.map(|frame| self.pose(frame));
         let (mut figure, mut places) = (Vec::<(Vec3, Vec3, _)>::new(), Vec::<Option<usize>>::new());
-        for joint in &self.joints {
-            let (row, parent) = (
-                frame.map_or(Some(&joint.rest), |frame| on_frame(&joint.rows, frame)),
-                joint.parent.and_then(|parent| places[parent]),
-            );
-            places.push(row.map(|_| figure.len()).or(parent));
-            let Some((now, rest)) = row.map(|row| (position(row), position(&joint.rest))) else { continue };
+        for (index, joint) in self.joints.iter().enumerate() {
+            let parent = joint.parent.and_then(|parent| places[parent]);
+            if pose.is_some() && !joint.is_posed() {
+                places.push(parent);
+                continue;
+            }
+            places.push(Some(figure.len()));
+            let rest = position(&joint.rest);
+            let now = pose.as_ref().map_or(rest, |pose| pose[index].position());
             let is_bone = |&parent: &usize| {
                 let (above, above_at_rest, _) = figure[parent];
                 ((now - above).norm() - (rest - above_at_rest).norm()).abs() < RIGID
@@ -192,45 +269,77 @@ impl Snapshot {
         let mut sum = crc32fast::Hasher::new();
         sum.update(format!("{} {}", self.frames, self.rate).as_bytes());
         for joint in &self.joints {
-            [joint.name.as_bytes(), bytemuck::bytes_of(&joint.rest), bytemuck::cast_slice(&joint.rows)]
-                .iter()
-                .for_each(|part| sum.update(part));
+            sum.update(joint.name.as_bytes());
+            sum.update(&joint.parent.map_or(-1, |parent| parent as i64).to_le_bytes());
+            sum.update(bytemuck::bytes_of(&joint.rest));
+            sum.update(bytemuck::cast_slice(joint.skin.as_slice()));
+            sum.update(bytemuck::cast_slice(&joint.turns.0));
+            sum.update(bytemuck::cast_slice(&joint.shifts.0));
         }
         for (name, weights) in &self.morphs {
-            [name.as_bytes(), bytemuck::cast_slice(weights)].iter().for_each(|part| sum.update(part));
+            sum.update(name.as_bytes());
+            sum.update(bytemuck::cast_slice(&weights.0));
         }
         sum.finalize()
     }
 }
 
-/// A transform in the units of a [`Row`].
+impl JointTrack {
+    fn is_posed(&self) -> bool {
+        !self.turns.0.is_empty()
+    }
+
+    fn rest_pose(&self) -> Transform {
+        transform(position(&self.rest), rotation(&self.rest[3..]))
+    }
+
+    /// Adds a frame, from [`steps_against`].
+    #[inline(always)]
+    fn push(&mut self, steps: [i64; 6]) {
+        self.shifts.0.push([steps[0], steps[1], steps[2]]);
+        self.turns.0.push([steps[3], steps[4], steps[5]]);
+    }
+
+    fn collapse(&mut self) {
+        if self.shifts.0.as_flattened().iter().all(|steps| steps.abs() <= UNSHIFTED) {
+            self.shifts = Track::default();
+        }
+        self.shifts.collapse();
+        self.turns.collapse();
+    }
+}
+
+/// The nearest posed joint above each joint, from each one's parent and whether it is posed.
+fn carriers(joints: impl Iterator<Item = (Option<usize>, bool)>) -> Vec<Option<usize>> {
+    let (mut carriers, mut posed) = (Vec::new(), Vec::<bool>::new());
+    for (parent, is_posed) in joints {
+        carriers.push(parent.and_then(|parent| if posed[parent] { Some(parent) } else { carriers[parent] }));
+        posed.push(is_posed);
+    }
+    carriers
+}
+
+/// A joint's shift and turn against its carrier. Each comes as a place in the world and a turn from rest, and `offset`
+/// is between them at rest.
+#[inline(always)]
+fn steps_against<T: Lanes>(carrier: Transform<T>, own: Transform<T>, offset: Vec3<T>) -> [T; 6] {
+    let undo = carrier.rotation.inverse();
+    in_steps(transform(undo * (own.position() - carrier.position()) - offset, undo * own.rotation))
+}
+
+/// A position and a rotation vector, in steps.
 #[inline(always)]
 fn in_steps<T: Lanes>(transform: Transform<T>) -> [T; 6] {
     let (position, rotation) = (transform.position() * T::splat(STEPS_PER_METRE), canonical(transform.rotation));
     let sin = rotation.imag().norm().at_least(splat(1e-12));
     let turn = rotation.imag() * (sin.arc_tangent(rotation.w) / sin * splat(2.0 * STEPS_PER_RADIAN));
-    [position.x, position.y, position.z, turn.x, turn.y, turn.z].map(|steps| steps.within(-2e9, 2e9))
+    [position.x, position.y, position.z, turn.x, turn.y, turn.z].map(|steps| steps.within(-MOST_STEPS, MOST_STEPS))
 }
 
-fn row(transform: Transform) -> Row {
-    in_steps(transform).map(|steps| steps.round() as i32)
+fn position(steps: &[i64]) -> Vec3 {
+    Vec3::from_fn(|axis, _| steps[axis] as f32 / STEPS_PER_METRE)
 }
 
-fn position(row: &Row) -> Vec3 {
-    Vec3::from_fn(|axis, _| row[axis] as f32 / STEPS_PER_METRE)
-}
-
-fn rotation(row: &Row) -> Quat {
-    Quat::from_scaled_axis(Vec3::from_fn(|axis, _| row[3 + axis] as f32 / STEPS_PER_RADIAN))
-}
-
-fn collapsed<T: PartialEq>(mut rows: Vec<T>) -> Vec<T> {
-    if rows.iter().all(|row| *row == rows[0]) {
-        rows.truncate(1);
-    }
-    rows
-}
-
-fn on_frame<T>(rows: &[T], frame: usize) -> Option<&T> {
-    rows.get(frame).or(rows.last())
+fn rotation(steps: &[i64]) -> Quat {
+    Quat::from_scaled_axis(Vec3::from_fn(|axis, _| steps[axis] as f32 / STEPS_PER_RADIAN))
 }
