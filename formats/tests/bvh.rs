@@ -152,3 +152,11 @@ fn a_long_take_keeps_its_order_and_its_line_numbers() {
     let error = Bvh::read(text.replace("\n55000 ", "\nx ").as_bytes()).unwrap_err();
     assert!(error.to_string().contains("line 55010"), "{error}");
 }
+
+#[test]
+fn a_minus_sign_needs_no_blank_before_it() {
+    let spaced = clean().replace("5 6 7", "5e-1 -6 -7E-1");
+    let glued = spaced.replace(" -", "-");
+    assert!(glued.contains("OFFSET 0-1 0") && glued.contains("5e-1-6-7E-1"));
+    assert_eq!(Bvh::read(glued.as_bytes()).unwrap(), Bvh::read(spaced.as_bytes()).unwrap());
+}

@@ -1,9 +1,13 @@
 //! Valid files that use the rarer parts of glTF, its extensions and VRM.
 
+pub mod avatars;
+mod channels;
+pub mod constraints;
 mod encoding;
 mod merging;
 mod meshes;
 mod morphs;
+mod terms;
 
 use ikbake::import::{Access, Character};
 use serde_json::{Value, json};

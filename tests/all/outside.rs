@@ -132,6 +132,18 @@ fn three_vrm_plays_a_vrma_as_we_bake_it() {
 }
 
 #[test]
+#[ignore = "needs the npm packages"]
+fn three_vrm_turns_constrained_nodes_as_we_bake_them() {
+    let studio = Studio::new();
+    studio.file("avatar.vrm", crate::conformance::constraints::constrained().to_bytes());
+    let files = baked(&studio, "samples/moves.motn --onto avatar.vrm -o out.vrm");
+    let degrees: BTreeMap<String, f64> = serde_json::from_str(&script("constraints.mjs", &files)).unwrap();
+    println!("{degrees:?}");
+    assert!(degrees.len() == 7 && degrees.values().all(|&angle| angle < 0.1));
+    assert_eq!(errors_in(&files), [[""; 0]]);
+}
+
+#[test]
 #[ignore = "needs Blender's Python module"]
 fn blender_puts_the_joints_where_we_do() {
     assert_played_alike("play_in_blender.py", "samples/moves.motn", "kick", &SAMPLE_CHARACTERS);

@@ -115,3 +115,47 @@ fn an_input_is_known_behind_a_folder_that_is_yet_to_be_made() {
     }
     assert!(studio.read("in.glb") == file.to_bytes());
 }
+
+#[test]
+fn an_index_of_minus_one_is_no_index() {
+    let (studio, mut clean) = (Studio::new(), Glb::character("stocky"));
+    clean.json["meshes"][0]["primitives"][0]["targets"] = json!([{ "POSITION": 1 }]);
+    clean.node("root")["extras"] = json!({ "mesh": -1 });
+    let mut early = clean.clone();
+    early.json["meshes"][0]["primitives"][0]["targets"][0]["TANGENT"] = json!(-1);
+    early.json["meshes"][0]["primitives"][0]["attributes"]["COLOR_1"] = json!(-1);
+    early.json["materials"][0]["normalTexture"] = json!({ "index": -1 });
+    early.json["skins"][0]["skeleton"] = json!(-1);
+    early.node("root")["skin"] = json!(-1);
+    let [clean, early] = [clean, early].map(|hero| {
+        studio.file("hero.glb", hero.to_bytes());
+        studio.run(0, "bake samples/moves.motn --clip walk --onto hero.glb -o out.glb");
+        studio.read("out.glb")
+    });
+    assert!(clean == early);
+}
+
+#[test]
+fn a_buffer_that_only_repeats_packed_views_need_not_exist() {
+    const MESHOPT: &str = "EXT_meshopt_compression";
+    let (studio, mut file) = (Studio::new(), floors(&[0.25]));
+    let mut packed = vec![0; optimesh::vertexcodec::encode_vertex_buffer_bound(4, 12)];
+    let length = optimesh::vertexcodec::encode_vertex_buffer(&mut packed, file.view(&json!(0)), 4, 12);
+    let stored = view(&mut file, &packed[..length]);
+    let mut packing = file.json["bufferViews"][stored].clone();
+    [packing["byteStride"], packing["count"], packing["mode"]] = [json!(12), json!(4), json!("ATTRIBUTES")];
+    let fallback = push(&mut file, "buffers", json!({ "byteLength": 48, "uri": "absent.bin" }));
+    file.json["bufferViews"][0] = json!({ "buffer": fallback, "byteLength": 48, "extensions": { MESHOPT: packing } });
+    let keys = accessor(&mut file, &[[0.0; 3], [1.0; 3]]);
+    animate(&mut file, &[(0, "translation", keys)]);
+    assert_eq!(super::heights(&file), [0.25]);
+
+    studio.file("in.glb", file.to_bytes());
+    studio.run(0, "bake in.glb -o out.glb");
+    let output = Glb::new(&studio.read("out.glb"));
+    assert_eq!(output.json["buffers"][fallback], json!({ "byteLength": 48 }));
+    assert_eq!(output.json["extensionsRequired"], json!([MESHOPT]));
+
+    push(&mut file, "bufferViews", json!({ "buffer": fallback, "byteLength": 4 }));
+    assert!(open(file.to_bytes()).unwrap_err().to_string().contains("absent.bin"));
+}

@@ -6,7 +6,7 @@ use super::{floors, push};
 use crate::support::{Glb, Player, Studio};
 
 /// The character's file with the prop in it. `lines` go into the prop's table.
-fn merged(hero: &Glb, prop: &Glb, lines: &str) -> Glb {
+pub fn merged(hero: &Glb, prop: &Glb, lines: &str) -> Glb {
     let studio = Studio::new();
     studio.file("hero.glb", hero.to_bytes());
     studio.file("prop.glb", prop.to_bytes());

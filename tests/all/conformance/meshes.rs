@@ -132,3 +132,16 @@ fn the_heaviest_joints_may_be_in_any_set() {
     assert_eq!(vertex.joints, [1, 2, 5, 4]);
     assert!((vertex.weights[2] - 0.7).abs() < 1e-6);
 }
+
+#[test]
+fn a_hidden_node_hides_its_mesh_and_those_below_it() {
+    let mut ground = floors(&[0.0, 0.2, 0.3]);
+    let visible = |visible: bool| json!({ "KHR_node_visibility": { "visible": visible } });
+    ground.json["nodes"][1]["children"] = json!([2]);
+    ground.json["scenes"][0]["nodes"] = json!([0, 1]);
+    for (node, shown) in [true, false, true].into_iter().enumerate() {
+        ground.json["nodes"][node]["extensions"] = visible(shown);
+    }
+    assert_eq!(heights(&ground), [0.0]);
+    assert_eq!(hips_on(&ground), hips_on(&floors(&[0.0])));
+}

@@ -51,7 +51,9 @@ fn smiling(happy: Value, blink: Value) -> Player {
     let keys = accessor(&mut source, &[[0.0], [1.0], [1.0], [1.0], [1.0], [1.0]]);
     animate(&mut source, &[(face, "weights", keys)]);
     for (index, mut record) in [happy, blink, json!({})].into_iter().enumerate() {
-        record["morphTargetBinds"] = json!([{ "node": face, "index": index, "weight": 1 }]);
+        if record["materialColorBinds"].is_null() {
+            record["morphTargetBinds"] = json!([{ "node": face, "index": index, "weight": 1 }]);
+        }
         avatar.json["extensions"]["VRMC_vrm"]["expressions"]["preset"][names[index]] = record;
     }
     studio.file("source.glb", source.to_bytes());
@@ -69,7 +71,22 @@ fn an_expression_holds_back_the_group_that_it_overrides() {
         (json!({ "overrideBlink": "blend", "overrideMouth": "block" }), json!({}), [0.3, 0.7, 0.0]),
         (json!({ "overrideBlink": "blend" }), json!({ "isBinary": true }), [0.3, 0.0, 1.0]),
         (json!({ "overrideBlink": "block", "isBinary": true }), json!({}), [0.0, 1.0, 1.0]),
+        (json!({ "overrideBlink": "block", "materialColorBinds": [] }), json!({}), [0.0, 0.0, 1.0]),
     ] {
         assert_weights(&smiling(happy, blink), face, 0.3, &expected);
     }
+}
+
+#[test]
+fn a_pointer_may_drive_one_weight() {
+    let mut file = floors(&[0.0]);
+    file.json["meshes"][0]["primitives"][0]["targets"] = vec![json!({ "POSITION": 0 }); 3].into();
+    file.json["meshes"][0]["weights"] = json!([0, 0.5, 0]);
+    let [rising, falling] = [[[0.0], [1.0]], [[1.0], [0.0]]].map(|keys| accessor(&mut file, &keys));
+    animate(&mut file, &[(0, "weights", rising), (0, "weights", falling), (0, "weights", rising)]);
+    for (channel, target) in [2, 0, 4_000_000_000u32].into_iter().enumerate() {
+        let pointer = json!({ "KHR_animation_pointer": { "pointer": format!("/nodes/0/weights/{target}") } });
+        file.json["animations"][0]["channels"][channel]["target"] = json!({ "path": "pointer", "extensions": pointer });
+    }
+    assert_weights(&replayed(&file), 0, 0.25, &[0.75, 0.5, 0.25]);
 }

@@ -75,6 +75,31 @@ fn textures_are_found_in_any_spelling_and_only_inside_the_folder() {
 }
 
 #[test]
+fn a_bmp_of_32_bits_keeps_its_alpha_unless_that_is_all_zero() {
+    // One column of two blue pixels, with the oldest header that has room for 32 bits.
+    let bmp = |height: i32, alphas: [u8; 2]| {
+        let header = [62, 0, 54, 40, 1, height, 32 << 16 | 1, 0, 8, 0, 0, 0, 0];
+        [b"BM", bytemuck::bytes_of(&header), alphas.map(|alpha| [255, 0, 0, alpha]).as_flattened()].concat()
+    };
+    let mut doll = Doll::new([turned("頭", 0, [0.0, 1.0, 0.0], 10.0)]);
+    (doll.model.textures, doll.model.materials[0].texture) = (vec!["hair.bmp".into()], Index::new(0));
+    for (file, top_alpha) in [(bmp(2, [0, 90]), 90), (bmp(-2, [0, 90]), 0), (bmp(2, [0, 0]), 255)] {
+        doll.write("model/hair.bmp", &file);
+        assert_eq!(colours(&doll.bake()), [Some([0, 0, 255, top_alpha])]);
+    }
+}
+
+#[test]
+fn a_bone_morph_turns_its_bone_after_the_keys_do() {
+    let mut doll = Doll::new([turned("頭", 0, [0.0, 1.0, 0.0], 90.0)]);
+    let offset = BoneOffset { bone: doll.index("頭"), translation: [0.0; 3], rotation: turn([1.0, 0.0, 0.0], 90.0) };
+    doll.add_morph("nod", Offsets::Bone(vec![offset]));
+    doll.motion.morphs = vec![weighted("nod", 0, 1.0)];
+    // A quarter turn about Y and then one about X make a third of a turn about the diagonal.
+    assert_near(doll.bake().turn("頭", 0.0), Vector3::repeat(120.0 / 3f64.sqrt()), 0.05);
+}
+
+#[test]
 fn vertex_and_group_morphs_are_targets_with_few_keys() {
     let mut doll = Doll::new([]);
     doll.add_morph("半目", Offsets::Group(vec![MorphShare { morph: Index::new(1), ratio: 0.5 }]));
