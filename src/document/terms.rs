@@ -129,6 +129,11 @@ impl Terms {
         }
     }
 
+    /// Its authors, as a sentence names them.
+    pub fn credit(&self) -> String {
+        if self.authors.is_empty() { "its unnamed author".into() } else { self.authors.join(", ") }
+    }
+
     /// What they do not say is not allowed.
     fn level(&self, permission: &Permission) -> usize {
         let stated = self.permissions.get(permission.key);
@@ -179,10 +184,15 @@ impl Terms {
 
 impl fmt::Display for Terms {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let authors = if self.authors.is_empty() { "an unnamed author".into() } else { self.authors.join(", ") };
         let notices = self.notices.iter().map(|(key, text)| format!("{key}: {text}"));
         let permissions = self.permissions.iter().map(|(key, value)| format!("{key}: {value}"));
-        write!(f, "\"{}\" by {authors} ({})", self.name, notices.chain(permissions).collect::<Vec<_>>().join(", "))
+        write!(
+            f,
+            "\"{}\" by {} ({})",
+            self.name,
+            self.credit(),
+            notices.chain(permissions).collect::<Vec<_>>().join(", ")
+        )
     }
 }
 

@@ -56,7 +56,7 @@ impl Stage {
     pub fn character(character: &Character) -> Result<Self> {
         let mut stage = Self { warnings: character.warnings().to_vec(), ..Self::new(character.document().clone()) };
         if let Some(terms) = character.terms().filter(|terms| terms.forbids_modification) {
-            let message = format!("its terms forbid modifying it, so ask before you use the result: {terms}");
+            let message = format!("its terms forbid modifying it; ask {} before you use the result", terms.credit());
             stage.warnings.push(Error::new(message).in_file(character.path()));
         }
         let images =
