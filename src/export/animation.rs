@@ -25,7 +25,8 @@ impl Property {
     }
 }
 
-/// A node's property, with indices into [`Animation::runs`].
+/// A node's property, with its accessors counted from the animation's first. Those are its [`Animation::runs`], but
+/// for the keys at rest that clips share, which come after.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Channel {
     pub node: usize,

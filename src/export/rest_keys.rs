@@ -19,6 +19,9 @@ use crate::{Error, Result};
 /// Marks the buffer view, so that a later bake can take these keys out again.
 pub(super) const VIEW_NAME: &str = "ikbake rest keys";
 
+/// The most channels in the baked clips of one file, which is near a gigabyte of JSON.
+const MOST_CHANNELS: usize = 10_000_000;
+
 /// A node, and the index of one of [`PROPERTIES`].
 type Target = (usize, usize);
 
@@ -110,6 +113,12 @@ impl RestKeys {
     pub fn add(document: &Document, slots: &mut [Slot]) -> Result<Option<Self>> {
         let keyed: Vec<_> = slots.iter().map(baked_targets).collect();
         let all = BTreeSet::from_iter(keyed.iter().flatten().flatten().copied());
+        let (clips, each) = (keyed.iter().flatten().count(), all.len());
+        if clips.saturating_mul(each) > MOST_CHANNELS {
+            return Err(Error::new(format!(
+                "{clips} clips of {each} channels each are over the limit of {MOST_CHANNELS}; put fewer clips in one file"
+            )));
+        }
         let mut first_accessor = document.json.list("accessors").len();
         let time = first_accessor + slots.iter().map(pending_accessors).sum::<usize>();
 

@@ -84,6 +84,17 @@ fn so_do_the_clips_of_an_earlier_bake_and_baking_again_adds_nothing() {
 }
 
 #[test]
+fn so_do_clips_that_are_added_to_an_output() {
+    let studio = studio();
+    for clips in [WALK, "take.glb", "samples/moves.motn --clip run", WALK] {
+        studio.run(0, &format!("bake {clips} --onto hero.glb --add -o out.glb"));
+    }
+    assert_keyed_alike(&studio.read("out.glb"));
+    let file = Glb::new(&studio.read("out.glb"));
+    assert_eq!(targets(&file, "run"), targets(&file, "take"));
+}
+
+#[test]
 fn so_do_those_in_a_file_that_another_tool_has_added_to() {
     let studio = studio();
     studio.run(0, &format!("bake {WALK} --onto hero.glb -o once.glb"));
