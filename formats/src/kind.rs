@@ -2,7 +2,7 @@
 
 use crate::mmd::{pmd, pmx, vmd, vpd};
 use crate::text::Scanner;
-use crate::{bvh, motn, pose, rig};
+use crate::{bvh, fbx, motn, pose, rig};
 
 /// What a file is, judged from its first bytes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,6 +19,8 @@ pub enum Kind {
     Pmd,
     /// A Biovision motion capture take.
     Bvh,
+    /// Autodesk FBX, binary or ASCII.
+    Fbx,
     /// Rig text.
     Rig,
     /// A pose script.
@@ -42,8 +44,6 @@ pub enum Foreign {
     ShenmueArchive,
     /// A gzip, zip, 7z or RAR archive.
     Compressed,
-    /// Autodesk FBX.
-    Fbx,
     /// A Blender project.
     Blend,
     /// COLLADA.
@@ -68,8 +68,9 @@ const SIGNATURES: &[(&[u8], Kind)] = &[
     (b"PK\x03\x04", Kind::Foreign(Foreign::Compressed)),
     (b"7z\xbc\xaf", Kind::Foreign(Foreign::Compressed)),
     (b"Rar!", Kind::Foreign(Foreign::Compressed)),
-    (b"Kaydara FBX Binary", Kind::Foreign(Foreign::Fbx)),
-    (b"; FBX", Kind::Foreign(Foreign::Fbx)),
+    (fbx::SIGNATURE, Kind::Fbx),
+    (b"; FBX", Kind::Fbx),
+    (b"FBXHeaderExtension:", Kind::Fbx),
     (b"BLENDER", Kind::Foreign(Foreign::Blend)),
     (b"{", Kind::Json),
 ];

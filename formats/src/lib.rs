@@ -6,6 +6,7 @@
 
 pub mod bvh;
 mod error;
+pub mod fbx;
 pub mod glb;
 mod kind;
 pub mod mmd;

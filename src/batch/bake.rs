@@ -23,8 +23,8 @@ use crate::{Error, Result, Warning};
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct BakeOptions {
-    /// A `.glb`, `.gltf` or `.vrm` file for one character, or a folder for any number.
-    /// A `.vrma` file takes one clip as VRM Animation, and a `.motn` file takes all as a Shenmue bank.
+    /// A `.glb`, `.gltf`, `.vrm` or `.fbx` file for one character, or a folder for any number.
+    /// A `.vrma` or `.bvh` file takes one clip, and a `.motn` file takes all as a Shenmue bank.
     pub output: PathBuf,
     /// How far dropping needless keys may move a joint.
     pub tolerance: Tolerance,
@@ -39,6 +39,10 @@ pub struct BakeOptions {
     pub add: bool,
     /// Whether a folder gets a `.vrma` file for each clip.
     pub vrma: bool,
+    /// Whether the files in a folder are `.fbx`.
+    pub fbx: bool,
+    /// Whether a folder gets a `.bvh` file for each clip.
+    pub bvh: bool,
     /// The name or number of the rig family that a bank is made for, if not Ryo's.
     pub family: Option<String>,
     /// How far fitting a bank's keys may move a joint.
@@ -62,6 +66,8 @@ impl BakeOptions {
             no_mesh: false,
             add: false,
             vrma: false,
+            fbx: false,
+            bvh: false,
             family: None,
             bank_tolerance: Family::USUAL_TOLERANCE,
         }
@@ -71,7 +77,19 @@ impl BakeOptions {
     pub(super) fn named_file(&self) -> Option<&'static str> {
         let is_folder = self.output.to_string_lossy().ends_with(std::path::is_separator);
         let extension = self.output.extension().filter(|_| !is_folder)?;
-        ["glb", "gltf", "vrm", "vrma", "motn"].into_iter().find(|known| extension.eq_ignore_ascii_case(known))
+        ["glb", "gltf", "vrm", "vrma", "motn", "fbx", "bvh"]
+            .into_iter()
+            .find(|known| extension.eq_ignore_ascii_case(known))
+    }
+
+    /// The extension of the format that is asked for, by the output's name or by an option.
+    pub(super) fn format(&self) -> Option<&'static str> {
+        self.named_file().or(self.formats_chosen().next())
+    }
+
+    fn formats_chosen(&self) -> impl Iterator<Item = &'static str> {
+        let options = [(self.text, "gltf"), (self.vrma, "vrma"), (self.fbx, "fbx"), (self.bvh, "bvh")];
+        options.into_iter().filter_map(|(chosen, extension)| chosen.then_some(extension))
     }
 
     fn check(&self) -> Result<()> {
@@ -79,15 +97,18 @@ impl BakeOptions {
         let fault = if !is_tolerable(self.tolerance) || !is_tolerable(self.bank_tolerance) {
             "--tolerance must be from 0 to 1000 mm"
         } else if named.is_none() && names_a_file(&self.output) {
-            "-o names a format that `bake` does not write; use .glb, .gltf, .vrm, .vrma or .motn, or end a folder with /"
+            "-o names a format that `bake` does not write; use .glb, .gltf, .vrm, .vrma, .fbx, .bvh or .motn, \
+             or end a folder with /"
         } else if named.is_some_and(|extension| self.split || (self.text && extension != "gltf")) {
             "--split and --gltf need -o to be a folder"
         } else if self.vrma && (self.text || named.is_some_and(|extension| extension != "vrma")) {
             "--vrma needs -o to be a folder, and cannot go with --gltf"
+        } else if self.formats_chosen().any(|chosen| Some(chosen) != self.format()) {
+            "--fbx and --bvh need -o to be a folder, and cannot go with another format"
         } else if self.family.is_some() && named != Some("motn") {
             "--family needs -o to be a .motn file"
-        } else if self.add && (self.vrma || named == Some("vrma")) {
-            "a .vrma holds one clip, so --add cannot keep others in it"
+        } else if self.add && matches!(self.format(), Some("vrma" | "bvh")) {
+            "a .bvh or a .vrma holds one clip, so --add cannot keep others in it"
         } else {
             return Ok(());
         };
@@ -145,7 +166,7 @@ pub struct BakedClip {
 pub fn bake(job: &Job, options: &BakeOptions, progress: Progress) -> Result<BakeReport> {
     options.check()?;
     let destination = Destination::new(job, options);
-    let is_vrma = options.vrma || options.named_file() == Some("vrma");
+    let is_vrma = options.format() == Some("vrma");
     let is_bank = options.named_file() == Some("motn");
     let (written, mut notes, _) = if is_bank {
         Bank::new(job, destination).and_then(|(bank, job)| run(&job, &bank, progress))

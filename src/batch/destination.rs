@@ -1,6 +1,7 @@
 //! Where a bake's files go, and what becomes of the files that are there.
 
 use std::collections::HashMap;
+use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -8,7 +9,7 @@ use super::bake::BakeOptions;
 use super::files::{self, Found, Inputs};
 use super::job::Job;
 use super::overwrite;
-use crate::export::{GltfFile, Origin, dropped_clips};
+use crate::export::{GltfFile, Listed, Origin, dropped_clips};
 use crate::import::Source;
 use crate::names::file_name;
 use crate::retarget::Travel;
@@ -105,16 +106,30 @@ impl<'a> Destination<'a> {
 
     /// Writes a glTF file of any kind. Returns the names of the clips that the file there had, and this one lacks.
     pub fn write_gltf(&self, place: &Place, file: &GltfFile) -> Result<Vec<String>> {
+        self.write(place, file.clips(), |out| file.write_to(out))
+    }
+
+    /// The same for an FBX or BVH file.
+    pub fn write_converted(&self, place: &Place, file: &[u8]) -> Result<Vec<String>> {
+        self.write(place, &overwrite::own_clips(file).unwrap_or_default(), |out| out.write_all(file))
+    }
+
+    fn write(
+        &self,
+        place: &Place,
+        clips: &[Listed],
+        content: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
+    ) -> Result<Vec<String>> {
         let (path, mut dropped) = (place.path(), Vec::new());
         match overwrite::read_existing(path)?.filter(|existing| !existing.is_empty()) {
             None => {}
-            Some(existing) => match overwrite::own_clips(&existing).map(|old| dropped_clips(&old, file.clips())) {
+            Some(existing) => match overwrite::own_clips(&existing).map(|old| dropped_clips(&old, clips)) {
                 Some(lost) if self.force || !lost.was_added_since => dropped = lost.names,
                 None if self.force => {}
                 _ => return Err(overwrite::foreign(path)),
             },
         }
-        files::replace(path, |out| file.write_to(out))?;
+        files::replace(path, content)?;
         Ok(if place.is_partial { Vec::new() } else { dropped })
     }
 }

@@ -1,4 +1,4 @@
-//! Baking to glTF: a file for each character, or for each clip.
+//! Baking to glTF, and to the FBX and BVH that are converted from it: a file for each character, or for each clip.
 
 use std::path::Path;
 
@@ -11,7 +11,7 @@ use super::files::{self, Found, Inputs};
 use super::overwrite;
 use super::sink::{Actor, Form, Sink, Solved};
 use crate::document::{Access, Document};
-use crate::export::{Animation, Container, Origin, Stage, Tolerance};
+use crate::export::{Animation, Container, Origin, OwnTakes, Stage, Tolerance};
 use crate::review::Quality;
 use crate::{Error, Result, Warning};
 
@@ -78,7 +78,10 @@ impl Sink for GltfFiles<'_> {
     }
 
     fn wrote_earlier(&self, file: &Path, characters: &[Found]) -> bool {
-        self.0.holds_earlier(file, &["glb", "gltf", "vrm"], characters)
+        match self.0.options.format() {
+            Some(extension @ ("fbx" | "bvh")) => self.0.holds_earlier(file, &[extension], characters),
+            _ => self.0.holds_earlier(file, &["glb", "gltf", "vrm"], characters),
+        }
     }
 
     fn needs_whole_cast(&self) -> bool {
@@ -86,7 +89,7 @@ impl Sink for GltfFiles<'_> {
     }
 
     fn writes_each_clip(&self) -> bool {
-        self.0.options.split
+        self.0.options.split || (self.0.options.bvh && !self.needs_whole_cast())
     }
 
     fn expect(&self, actors: usize) -> Result<()> {
@@ -110,32 +113,38 @@ impl Sink for GltfFiles<'_> {
         let options = self.0.options;
         let stage = actor.stage(options.no_mesh, false)?;
         let is_vrm = actor.form.character().is_some_and(|character| character.is_vrm() && !options.no_mesh);
-        let extension = options.named_file().unwrap_or(if options.text {
-            "gltf"
-        } else if is_vrm {
-            "vrm"
-        } else {
-            "glb"
-        });
+        let extension = options.format().unwrap_or(if is_vrm { "vrm" } else { "glb" });
         if extension == "vrm" && !is_vrm {
             let message = "only a VRM avatar with its mesh can be written as .vrm; use .glb";
             return Err(Error::usage(message).in_file(&options.output));
         }
+        if options.named_file() == Some("bvh") && actor.clips.len() > 1 {
+            let message = format!(
+                "a .bvh holds one clip, and this job has {}; pick one with --clip, or pass --bvh and give -o a folder",
+                actor.clips.len()
+            );
+            return Err(Error::usage(message).in_file(&options.output));
+        }
+        let stem_for = |clip: &Keyed| match extension {
+            "bvh" => actor.stem_for_clip(clip.index),
+            _ => format!("{}@{}", actor.name, actor.clip_files[clip.index]),
+        };
         let write = |stem: &str, clips: Vec<Keyed>, partial: bool| {
             let place = self.0.place(stem, extension, partial, inputs)?;
             let (file, mut warnings) = self.write(&actor.name, &stage, clips, &place, extension)?;
             warnings.extend(place.remove_stale(inputs).err());
             Ok((file, warnings))
         };
-        let written: Vec<Result<_>> = if options.split {
-            clips
-                .into_par_iter()
-                .map(|clip| write(&format!("{}@{}", actor.name, actor.clip_files[clip.index]), vec![clip], false))
-                .collect()
+        let written: Vec<Result<_>> = if self.writes_each_clip() {
+            clips.into_par_iter().map(|clip| write(&stem_for(&clip), vec![clip], false)).collect()
         } else {
             vec![write(&actor.name, clips, !whole)]
         };
-        let (mut files, mut warnings) = (Vec::new(), stage.warnings().to_vec());
+        let (mut files, mut warnings) = (Vec::new(), Vec::new());
+        // What a stage warns of is its images, which FBX and BVH do not take from it.
+        if !["fbx", "bvh"].contains(&extension) {
+            warnings.extend_from_slice(stage.warnings());
+        }
         for result in written {
             files.push(result.map(|(file, own)| {
                 warnings.extend(own);
@@ -158,24 +167,22 @@ impl GltfFiles<'_> {
         let path = place.path();
         let with_earlier = if self.0.options.add { self.with_earlier_clips(stage, place)? } else { None };
         let stage = with_earlier.as_ref().unwrap_or(stage);
-        let container = if extension == "gltf" { Container::Text } else { Container::Binary };
         let wanted: Vec<_> = clips.iter().map(|clip| clip.animation.name().to_owned()).collect();
         let (animations, qualities): (Vec<_>, Vec<_>) =
             clips.into_iter().map(|clip| (clip.animation, clip.quality)).unzip();
-        let file =
-            stage.finish(animations, container, files::folder_for(path)?).map_err(|error| error.in_file(path))?;
-        let dropped = self.0.write_gltf(place, &file)?;
+        let (names, bytes, dropped) =
+            self.write_as(extension, stage, animations, place).map_err(|error| error.in_file(path))?;
 
         let mut warnings = Vec::new();
-        for (wanted, name) in wanted.iter().zip(file.names()).filter(|(wanted, name)| wanted != name) {
+        for (wanted, name) in wanted.iter().zip(&names).filter(|(wanted, name)| wanted != name) {
             warnings
                 .push(Error::new(format!("the name is taken, so it is called `{name}`")).in_clip(wanted).in_file(path));
         }
-        let clips = file.names().iter().zip(qualities).map(|(name, quality)| BakedClip { name: name.clone(), quality });
+        let clips = names.into_iter().zip(qualities).map(|(name, quality)| BakedClip { name, quality });
         let baked = BakedFile {
             path: path.to_owned(),
             character: character.to_owned(),
-            bytes: file.size(),
+            bytes,
             partial: place.is_partial,
             avatar: extension == "vrm",
             clips: clips.collect(),
@@ -184,13 +191,37 @@ impl GltfFiles<'_> {
         Ok((baked, warnings))
     }
 
+    /// Returns the names that the animations got, the file's size, and the clips that the file there had and it lacks.
+    fn write_as(
+        &self,
+        extension: &str,
+        stage: &Stage,
+        mut animations: Vec<Animation>,
+        place: &Place,
+    ) -> Result<(Vec<String>, usize, Vec<String>)> {
+        let converted = match extension {
+            "fbx" if self.0.options.split => stage.finish_fbx(animations, OwnTakes::Dropped)?,
+            "fbx" => stage.finish_fbx(animations, OwnTakes::Kept)?,
+            "bvh" => stage.finish_bvh(animations.remove(0))?,
+            _ => {
+                let container = if extension == "gltf" { Container::Text } else { Container::Binary };
+                let file = stage.finish(animations, container, files::folder_for(place.path())?)?;
+                return Ok((file.names().to_vec(), file.size(), self.0.write_gltf(place, &file)?));
+            }
+        };
+        Ok((converted.names, converted.bytes.len(), self.0.write_converted(place, &converted.bytes)?))
+    }
+
     /// The stage with the clips of the file at a place, if there is one.
     fn with_earlier_clips(&self, stage: &Stage, place: &Place) -> Result<Option<Stage>> {
         let path = &place.whole;
         overwrite::refuse_foreign(path, self.0.force)?;
         let Some(file) = overwrite::read_existing(path)?.filter(|file| !file.is_empty()) else { return Ok(None) };
         let mut stage = stage.clone();
-        let kept = Document::parse(file, path, Access::OwnFolder).and_then(|earlier| stage.keep_clips_of(earlier));
+        let kept = match self.0.options.format() {
+            Some("fbx") => stage.keep_takes_of(file, path),
+            _ => Document::parse(file, path, Access::OwnFolder).and_then(|earlier| stage.keep_clips_of(earlier)),
+        };
         kept.map_err(|error| error.in_file(path))?;
         Ok(Some(stage))
     }

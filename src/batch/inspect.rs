@@ -200,7 +200,8 @@ impl Inspection {
     fn add_character(&mut self, character: &Character) -> Result<String> {
         let numbers: Vec<_> = character.links().iter().map(|link| link.node).collect();
         let (skeleton, body) = (Numbered { rig: character.skeleton(), numbers: &numbers }, find_body(character, None)?);
-        let plain = if character.is_rig_text() { RIG_TEXT } else { "glTF character" };
+        let scene = if character.is_fbx() { "FBX character" } else { "glTF character" };
+        let plain = if character.is_rig_text() { RIG_TEXT } else { scene };
         let gltf = if character.is_vrm() { "VRM avatar" } else { plain };
         (self.format, self.is_character) = (character.model().map_or(gltf, |model| model.format()), true);
         self.terms = character.terms();

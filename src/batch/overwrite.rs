@@ -6,7 +6,7 @@ use ikbake_formats::Kind;
 
 use super::files::{self, Inputs};
 use crate::document::MOST_FILE_BYTES;
-use crate::export::{Listed, bank_origins, list_own_file};
+use crate::export::{Listed, bank_origins, is_own_bvh, list_own_fbx, list_own_file};
 use crate::{Error, Result};
 
 /// How a format of picture ends, and the comment that ikbake puts before that. An editor that keeps
@@ -42,6 +42,8 @@ pub(super) fn read_existing(path: &Path) -> Result<Option<Vec<u8>>> {
 pub(super) fn own_clips(file: &[u8]) -> Option<Vec<Listed>> {
     match Kind::of(file) {
         Some(Kind::Glb | Kind::Json) => list_own_file(file),
+        Some(Kind::Fbx) => list_own_fbx(file),
+        Some(Kind::Bvh) => is_own_bvh(file).then(Vec::new),
         _ => None,
     }
 }

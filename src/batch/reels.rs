@@ -40,11 +40,13 @@ pub(super) struct Reel {
 /// Opens the sources. Whatever is wrong with them goes into `notes`.
 ///
 /// Clips that could not be put on a character are left out if the job has characters or `needs_humanoids`.
+/// For `one_output`, the FBX files of one character share it.
 pub(super) fn open_reels(
     job: &Job,
     files: &[Found],
     profiles: &[Option<Profile>],
     needs_humanoids: bool,
+    one_output: bool,
     notes: &mut Notes,
 ) -> Vec<Reel> {
     let needs_bodies = needs_humanoids || !job.onto.is_empty();
@@ -60,7 +62,10 @@ pub(super) fn open_reels(
     };
     // A model that is to be written makes its mesh while the motions are read.
     let make_mesh = || options.model.iter().filter(|_| job.onto.is_empty()).for_each(|model| drop(model.document()));
-    let (opened, ()) = rayon::join(|| files.par_iter().zip(profiles).map(open).collect::<Vec<_>>(), make_mesh);
+    let (mut opened, ()) = rayon::join(|| files.par_iter().zip(profiles).map(open).collect::<Vec<_>>(), make_mesh);
+    if one_output && job.onto.is_empty() {
+        share_character(opened.iter_mut().flatten().collect());
+    }
     let mut reels = Vec::new();
     for ((file, profile), source) in files.iter().zip(profiles).zip(opened) {
         match source {
@@ -152,4 +157,14 @@ fn pick_clips(job: &Job, source: Source, file_size: u64, needs_bodies: bool, not
         }
     }
     Reel { source, profile: None, bodies: Vec::new(), picked, damaged, file_size }
+}
+
+/// Gives FBX sources the character of the first that has a mesh, or else of the first, if it is theirs too.
+fn share_character(mut sources: Vec<&mut Source>) {
+    sources.retain(|source| source.character().is_some_and(Character::is_fbx));
+    let host = sources.iter().filter_map(|source| source.character()).min_by_key(|character| !character.has_mesh());
+    let Some(host) = host.filter(|_| sources.len() > 1).cloned() else { return };
+    for source in sources.into_iter().filter(|source| source.path() != host.path()) {
+        source.adopt_character(&host);
+    }
 }

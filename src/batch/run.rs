@@ -1,6 +1,6 @@
 //! Running a job: opening its inputs, taking its characters in groups, and noting what fails.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -70,7 +70,7 @@ pub(super) fn run<S: Sink>(job: &Job, sink: &S, progress: Progress) -> Result<(V
 
         // The first character opens while the sources do.
         let (mut reels, first) = rayon::join(
-            || open_reels(job, &sources, &source_profiles, sink.needs_humanoids(), &mut notes),
+            || open_reels(job, &sources, &source_profiles, sink.needs_humanoids(), sink.needs_whole_cast(), &mut notes),
             || open(0..characters.len().min(1), &[]),
         );
         if !reels.is_empty() {
@@ -167,18 +167,19 @@ impl<'a, S: Sink> Run<'a, S> {
     }
 
     fn own_rigs(&mut self) -> Result<()> {
-        let (mut cast, mut on_model) = (Vec::<(_, _, Vec<_>)>::new(), None);
+        let (mut cast, mut actor_for) = (Vec::<(_, _, Vec<_>)>::new(), HashMap::new());
         for (index, Reel { source, .. }) in self.reels.iter().enumerate() {
             for rig in 0..source.rigs().len() {
                 let clips: Vec<_> = self.clips_of(index).filter(|clip| clip.rig == rig).collect();
-                // All the motions that play on the job's model are clips of that one character.
-                if source.model().is_some() && !clips.is_empty() && *on_model.get_or_insert(cast.len()) < cast.len() {
-                    on_model.iter().for_each(|&actor| cast[actor].2.extend(&clips));
+                if clips.is_empty() {
                     continue;
                 }
-                cast.extend(
-                    (!clips.is_empty()).then(|| (source.character_name(rig), Form::Own { source, rig }, clips)),
-                );
+                // All the motions that play on one model or character are clips of it.
+                let actor = *actor_for.entry((source.character_file(), rig)).or_insert(cast.len());
+                match cast.get_mut(actor) {
+                    Some(actor) => actor.2.extend(clips),
+                    None => cast.push((source.character_name(rig), Form::Own { source, rig }, clips)),
+                }
             }
         }
         self.sink.expect(cast.len())?;
@@ -335,7 +336,10 @@ impl<'a, S: Sink> Run<'a, S> {
             .map(|(actor, items)| {
                 let whole = items.iter().all(Option::is_some)
                     && match actor.form {
-                        Form::Own { source, .. } if source.model().is_none() => {
+                        Form::Own { source, .. }
+                            if source.model().is_none()
+                                && actor.clips.iter().all(|clip| clip.reel == actor.clips[0].reel) =>
+                        {
                             sources_whole || (job.select.is_empty() && !reels[actor.clips[0].reel].damaged)
                         }
                         _ => sources_whole,

@@ -31,6 +31,13 @@ pub(super) struct Actor<'a> {
 }
 
 impl Actor<'_> {
+    /// The name of a file in a format that holds one clip. A take is its own character, and needs its name only once.
+    pub fn stem_for_clip(&self, index: usize) -> String {
+        let clip = &self.clip_files[index];
+        let is_take = *clip == self.name || (self.clips.len() == 1 && matches!(self.form, Form::Own { .. }));
+        if is_take { self.name.clone() } else { format!("{}@{clip}", self.name) }
+    }
+
     /// The same actor with only the clips of some reels, if it has any.
     pub fn with_clips_of(&self, reels: &Range<usize>) -> Option<Self> {
         let kept = self.clips.iter().zip(&self.clip_files).filter(|(clip, _)| reels.contains(&clip.reel));

@@ -66,14 +66,7 @@ impl Sink for VrmAnimations<'_> {
     fn finish(&self, actor: &Actor, clips: Vec<Self::Item>, _: bool, inputs: &Inputs) -> Result<Written> {
         self.expect_one(actor.clips.len(), "clips")?;
         let written = clips.into_iter().map(|(index, file, quality)| {
-            // A take is its own character, and needs its name only once.
-            let stem = match &actor.clip_files[index] {
-                clip if *clip == actor.name || (actor.clips.len() == 1 && matches!(actor.form, Form::Own { .. })) => {
-                    actor.name.clone()
-                }
-                clip => format!("{}@{clip}", actor.name),
-            };
-            let place = self.0.place(&stem, "vrma", false, inputs)?;
+            let place = self.0.place(&actor.stem_for_clip(index), "vrma", false, inputs)?;
             let dropped = self.0.write_gltf(&place, &file)?;
             let clips = vec![BakedClip { name: file.names()[0].clone(), quality }];
             Ok(BakedFile {

@@ -19,7 +19,7 @@ pub struct Arguments {
     #[command(flatten)]
     job: JobArguments,
 
-    /// A .glb, .gltf or .vrm file for one character, a .vrma for one clip, a .motn Shenmue bank, or a folder [default: out]
+    /// A .glb, .gltf, .vrm or .fbx file for one character, a .vrma or .bvh for one clip, a .motn Shenmue bank, or a folder [default: out]
     #[arg(short, long, value_name = "PATH", help_heading = "Output")]
     output: Option<PathBuf>,
 
@@ -30,6 +30,14 @@ pub struct Arguments {
     /// Write .gltf files into the folder, not .glb
     #[arg(long, help_heading = "Output")]
     gltf: bool,
+
+    /// Write .fbx files into the folder, for Unity and Unreal
+    #[arg(long, help_heading = "Output")]
+    fbx: bool,
+
+    /// Write a .bvh file for each clip into the folder
+    #[arg(long, help_heading = "Output")]
+    bvh: bool,
 
     /// Write a .vrma file for each clip into the folder, for VRM players
     #[arg(long, help_heading = "Output")]
@@ -67,6 +75,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         (options.tolerance, options.bank_tolerance) = (tolerance, tolerance);
     }
     given(&mut options.vrma, arguments.vrma);
+    given(&mut options.fbx, arguments.fbx);
+    given(&mut options.bvh, arguments.bvh);
     given(&mut options.family, arguments.family);
     given(&mut options.text, arguments.gltf);
     given(&mut options.split, arguments.split);

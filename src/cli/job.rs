@@ -50,7 +50,7 @@ pub struct JobArguments {
     #[arg(long = "profile", value_name = "TOML", help_heading = "Retargeting")]
     profiles: Vec<PathBuf>,
 
-    /// Take the rest pose of glTF clips from this file, which has the same joint names
+    /// Take the rest pose of glTF and FBX clips from this file, which has the same joint names
     #[arg(long, value_name = "CHARACTER", help_heading = "Retargeting")]
     reference: Option<PathBuf>,
 
@@ -66,7 +66,7 @@ pub struct JobArguments {
     #[arg(long, help_heading = "Retargeting")]
     no_cleanup: bool,
 
-    /// A glTF mesh to walk on, in the output's coordinates
+    /// A glTF or FBX mesh to walk on, in the output's coordinates
     #[arg(long, value_name = "MESH", help_heading = "Retargeting")]
     ground: Option<PathBuf>,
 

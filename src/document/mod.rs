@@ -29,7 +29,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use animation::{Animation, Property};
+pub(crate) use animation::{Animation, Channel, Property};
 pub(crate) use build::{Builder, bounded, component, plain};
 pub(crate) use expression::{Expression, named_expressions};
 use gltf::json::Asset;
@@ -86,6 +86,8 @@ pub(crate) struct Document {
     pub other_chunks: Vec<([u8; 4], Bytes)>,
     /// Where its URIs start from.
     pub folder: Folder,
+    /// The FBX file that it was converted from, whose nodes are its first ones.
+    pub fbx: Option<Bytes>,
     unpacked: Arc<Unpacked>,
 }
 

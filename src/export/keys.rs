@@ -51,6 +51,8 @@ impl Default for Tolerance {
 struct Extras<'a> {
     #[serde(rename = "loop")]
     looping: bool,
+    #[serde(rename = "frameRate")]
+    frame_rate: f32,
     events: &'a [Event],
     ikbake: &'a Origin,
 }
@@ -72,7 +74,8 @@ impl Puppet {
             return puppet.animate(clip, &poses, &contacts, source, tolerance);
         }
         let origin = Origin { clip: clip.name.clone(), ..source.into() };
-        let extras = Extras { looping: clip.looping, events: &clip.events, ikbake: &origin };
+        let extras =
+            Extras { looping: clip.looping, frame_rate: poses.timing().rate(), events: &clip.events, ikbake: &origin };
         let extras = serde_json::value::to_raw_value(&extras).map_err(|cause| Error::new(cause.to_string()))?;
         let times: Vec<_> = (0..poses.timing().frames()).map(|frame| poses.timing().time(frame) as f32).collect();
         let (joints, morphs) = parallel::both(

@@ -1,11 +1,16 @@
-//! Poses out: as glTF, as VRM Animation, or as a Shenmue bank.
+//! Poses out: as glTF, VRM Animation, FBX, BVH or a Shenmue bank.
 //!
 //! A [`Puppet`] turns poses into an [`Animation`], and a [`Stage`] takes those and makes a [`GltfFile`].
+//! FBX and BVH are converted from that, as a [`ConvertedFile`].
 
 mod animation;
+mod baked;
+mod bvh;
 mod carry;
 mod earlier;
+mod euler;
 mod face;
+mod fbx;
 mod file;
 mod follow;
 mod keys;
@@ -19,7 +24,11 @@ mod track;
 mod vrma;
 
 pub use animation::Animation;
+pub use baked::ConvertedFile;
+pub(crate) use bvh::is_own_bvh;
 pub(crate) use earlier::baked_by_ikbake;
+pub use fbx::OwnTakes;
+pub(crate) use fbx::list_own_fbx;
 pub use file::{Container, GltfFile};
 pub use keys::Tolerance;
 pub use motn::{Family, FittedClip, motion_bank};

@@ -41,11 +41,12 @@ pub struct Character {
 }
 
 impl Character {
-    /// Opens a glTF, GLB, VRM, PMX, PMD or `.rig` file.
+    /// Opens a glTF, GLB, VRM, FBX, PMX, PMD or `.rig` file.
     pub fn open(path: impl AsRef<Path>, access: Access) -> Result<Self> {
         let path = path.as_ref();
         match file::read_known(path, "a character")? {
             (Kind::Glb | Kind::Json, bytes) => Self::from_bytes(bytes, path, access),
+            (Kind::Fbx, bytes) => Self::from_fbx(bytes, path, access),
             (kind @ (Kind::Pmx | Kind::Pmd), bytes) => {
                 MmdModel::read(kind, &bytes, path, access).and_then(Self::of_model).map_err(|error| error.in_file(path))
             }
@@ -56,11 +57,25 @@ impl Character {
         }
     }
 
-    /// Reads a glTF, GLB or VRM file that is in memory. `path` names it, and is where its URIs start from.
+    /// Reads a glTF, GLB, VRM or FBX file that is in memory. `path` names it, and is where its URIs start from.
     pub fn from_bytes(bytes: Vec<u8>, path: impl AsRef<Path>, access: Access) -> Result<Self> {
         let path = path.as_ref();
+        if Kind::of(&bytes) == Some(Kind::Fbx) {
+            return Self::from_fbx(bytes, path, access);
+        }
         let document = Document::parse(bytes, path, access);
         document.and_then(|document| Self::new(path, document)).map_err(|error| error.in_file(path))
+    }
+
+    #[cfg(feature = "fbx")]
+    pub(super) fn from_fbx(bytes: Vec<u8>, path: &Path, access: Access) -> Result<Self> {
+        let (document, warnings) = super::fbx::read(bytes, path, access).map_err(|error| error.in_file(path))?;
+        Ok(Self { warnings, ..Self::new(path, document).map_err(|error| error.in_file(path))? })
+    }
+
+    #[cfg(not(feature = "fbx"))]
+    pub(super) fn from_fbx(_: Vec<u8>, path: &Path, _: Access) -> Result<Self> {
+        Err(Error::new("this is an FBX file, and ikbake was built without its `fbx` feature").in_file(path))
     }
 
     /// A mannequin whose node N is bone N. Its last node, `root`, carries it, since bone 0 can only turn on its hinge.
@@ -181,6 +196,11 @@ impl Character {
     /// Whether it was made from a `.rig` file.
     pub fn is_rig_text(&self) -> bool {
         self.is_rig_text
+    }
+
+    /// Whether it was converted from an FBX file.
+    pub fn is_fbx(&self) -> bool {
+        self.document.fbx.is_some()
     }
 
     /// Whether it is a VRM avatar.

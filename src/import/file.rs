@@ -24,6 +24,8 @@ pub(crate) fn read_known(path: &Path, wanted: &str) -> Result<(Kind, Vec<u8>)> {
         None if bytes.is_empty() => Err(Error::unrelated("the file is empty")),
         // These are edited by hand, and a slip in the first lines deserves its line and column.
         None if has_any(path, &["bvh"]) => Ok(Kind::Bvh),
+        // ASCII FBX may open with any comment.
+        None if has_any(path, &["fbx"]) && bytes.starts_with(b";") => Ok(Kind::Fbx),
         None if has_any(path, &["rig"]) => Ok(Kind::Rig),
         None if has_any(path, &["pose"]) => Ok(Kind::Pose),
         None => Err(Error::unrelated(format!("it is not {wanted} in any format that ikbake knows"))),
@@ -48,7 +50,6 @@ fn explain(format: Foreign) -> &'static str {
             "this is a Shenmue archive (PAKS, PAKF, IPAC or AFS); unpack it, and pass the motion bank inside"
         }
         Foreign::Compressed => "this is a compressed archive; unpack it, and pass the files inside",
-        Foreign::Fbx => "this is an FBX file, which ikbake does not read; convert it to glTF with Blender or FBX2glTF",
         Foreign::Blend => "this is a Blender project; export it as glTF 2.0",
         Foreign::Collada => {
             "this is a COLLADA file, which ikbake does not read; convert it to glTF with Assimp or COLLADA2GLTF"

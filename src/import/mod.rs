@@ -3,16 +3,21 @@
 mod bvh;
 mod character;
 mod constraints;
+#[cfg(feature = "fbx")]
+pub(crate) mod fbx;
 pub(crate) mod file;
 mod gltf;
 mod mmd;
+mod morphs;
 mod motn;
 mod rig_text;
 mod script;
 mod source;
 mod springs;
+mod texture;
 
 pub use character::{Character, NodeLink};
+pub(crate) use gltf::timing_of;
 pub use mmd::{IkMode, MmdModel};
 pub use motn::family_rig as shenmue_rig;
 pub(crate) use motn::{FROM_CLIP_SPACE, play_sequence};
@@ -20,3 +25,6 @@ pub use rig_text::{TextRig, check_rig_text};
 pub use source::{ClipKind, Entry, ImportOptions, Source};
 
 pub use crate::document::{Access, Terms};
+
+/// The name of the node that stands for the root of an FBX scene, where a skin needs one.
+const SCENE_ROOT: &str = "RootNode";

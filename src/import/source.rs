@@ -95,6 +95,11 @@ pub(super) trait Decode: Send + Sync {
         None
     }
 
+    /// A decoder of the same clips for the joints of `host`, if that is the same character.
+    fn on_host(&self, _host: &Character) -> Option<Box<dyn Decode>> {
+        None
+    }
+
     /// Its commands, if it is a pose script.
     fn script(&self) -> Option<&Script> {
         None
@@ -136,7 +141,8 @@ impl Source {
         let (kind, bytes) = file::read_known(path, "a motion")?;
         let contents = match kind {
             Kind::Bvh => bvh::read(bytes, path, options),
-            Kind::Glb | Kind::Json => gltf::read(bytes, path, options),
+            Kind::Glb | Kind::Json => gltf::read(Character::from_bytes(bytes, path, options.access)?, options),
+            Kind::Fbx => gltf::read(Character::from_fbx(bytes, path, options.access)?, options),
             Kind::Motn => motn::read(bytes),
             Kind::Vmd | Kind::Vpd => mmd::read(kind, &bytes, path, options),
             Kind::Pose => super::script::read(&bytes, path),
@@ -157,9 +163,19 @@ impl Source {
     /// What to call one of its rigs as a character: the stem of the file or of its model, and the
     /// rig's name if the format has several.
     pub fn character_name(&self, rig: usize) -> String {
-        let stem =
-            self.model().map_or(self.path(), mmd::MmdModel::path).file_stem().unwrap_or_default().to_string_lossy();
+        let stem = self.character_file().file_stem().unwrap_or_default().to_string_lossy();
         if self.contents.names_rigs { format!("{stem}_{}", self.rigs()[rig].name()) } else { stem.into() }
+    }
+
+    /// The file of the model or character that its clips play on, or else its own.
+    pub(crate) fn character_file(&self) -> &Path {
+        self.model().map(mmd::MmdModel::path).or(self.character().map(Character::path)).unwrap_or(&self.path)
+    }
+
+    /// Makes `host` its character, if that has its skeleton, and its meshes too if it has any.
+    pub(crate) fn adopt_character(&mut self, host: &Character) {
+        let Some(decoder) = self.contents.decoder.on_host(host) else { return };
+        (self.contents.decoder, self.contents.rigs) = (decoder, vec![host.skeleton().clone().showing_own_axes()]);
     }
 
     /// The name of its format.
@@ -192,7 +208,7 @@ impl Source {
         self.contents.decoder.is_mmd()
     }
 
-    /// For a glTF file, the character whose skeleton is its rig.
+    /// For a glTF or FBX file, the character whose skeleton is its rig.
     pub fn character(&self) -> Option<&Character> {
         self.contents.decoder.character()
     }

@@ -4,6 +4,8 @@ mod bake;
 mod chains;
 mod conformance;
 mod creatures;
+#[cfg(feature = "fbx")]
+mod fbx;
 mod follow;
 mod hostile;
 mod layers;

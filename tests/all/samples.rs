@@ -38,7 +38,7 @@ fn the_files_are_what_the_generator_writes() {
             assert!(kept.len() == fresh.len() && kept.iter().zip(&fresh).all(alike), "{name} {STALE}");
             continue;
         }
-        if name.starts_with("scenery/") || name.ends_with(".pmx") {
+        if name.starts_with("scenery/") || name.ends_with(".pmx") || name.ends_with(".fbx") {
             assert!(bytes == std::fs::read(sample(&name)).unwrap(), "{name} {STALE}");
             continue;
         }

@@ -7,6 +7,7 @@ pub mod doll;
 mod gait;
 mod moves;
 mod pose;
+pub mod robot;
 pub mod scenery;
 
 /// Each file's path within `samples/`, and its content.
@@ -21,5 +22,6 @@ pub fn all() -> ikbake::Result<Vec<(String, Vec<u8>)>> {
     }
     files.push(("mmd/doll.pmx".into(), doll::model().to_bytes()?));
     files.push(("mmd/march.vmd".into(), doll::march().to_bytes()?));
+    files.push(("fbx/robot.fbx".into(), robot::file(robot::Style::SAMPLE).to_bytes()?));
     Ok(files)
 }

@@ -1,19 +1,20 @@
-//! The animations of a glTF, VRM or VRM Animation file as a source of clips.
+//! The animations of a glTF, VRM, VRM Animation or FBX file as a source of clips.
 //!
 //! They play on the file's own skeleton, in its own axes and units.
 
+mod host;
 mod reference;
 mod timing;
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use serde_json::Value;
 use simba::simd::{SimdBool, SimdPartialOrd, SimdValue};
 
+pub(crate) use self::timing::timing_of;
 use super::Character;
 use super::source::{ClipKind, Contents, Decode, Entry, ImportOptions};
-use crate::clip::{Clip, PointTrack, RotationTrack, ScalarTrack, Timing};
+use crate::clip::{Clip, PointTrack, RotationTrack, ScalarTrack};
 use crate::document::{MorphTarget, Property, as_index, named_expressions};
 use crate::math::{Frames, Placed, Quat, Transform, Vec3, Wide, angle_between, reflected, splat};
 use crate::names::clip_names;
@@ -25,17 +26,19 @@ use crate::{Error, Result};
 const UNCHANGED: f32 = 2e-6;
 
 struct Animations {
+    /// The file that holds them.
+    own: Character,
+    /// What they play on: the same, or that in a reference's pose, or another file of the same character.
     character: Character,
-    /// By node.
-    joints: Vec<JointId>,
+    /// By node of `own`, the joint of `character`.
+    joints: Vec<Option<JointId>>,
     /// The nodes whose translation along X is the weight of an expression.
     expressions: HashMap<usize, String>,
-    /// The joints that a reference file has moved, as the clips find them.
+    /// The joints that rest elsewhere in `character`, as the clips find them.
     unposed: Vec<(JointId, Transform)>,
 }
 
-pub(super) fn read(bytes: Vec<u8>, path: &Path, options: &ImportOptions) -> Result<Contents> {
-    let own = Character::from_bytes(bytes, path, options.access)?;
+pub(super) fn read(own: Character, options: &ImportOptions) -> Result<Contents> {
     let names = own.document().given_animation_names()?;
     if names.is_empty() {
         return Err(Error::unrelated("it has no animations; a character goes after --onto"));
@@ -48,30 +51,42 @@ pub(super) fn read(bytes: Vec<u8>, path: &Path, options: &ImportOptions) -> Resu
         Some(reference) => reference::posed_like(&own, reference)?,
         None => own.clone(),
     };
-    let rests = own.skeleton().joints().iter().zip(character.skeleton().joints()).enumerate();
-    let unposed =
-        rests.filter(|(_, (own, posed))| own.rest != posed.rest).map(|(id, (own, _))| (id, own.rest)).collect();
-    let block = character.document().json.extension("VRMC_vrm_animation").unwrap_or_default();
-    let expressions = named_expressions(&block)
-        .filter_map(|(name, record)| Some((as_index(&record["node"])?, name.clone())))
-        .collect();
+    let format = if own.is_fbx() { "FBX takes" } else { "glTF animations" };
+    let rigs = vec![character.skeleton().clone().showing_own_axes()];
+    let matches: Vec<_> = (0..own.links().len()).map(Some).collect();
+    let decoder = Box::new(Animations::new(own, character, &matches));
+    Ok(Contents { format, rigs, names_rigs: false, entries, warnings: Vec::new(), decoder })
+}
 
-    let (rigs, joints) = (vec![character.skeleton().clone().showing_own_axes()], character.joints_by_node());
-    let decoder = Box::new(Animations { character, joints, expressions, unposed });
-    Ok(Contents { format: "glTF animations", rigs, names_rigs: false, entries, warnings: Vec::new(), decoder })
+impl Animations {
+    /// `matches` has the joint of `character` for each of `own`'s.
+    fn new(own: Character, character: Character, matches: &[Option<JointId>]) -> Self {
+        let mut unposed = Vec::new();
+        for (joint, &found) in own.skeleton().joints().iter().zip(matches) {
+            let moved = found.filter(|&found| character.skeleton().joints()[found].rest != joint.rest);
+            unposed.extend(moved.map(|found| (found, joint.rest)));
+        }
+        let block = own.document().json.extension("VRMC_vrm_animation").unwrap_or_default();
+        let expressions = named_expressions(&block)
+            .filter_map(|(name, record)| Some((as_index(&record["node"])?, name.clone())))
+            .collect();
+        let joints = own.joints_by_node().into_iter().map(|joint| matches[joint]).collect();
+        Self { own, character, joints, expressions, unposed }
+    }
 }
 
 impl Decode for Animations {
     fn decode(&self, index: usize, name: &str, _: usize, rig: &Rig) -> Result<Clip> {
-        let document = self.character.document();
+        let document = self.own.document();
         let animation = document.animation(index)?;
         if animation.compressed > 0 {
             return Err(Error::new("its keys are missing, or compressed in a way that ikbake does not read"));
         }
-        let timing = Timing::lasting(timing::frame_rate(&animation), animation.duration.into())?;
+        let Extras { extras } = document.json.get("animations", index)?;
+        let timing = timing_of(&animation, &extras)?;
         check_size(timing, rig.joints().len() + animation.channels.len())?;
         let mut clip = Clip::new(name, timing);
-        clip.looping = loops(name, document.json.get("animations", index)?);
+        clip.looping = loops(name, &extras);
         // A step that an exporter put on a frame must not be missed by rounding.
         let time = |frame: usize| (timing.time(frame) * (1.0 + 2e-7) + 1e-6) as f32;
         let weights = |weight: &dyn Fn(f32) -> f32| {
@@ -85,7 +100,7 @@ impl Decode for Animations {
         let unmoved = UNCHANGED * rig.leg_length();
         let mut morph_targets = HashMap::new();
         for channel in &animation.channels {
-            let joint = self.joints[channel.node];
+            let Some(joint) = self.joints[channel.node] else { continue };
             let scale = self.character.links()[joint].parent_scale;
             match (channel.property, self.expressions.get(&channel.node)) {
                 (Property::Translation, Some(name)) => {
@@ -130,11 +145,16 @@ impl Decode for Animations {
     }
 
     fn seconds(&self, index: usize) -> Option<f64> {
-        self.character.document().animation_seconds(index).map(f64::from)
+        self.own.document().animation_seconds(index).map(f64::from)
     }
 
     fn character(&self) -> Option<&Character> {
         Some(&self.character)
+    }
+
+    fn on_host(&self, host: &Character) -> Option<Box<dyn Decode>> {
+        let matches = host::matching_joints(&self.own, host)?;
+        Some(Box::new(Self::new(self.own.clone(), host.clone(), &matches)))
     }
 }
 
@@ -155,8 +175,8 @@ struct Extras {
 }
 
 /// Whether ikbake marked an animation as a loop, or its name does, in the way that Godot reads.
-fn loops(name: &str, record: Extras) -> bool {
+fn loops(name: &str, extras: &Value) -> bool {
     let name = name.to_lowercase();
     let named = ["loop", "cycle"].into_iter().any(|word| name.starts_with(word) || name.ends_with(word));
-    record.extras["loop"].as_bool().unwrap_or(named)
+    extras["loop"].as_bool().unwrap_or(named)
 }

@@ -1,15 +1,15 @@
 //! A model's materials and textures in glTF's terms: colour, opacity and sidedness.
 
 use std::collections::HashMap;
-use std::io::Cursor;
 use std::path::PathBuf;
 use std::rc::Rc;
 
 use ikbake_formats::mmd::pmx::Material;
-use image::{DynamicImage, GenericImageView, GrayImage, ImageDecoder, ImageFormat, ImageReader, ImageResult};
+use image::{DynamicImage, GenericImageView, GrayImage};
 use serde_json::json;
 
 use crate::document::{Builder, Folder, Location};
+use crate::import::texture::{Image, alpha_mode, to_linear};
 use crate::math::Lanes;
 use crate::{Error, Result, Warning};
 
@@ -57,11 +57,9 @@ impl<'a> Materials<'a> {
         if let Some(texture) = &texture {
             surface["baseColorTexture"] = json!({ "index": texture.index });
         }
-        // Blending breaks depth sorting in most players, so it is kept for what is really see-through.
         let alpha_mode = match texture.as_ref().and_then(|texture| texture.opacity.as_ref()) {
             _ if opacity < NEARLY_OPAQUE => "BLEND",
-            Some(map) if is_translucent(map, centres) => "BLEND",
-            Some(_) => "MASK",
+            Some(map) => alpha_mode(centres.map(|centre| opacity_at(map, centre))),
             None => "OPAQUE",
         };
         let record = json!({
@@ -92,55 +90,14 @@ impl<'a> Materials<'a> {
         if let Some(texture) = self.files.get(&file) {
             return Ok(texture.clone());
         }
-        let (format, bytes, opacity) = convert(location.read()?)
-            .map_err(|cause| Error::new(format!("`{path}` is not a readable PNG, JPEG, BMP or TGA image: {cause}")))?;
-        let image =
-            json!({ "name": path, "bufferView": builder.view(&bytes, None), "mimeType": format.to_mime_type() });
-        let source = builder.json.push("images", &image);
+        let named = |cause: Error| Error::new(format!("`{path}`: {}", cause.message));
+        let image = Image::new(location.read()?).map_err(named)?;
+        let opacity = if image.has_alpha { opacity(&image.decode().map_err(named)?) } else { None };
+        let source = image.store(builder, path);
         let texture = Rc::new(Texture { index: builder.json.push("textures", &json!({ "source": source })), opacity });
         self.files.insert(file, texture.clone());
         Ok(texture)
     }
-}
-
-/// An image as PNG or JPEG, with its opacity. Its content says what it is: models often misname theirs.
-fn convert(mut bytes: Vec<u8>) -> ImageResult<(ImageFormat, Vec<u8>, Option<GrayImage>)> {
-    // TGA alone has no signature.
-    let format = image::guess_format(&bytes).ok().filter(|format| format.reading_enabled()).unwrap_or(ImageFormat::Tga);
-    let reader = || ImageReader::with_format(Cursor::new(&bytes), format);
-    let is_native = matches!(format, ImageFormat::Png | ImageFormat::Jpeg);
-    if is_native && !reader().into_decoder()?.color_type().has_alpha() {
-        return Ok((format, bytes, None));
-    }
-    let mut image = reader().decode()?;
-    if format == ImageFormat::Bmp {
-        image = with_bmp_alpha(&image, &bytes).unwrap_or(image);
-    }
-    if !is_native {
-        bytes.clear();
-        image.write_to(Cursor::new(&mut bytes), ImageFormat::Png)?;
-    }
-    Ok((ImageFormat::Png, bytes, opacity(&image)))
-}
-
-/// MMD takes the fourth byte of a plain 32-bit BMP as alpha, where the format calls it padding. `None` for other kinds of
-/// BMP, and where that byte is 0 throughout, as it is when it really is padding.
-fn with_bmp_alpha(image: &DynamicImage, file: &[u8]) -> Option<DynamicImage> {
-    const ONE_PLANE_OF_32_BITS: u32 = 32 << 16 | 1;
-    const UNCOMPRESSED: u32 = 0;
-    let field = |at: usize| Some(u32::from_le_bytes(*file.get(at..)?.first_chunk()?));
-    let (pixels_at, height, depth, compression) = (field(10)?, field(22)?, field(26)?, field(30)?);
-    if depth != ONE_PLANE_OF_32_BITS || compression != UNCOMPRESSED {
-        return None;
-    }
-    let (mut image, stored) = (image.to_rgba8(), file.get(pixels_at as usize..)?.as_chunks::<4>().0);
-    let (width, last_row) = (image.width() as usize, image.height().checked_sub(1)?);
-    let is_top_down = height.cast_signed() < 0;
-    for (x, y, pixel) in image.enumerate_pixels_mut() {
-        let row = if is_top_down { y } else { last_row - y };
-        pixel[3] = stored.get(row as usize * width + x as usize)?[3];
-    }
-    image.pixels().any(|pixel| pixel[3] > 0).then(|| image.into())
 }
 
 fn opacity(image: &DynamicImage) -> Option<GrayImage> {
@@ -155,21 +112,8 @@ fn opacity(image: &DynamicImage) -> Option<GrayImage> {
     map.iter().any(|&alpha| alpha < u8::MAX).then_some(map)
 }
 
-/// Whether over a quarter of what is drawn is neither clear nor solid.
-fn is_translucent(opacity: &GrayImage, centres: impl Iterator<Item = [f32; 2]>) -> bool {
-    let (mut partial, mut solid) = (0, 0);
-    for centre in centres {
-        let [x, y] = centre.map(|place| ((place.rem_euclid(1.0) * OPACITY_SIDE as f32) as u32).min(OPACITY_SIDE - 1));
-        match opacity[(x, y)][0] {
-            0..8 => {}
-            8..240 => partial += 1,
-            240.. => solid += 1,
-        }
-    }
-    3 * partial > solid
-}
-
-/// MMD's colours are sRGB, and glTF's factors are linear.
-fn to_linear(value: f32) -> f32 {
-    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4).min(1.0) }
+/// The opacity at some texture coordinates.
+fn opacity_at(map: &GrayImage, uv: [f32; 2]) -> u8 {
+    let [x, y] = uv.map(|place| ((place.rem_euclid(1.0) * OPACITY_SIDE as f32) as u32).min(OPACITY_SIDE - 1));
+    map[(x, y)][0]
 }

@@ -9,17 +9,14 @@ use serde_json::{Value, json};
 
 use super::material::Materials;
 use super::model::Model;
-use super::morph::{Shape, shapes};
+use super::morph::shapes;
 use super::{direction, point, usable};
-use crate::document::component::{F32, U16, U32};
+use crate::document::component::{F32, U16};
 use crate::document::{Builder, Folder, bounded, plain};
+use crate::import::morphs::Morphs;
 use crate::math::Vec3;
 use crate::rig::JointId;
-use crate::{Error, Result, Warning};
-
-/// The most morph targets and moved vertices, over all primitives.
-const MOST_TARGETS: usize = 500_000;
-const MOST_MOVES: usize = 20_000_000;
+use crate::{Result, Warning};
 
 /// Adds the meshes and their skin to a document that [`Builder::with_skeleton`] started from the model's rig.
 pub(super) fn add(builder: &mut Builder, model: &Model, folder: &Folder) -> Result<Vec<Warning>> {
@@ -27,7 +24,7 @@ pub(super) fn add(builder: &mut Builder, model: &Model, folder: &Folder) -> Resu
     let skin =
         builder.skin((0..rig.joints().len()).map(|joint| (joint, Matrix4::new_translation(&rig.rest_position(joint)))));
     let shapes = shapes(&pmx.morphs)?;
-    let mut morphs = Morphs::new(&shapes, pmx.vertices.len());
+    let mut morphs = Morphs::new(shapes.iter().map(|shape| shape.offsets.clone()), pmx.vertices.len())?;
     let mut materials = Materials::new(&pmx.textures, folder);
     let (mut still, mut morphed, mut left) = (Vec::new(), Vec::new(), pmx.indices.as_slice());
     let mut places = vec![None; pmx.vertices.len()];
@@ -44,12 +41,11 @@ pub(super) fn add(builder: &mut Builder, model: &Model, folder: &Folder) -> Resu
             "indices": builder.indices(&corners, used.len()),
             "material": materials.add(builder, material, centres),
         });
-        match morphs.targets(builder, &used)? {
-            Some(targets) => {
-                primitive["targets"] = targets.into();
-                morphed.push(primitive);
-            }
-            None => still.push(primitive),
+        if morphs.move_any(&used) {
+            primitive["targets"] = morphs.targets(builder, &used)?.into();
+            morphed.push(primitive);
+        } else {
+            still.push(primitive);
         }
     }
 
@@ -107,69 +103,4 @@ fn renumbered(drawn: &[u32], places: &mut [Option<u32>]) -> (Vec<u32>, Vec<u32>)
     let corners = corners.filter_map(|vertex| places[vertex as usize]).collect();
     used.iter().for_each(|&vertex| places[vertex as usize] = None);
     (used, corners)
-}
-
-/// The model's shapes, arranged for cutting into primitives.
-struct Morphs {
-    shapes: usize,
-    /// By vertex, each shape that moves it and how far.
-    moves: Vec<Vec<(usize, Vec3)>>,
-    targets_made: usize,
-    moves_made: usize,
-}
-
-impl Morphs {
-    fn new(shapes: &[Shape], vertices: usize) -> Self {
-        let mut moves = vec![Vec::<(usize, Vec3)>::new(); vertices];
-        for (index, shape) in shapes.iter().enumerate() {
-            for &(vertex, offset) in &shape.offsets {
-                match moves[vertex as usize].last_mut() {
-                    Some((last, sum)) if *last == index => *sum += offset,
-                    _ => moves[vertex as usize].push((index, offset)),
-                }
-            }
-        }
-        Self { shapes: shapes.len(), moves, targets_made: 0, moves_made: 0 }
-    }
-
-    /// A sparse target for every shape, or `None` if no shape moves these vertices.
-    fn targets(&mut self, builder: &mut Builder, used: &[u32]) -> Result<Option<Vec<Value>>> {
-        let count: usize = used.iter().map(|&vertex| self.moves[vertex as usize].len()).sum();
-        if count == 0 {
-            return Ok(None);
-        }
-        (self.targets_made, self.moves_made) = (self.targets_made + self.shapes, self.moves_made + count);
-        if self.targets_made > MOST_TARGETS || self.moves_made > MOST_MOVES {
-            return Err(Error::new(format!(
-                "its materials need over {MOST_TARGETS} morph targets or {MOST_MOVES} moved vertices; merge some"
-            )));
-        }
-        let mut by_shape = vec![(Vec::<u32>::new(), Vec::<[f32; 3]>::new()); self.shapes];
-        for (place, &vertex) in used.iter().enumerate() {
-            for &(shape, offset) in &self.moves[vertex as usize] {
-                by_shape[shape].0.push(place as u32);
-                by_shape[shape].1.push(offset.into());
-            }
-        }
-        let mut unmoved = None;
-        let targets = by_shape.iter().map(|(places, offsets)| match places.is_empty() {
-            // glTF allows an accessor with no data at all, but Bevy refuses one.
-            true => *unmoved.get_or_insert_with(|| sparse_target(builder, &[0], &[[0.0; 3]], used.len())),
-            false => sparse_target(builder, places, offsets, used.len()),
-        });
-        Ok(Some(targets.map(|accessor| json!({ "POSITION": accessor })).collect()))
-    }
-}
-
-/// An accessor of `count` offsets, which are zero except at some `places`.
-fn sparse_target(builder: &mut Builder, places: &[u32], offsets: &[[f32; 3]], count: usize) -> usize {
-    let at_rest = (places.len() < count).then(Vec3::zeros);
-    let mut record = bounded(offsets.iter().map(|&offset| offset.into()).chain(at_rest));
-    record["count"] = count.into();
-    record["sparse"] = json!({
-        "count": places.len(),
-        "indices": { "bufferView": builder.view(bytemuck::cast_slice(places), None), "componentType": U32 },
-        "values": { "bufferView": builder.view(bytemuck::cast_slice(offsets), None) },
-    });
-    builder.json.push("accessors", &record)
 }

@@ -63,7 +63,9 @@ impl MmdModel {
         let records = match kind {
             Kind::Pmx => Pmx::read(file)?.into(),
             Kind::Pmd => pmd::upgrade(Pmd::read(file)?),
-            Kind::Glb | Kind::Json => return Err(Error::usage("--model takes a PMX or PMD; a glTF goes after --onto")),
+            Kind::Glb | Kind::Json | Kind::Fbx => {
+                return Err(Error::usage("--model takes a PMX or PMD; a glTF or an FBX goes after --onto"));
+            }
             _ => return Err(Error::usage("it holds motion, and --model takes a PMX or PMD model")),
         };
         Self::new(records, path, access)

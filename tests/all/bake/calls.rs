@@ -15,7 +15,7 @@ fn a_wrong_call_exits_with_2_and_writes_nothing() {
         ("--fps 0", "--fps must be"),
         ("--fps NaN", "--fps must be"),
         ("--tolerance=-1", "--tolerance must be"),
-        ("-o one.FBX", "does not write"),
+        ("-o one.DAE", "does not write"),
         ("--split -o one.glb", "need -o to be a folder"),
         ("--onto samples/characters -o one.glb", "this job has 3 characters"),
         ("--onto samples/characters/lanky.glb -o one.vrm", "only a VRM avatar"),
@@ -31,10 +31,10 @@ fn a_wrong_call_exits_with_2_and_writes_nothing() {
 fn a_bad_input_exits_with_1_and_is_named() {
     let studio = Studio::new();
     studio.file("notes.txt", "Buy milk.");
-    studio.file("hero.dat", b"Kaydara FBX Binary  \0\x1a\0\xe8\x1c\0\0");
+    studio.file("hero.dat", b"BLENDER-v405");
     studio.run(1, "bake gone.motn").says("gone.motn: cannot read");
     studio.run(1, "bake notes.txt").says("notes.txt: it is not a motion");
-    studio.run(1, "bake samples/moves.motn --onto hero.dat").says("hero.dat").says("FBX").says("Blender");
+    studio.run(1, "bake samples/moves.motn --onto hero.dat").says("hero.dat").says("Blender").says("glTF");
     studio.run(1, "bake samples/moves.motn --clip wlak").says("did you mean `walk`?");
     studio.run(1, "bake samples/moves.motn --onto samples/scenery").says("nothing to do");
     assert_eq!(studio.list("."), ["hero.dat", "notes.txt"]);

@@ -1,0 +1,95 @@
+//! Baked animations read back from their glTF, for the formats that are converted from it.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::{Animation, Container, Stage, baked_by_ikbake};
+use crate::Result;
+use crate::clip::Timing;
+use crate::document::{self, Access, Document, NodeTree, Property};
+use crate::import::timing_of;
+use crate::names::make_unique;
+use crate::solve::check_size;
+
+/// A finished file of another format than glTF.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct ConvertedFile {
+    /// The whole file.
+    pub bytes: Vec<u8>,
+    /// The names that the new animations got, in the order given. A name that was taken has a suffix.
+    pub names: Vec<String>,
+}
+
+/// An animation that ikbake baked, now or earlier.
+pub(super) struct Take {
+    pub name: String,
+    pub extras: Value,
+    pub animation: document::Animation,
+    pub timing: Timing,
+}
+
+pub(super) struct Baked {
+    pub document: Document,
+    pub tree: NodeTree,
+    pub takes: Vec<Take>,
+    /// The names that the new takes got.
+    pub names: Vec<String>,
+    /// By node: whether a skin lists it or a take turns or moves it.
+    pub is_joint: Vec<bool>,
+}
+
+impl Baked {
+    pub fn new(stage: &Stage, animations: Vec<Animation>) -> Result<Self> {
+        let file = stage.finish(animations, Container::Binary, Path::new("."))?;
+        let document = Document::parse(file.to_bytes(), Path::new(""), Access::OwnFolder)?;
+        let tree = document.node_tree()?;
+        let mut is_joint = vec![false; tree.nodes.len()];
+        document.skin_joints(tree.nodes.len())?.into_iter().flatten().for_each(|joint| is_joint[joint] = true);
+
+        #[derive(serde::Deserialize)]
+        struct Label {
+            #[serde(default)]
+            name: String,
+            extras: Value,
+        }
+        let mut takes = Vec::new();
+        for (index, _) in baked_by_ikbake(&document)?.into_iter().enumerate().filter(|(_, baked)| *baked) {
+            let (Label { name, extras }, animation) =
+                (document.json.get("animations", index)?, document.animation(index)?);
+            let timing = timing_of(&animation, &extras)?;
+            check_size(timing, tree.nodes.len())?;
+            for channel in animation.channels.iter().filter(|channel| channel.property != Property::Weights) {
+                is_joint[channel.node] = true;
+            }
+            takes.push(Take { name, extras, animation, timing });
+        }
+        Ok(Self { document, tree, takes, names: file.names().to_vec(), is_joint })
+    }
+
+    /// Adds to some `nodes` all that are above them.
+    pub fn with_ancestors(&self, mut nodes: Vec<bool>) -> Vec<bool> {
+        for &node in self.tree.order.iter().rev() {
+            if let Some(parent) = self.tree.nodes[node].parent {
+                nodes[parent] |= nodes[node];
+            }
+        }
+        nodes
+    }
+}
+
+/// A distinct name for each node, in which `clean` has replaced what a format cannot hold. Those with meshes choose last.
+pub(super) fn node_names(tree: &NodeTree, clean: impl Fn(&str) -> String) -> Vec<String> {
+    let mut order: Vec<_> = (0..tree.nodes.len()).collect();
+    order.sort_by_key(|&node| tree.nodes[node].mesh.is_some());
+    let name_of = |&node: &usize| match tree.nodes[node].name.as_deref() {
+        Some(name) if !name.is_empty() => clean(name),
+        _ => format!("node{node}"),
+    };
+    let mut names: Vec<_> = order.iter().map(name_of).collect();
+    make_unique(&mut names, [], str::to_owned);
+    let mut named: Vec<_> = order.into_iter().zip(names).collect();
+    named.sort_unstable();
+    named.into_iter().map(|(_, name)| name).collect()
+}
