@@ -45,6 +45,7 @@ pub mod follow;
 pub mod import;
 mod mannequin;
 pub mod math;
+mod motion;
 mod names;
 mod parallel;
 pub mod profile;

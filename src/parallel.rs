@@ -2,12 +2,14 @@
 //!
 //! Each piece of work gives the same value on any thread, so their number never changes a result.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 /// Below this many frames, handing work to another thread costs about as much as it saves.
 const LONG_CLIP: usize = 1024;
-/// The fewest blocks of frames that are worth handing over.
-const FEWEST_BLOCKS: usize = 64;
+/// The blocks of four frames that one thread takes at a time. Fewer are not worth handing over.
+pub(crate) const SPAN: usize = 64;
 
 /// The result of `task` for each index below `count`, in order, for tasks that are always worth sharing.
 pub(crate) fn all<R: Send>(count: usize, task: impl Fn(usize) -> R + Sync) -> Vec<R> {
@@ -22,7 +24,13 @@ pub(crate) fn each<R: Send>(frames: usize, count: usize, task: impl Fn(usize) ->
 /// The same for each of its `count` blocks.
 #[inline(always)]
 pub(crate) fn blocks<R: Send>(frames: usize, count: usize, task: impl Fn(usize) -> R + Sync) -> Vec<R> {
-    if shares_blocks(frames) { shared(count, FEWEST_BLOCKS, &task) } else { (0..count).map(task).collect() }
+    if shares_blocks(frames) { shared(count, SPAN, &task) } else { (0..count).map(task).collect() }
+}
+
+/// The same for each span of its blocks, for tasks that keep something from block to block.
+pub(crate) fn spans<R: Send>(frames: usize, task: impl Fn(Range<usize>) -> R + Sync) -> Vec<R> {
+    let blocks = frames.div_ceil(4);
+    each(frames, blocks.div_ceil(SPAN), |span| task(span * SPAN..blocks.min((span + 1) * SPAN)))
 }
 
 /// Changes each of a clip's blocks in place.
@@ -41,11 +49,6 @@ fn shares_blocks(frames: usize) -> bool {
     frames >= LONG_CLIP && rayon::current_thread_index().is_some()
 }
 
-/// The result of `task` for the left side, 0, and the right.
-pub(crate) fn sides<R: Send>(frames: usize, task: impl Fn(usize) -> R + Sync) -> [R; 2] {
-    both(frames, || task(0), || task(1)).into()
-}
-
 pub(crate) fn both<A: Send, B: Send>(
     frames: usize,
     first: impl FnOnce() -> A + Send,
@@ -61,5 +64,5 @@ fn shared<R: Send>(count: usize, fewest: usize, task: &(dyn Fn(usize) -> R + Syn
 }
 
 fn shared_update<V: Send>(blocks: &mut [V], change: &(dyn Fn(usize, &mut V) + Sync)) {
-    blocks.par_iter_mut().with_min_len(FEWEST_BLOCKS).enumerate().for_each(|(block, value)| change(block, value));
+    blocks.par_iter_mut().with_min_len(SPAN).enumerate().for_each(|(block, value)| change(block, value));
 }

@@ -44,7 +44,8 @@ pub(super) fn open_target(
         let own = character.skeleton().joints().iter().map(|joint| joint.limit).enumerate();
         let mut limits: Vec<_> = own.filter(|(_, limit)| *limit != Limit::Free).collect();
         limits.extend(profile.map_or(Ok(Vec::new()), |profile| profile.limits(body.rig(), Some(&body)))?);
-        let options = RetargetOptions { no_cleanup: job.no_cleanup, travel: job.travel, root, limits };
+        let fit = profile.map(Profile::fit).unwrap_or_default();
+        let options = RetargetOptions { no_cleanup: job.no_cleanup, travel: job.travel, root, limits, fit };
         return Ok(Ok(Target { character, body, options, profile: profile.cloned() }));
     }
 }

@@ -6,9 +6,10 @@ use super::pinning::Scene;
 use super::reels::Reel;
 use super::rigging::lift;
 use super::set::{Member, OpenPartner, Set, whole_puppet};
+use crate::body::BodyRef;
 use crate::clip::Clip;
 use crate::export::Puppet;
-use crate::retarget::{BodyMotion, BodyRetargeter, Motion, Retargeted, Retargeter};
+use crate::retarget::{Motion, Retargeted, Retargeter};
 use crate::review::MissedPin;
 use crate::rig::Rig;
 use crate::solve::{Contact, Poses, SolveOptions, Solver};
@@ -41,46 +42,30 @@ pub(super) struct Role<'a> {
     pub motion: &'a Motion<'a>,
 }
 
-impl<'a> Role<'a> {
-    pub fn new(
-        target: &'a Target,
-        retargeter: &'a BodyRetargeter,
-        puppet: &'a Puppet,
-        motion: &'a BodyMotion,
-    ) -> Result<Self> {
-        match (retargeter, motion) {
-            (BodyRetargeter::Humanoid(retargeter), BodyMotion::Humanoid(motion)) => {
-                Ok(Self { target, retargeter, puppet, motion })
-            }
-            _ => Err(Error::new("a ground, props, partners and pins are only for humanoids")),
-        }
-    }
-}
-
 impl Set {
     pub fn perform<'a>(&'a self, job: &Job, reels: &[Reel], lead: Role) -> Result<Ensemble<'a>> {
         let timing = lead.motion.timing();
         let own_clips = self.partners.iter().map(|partner| {
             let solved = partner.clip.map(|(reel, entry)| {
                 let (clip, rig) = reels[reel].source.clip(entry)?;
-                let body = reels[reel]
-                    .humanoid(entry)
-                    .ok_or_else(|| Error::new("a partner's clip must be a humanoid's").in_clip(&clip.name))?;
+                let body = reels[reel].source.entries()[entry].rig().and_then(|rig| reels[reel].bodies[rig].as_ref());
+                let body =
+                    body.ok_or_else(|| Error::new("no body was found in a partner's clip").in_clip(&clip.name))?;
                 let poses = Solver::new(rig, &clip, job.solve)?.poses(timing)?;
-                Ok((body, clip, poses))
+                Ok((BodyRef::from(body), clip, poses))
             });
             solved.transpose()
         });
         let own_clips: Vec<Option<(_, Clip, Poses)>> = own_clips.collect::<Result<_>>()?;
         let casts = self.partners.iter().zip(&own_clips).map(|(partner, own)| {
             let (target, body) = (&partner.target, own.as_ref().map_or(lead.motion.body(), |own| own.0));
-            let retargeter = Retargeter::new(body, target.humanoid()?, target.options.clone())?;
+            let retargeter = Retargeter::new(body, &target.body, target.options.clone())?;
             let puppet = Puppet::for_character(&target.character, retargeter.rig(), retargeter.origins());
             Ok((
                 target,
                 retargeter,
                 puppet,
-                own.as_ref().map(|(body, clip, poses)| Motion::new(body, clip, poses, job.mirror)),
+                own.as_ref().map(|(body, clip, poses)| Motion::new(*body, clip, poses, job.mirror)),
             ))
         });
         let casts: Vec<_> = casts.collect::<Result<_>>()?;

@@ -11,7 +11,7 @@ use super::rigging::Rigging;
 use super::set::facing;
 use super::sink::{Actor, Form, Sink, Solved};
 use crate::export::Puppet;
-use crate::retarget::{BodyMotion, BodyRetargeter};
+use crate::retarget::{Motion, Retargeter};
 use crate::solve::Solver;
 use crate::{Error, Result, Warning};
 
@@ -97,7 +97,7 @@ fn finish<S: Sink>(
 
 /// How one source rig plays on one actor.
 struct Route<'a> {
-    retargeter: Option<BodyRetargeter<'a>>,
+    retargeter: Option<Retargeter<'a>>,
     puppet: Puppet,
 }
 
@@ -127,7 +127,7 @@ impl<'a> Route<'a> {
         let (Form::Character(target), Some(body)) = (&actor.form, &reel.bodies[rig]) else {
             return Ok(Self { retargeter: None, puppet: Puppet::for_source(&reel.source, rig)? });
         };
-        let retargeter = BodyRetargeter::new(body, &target.body, target.options.clone())?;
+        let retargeter = Retargeter::new(body, &target.body, target.options.clone())?;
         Ok(Self {
             puppet: Puppet::for_character(&target.character, retargeter.rig(), retargeter.origins()),
             retargeter: Some(retargeter),
@@ -155,28 +155,28 @@ fn play<T>(
         Ok(solved) => solved,
         Err(error) => return parts.iter().map(|_| Err(located(error.clone(), source.path()))).collect(),
     };
-    let motion = reel.bodies[rig_index].as_ref().map(|body| BodyMotion::new(body, &clip, &poses, job.mirror));
+    let motion = reel.bodies[rig_index].as_ref().map(|body| Motion::new(body, &clip, &poses, job.mirror));
     let results = parts.iter().zip(routes).map(|(part, route)| {
         let (actor, index, Route { retargeter, puppet }) =
             (&actors[part.actor], part.index, route.as_ref().map_err(Clone::clone)?);
         if let Some((retargeter, motion)) = retargeter.as_ref().zip(motion.as_ref()) {
             let Ensemble { lead: result, guests, missed } = match actor.form {
                 Form::Character(target) if job.has_scene() => {
-                    actor.set.perform(job, reels, Role::new(target, retargeter, puppet, motion)?)?
+                    actor.set.perform(job, reels, Role { target, retargeter, puppet, motion })?
                 }
                 _ => Ensemble { lead: retargeter.retarget(motion)?, guests: Vec::new(), missed: Vec::new() },
             };
-            let (footing, body) = (Some(result.footing), retargeter.posed(&result));
+            let (footing, body) = (Some(result.measures), retargeter.posed(&result));
             let (clip, rig, poses, contacts) = (&result.clip, retargeter.rig(), &result.poses, &result.contacts);
             let (guests, pins_missed) = (&guests, &missed);
             let plain = Solved::plain(index, source, clip, rig, puppet, poses);
             take(part, &Solved { contacts, footing, body, guests, pins_missed, to_file: actor.form.axes(), ..plain })
         } else {
             let (footing, contacts) = (
-                motion.as_ref().map(BodyMotion::footing),
-                &motion.as_ref().map_or_else(|| poses.still_tips(rig), BodyMotion::contacts),
+                motion.as_ref().map(Motion::measures),
+                &motion.as_ref().map_or_else(|| poses.still_tips(rig), Motion::contacts),
             );
-            let body = motion.as_ref().and_then(BodyMotion::posed);
+            let body = motion.as_ref().and_then(Motion::posed);
             take(part, &Solved { contacts, footing, body, ..Solved::plain(index, source, &clip, rig, puppet, &poses) })
         }
     });

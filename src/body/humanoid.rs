@@ -6,9 +6,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::figure::Figure;
 use super::mapping::{BoneMap, Evidence, Unmapped, map_bones};
 use super::reference;
-use super::shape::{Flesh, Shape};
 use crate::math::{Placed, Quat, Transform, Vec3, transform, unit_or};
 use crate::rig::{Bone, Chain, JointId, Rig, STANDARD_LEG, Shown, Side, SkinVertex};
 
@@ -53,8 +53,6 @@ pub struct Humanoid {
     pub(crate) bone_turns: BTreeMap<Bone, Quat>,
     /// Each joint's whole turn from rest to the reference pose.
     pub(crate) to_reference: Vec<Quat>,
-    /// Each joint's rotation in the reference pose.
-    reference_rotations: Vec<Quat>,
     /// The lowest joint that carries the whole body.
     pub(crate) carrier: JointId,
     /// The hips, then each joint up to the chest.
@@ -67,9 +65,8 @@ pub struct Humanoid {
     toes: [JointId; 2],
     /// Its leg's length over the standard leg's.
     pub(crate) size: f32,
-    pub(crate) shape: Shape,
+    pub(crate) figure: Figure,
     /// Its mesh at rest, in figure space.
-    #[allow(dead_code)]
     pub(crate) skin: Arc<[SkinVertex]>,
 }
 
@@ -79,8 +76,10 @@ impl Humanoid {
         let map = map_bones(rig, evidence)?;
         let to_figure = transform(Vec3::zeros(), map.axes.inverse());
         let rest: Vec<_> = rig.rest_world().iter().map(|world| to_figure * world).collect();
-        let flesh = Flesh::new(rig, &map, &rest, evidence);
-        let limb = |side, is_arm| measure_limb(rig, &map, &rest, &flesh, side, is_arm);
+        let in_figure_space =
+            |vertex: &SkinVertex| SkinVertex { position: to_figure.place(vertex.position), ..*vertex };
+        let skin: Arc<[_]> = evidence.vertices.iter().map(in_figure_space).collect();
+        let limb = |side, is_arm| measure_limb(rig, &map, &rest, &skin, side, is_arm);
         let (arms, legs) = (
             [limb(Side::Left, true)?, limb(Side::Right, true)?],
             [limb(Side::Left, false)?, limb(Side::Right, false)?],
@@ -106,14 +105,9 @@ impl Humanoid {
             map.bones.get(&Bone::Toes(side)).copied().filter(|_| leg.has_end()).unwrap_or(leg.end)
         });
         let mut body = Self {
-            reference_rotations: to_reference.iter().zip(&rest).map(|(turn, rest)| turn * rest.rotation).collect(),
             rig: rig.clone(),
-            shape: Shape::default(),
-            skin: evidence
-                .vertices
-                .iter()
-                .map(|vertex| SkinVertex { position: to_figure.place(vertex.position), ..*vertex })
-                .collect(),
+            figure: Figure::default(),
+            skin,
             map,
             rest,
             bone_turns,
@@ -126,7 +120,7 @@ impl Humanoid {
             toes,
             size,
         };
-        body.shape = Shape::fit(&body, &flesh);
+        body.figure = Figure::of_humanoid(&body, evidence.in_skin);
         Ok(body)
     }
 
@@ -147,7 +141,7 @@ impl Humanoid {
 
     /// The level of its soles at rest, along its up axis.
     pub fn floor(&self) -> f32 {
-        self.shape.floor
+        self.figure.floor
     }
 
     /// For each bone, the turn in figure space that it adds to its parent's to reach the T-pose.
@@ -206,7 +200,7 @@ impl Humanoid {
 
     /// A joint's rotation in the reference pose.
     pub(crate) fn reference_rotation(&self, joint: JointId) -> Quat {
-        self.reference_rotations[joint]
+        self.figure.reference[joint]
     }
 
     /// A point of the rest pose, as an offset from the joint that carries it in the reference pose.
@@ -219,7 +213,7 @@ fn measure_limb(
     rig: &Rig,
     map: &BoneMap,
     rest: &[Transform],
-    flesh: &Flesh,
+    skin: &[SkinVertex],
     side: Side,
     is_arm: bool,
 ) -> Result<Limb, Unmapped> {
@@ -232,14 +226,14 @@ fn measure_limb(
     let upper = upper.ok_or_else(|| Unmapped::Missing(vec![bones[0](side)]))?;
     let (lower, end) = (lower.unwrap_or(upper), lower.and(end));
     let at = |joint: JointId| rest[joint].position();
-    let tip = end.map_or_else(|| guess_tip(rig, rest, flesh, [upper, lower], direction), at);
+    let tip = end.map_or_else(|| guess_tip(rig, rest, skin, [upper, lower], direction), at);
     let length = (at(lower) - at(upper)).norm() + (tip - at(lower)).norm();
     Ok(Limb { upper, lower, end: end.unwrap_or(lower), tip, length, direction, hinge })
 }
 
 /// The end of a limb that has no joint there: at the joints that hang from it, at the end of its
 /// mesh, or straight on.
-fn guess_tip(rig: &Rig, rest: &[Transform], flesh: &Flesh, [upper, last]: [JointId; 2], direction: Vec3) -> Vec3 {
+fn guess_tip(rig: &Rig, rest: &[Transform], skin: &[SkinVertex], [upper, last]: [JointId; 2], direction: Vec3) -> Vec3 {
     let (start, upper_bone) = (rest[last].position(), rest[last].position() - rest[upper].position());
     let children = (last..rest.len()).filter(|&joint| rig.joints()[joint].parent == Some(last));
     let beyond: Vec<_> = children
@@ -250,11 +244,13 @@ fn guess_tip(rig: &Rig, rest: &[Transform], flesh: &Flesh, [upper, last]: [Joint
         return start + beyond.iter().sum::<Vec3>() / beyond.len() as f32;
     }
     let is_leg = direction.y < 0.0;
-    if let Some(lowest) = is_leg.then(|| flesh.lowest_under(rig, last)).flatten() {
+    let carried = Vec::from_iter((0..rest.len()).map(|joint| rig.carries(last, joint)));
+    let flesh = || skin.iter().filter(|vertex| carried[vertex.heaviest_joint()]).map(|vertex| vertex.position);
+    if let Some(lowest) = flesh().map(|point| point.y).reduce(f32::min).filter(|_| is_leg) {
         return Vec3::new(start.x, lowest, start.z);
     }
-    match flesh.bounds(&[last], Quat::identity(), start) {
-        Some((low, high)) if upper == last => (low + high) * 0.9 + start,
+    match flesh().reduce(|a, b| a.inf(&b)).zip(flesh().reduce(|a, b| a.sup(&b))) {
+        Some((low, high)) if upper == last => (low + high - start * 2.0) * 0.9 + start,
         _ if is_leg && start.y > 0.0 => start - Vec3::y() * start.y,
         _ if upper == last => start + direction * start.y.abs() / 2.0,
         _ => start + unit_or(upper_bone, direction) * upper_bone.norm(),

@@ -1,12 +1,10 @@
 //! What a skeleton is: which joint is which, its reference pose, its skin and its shape.
 
-pub(crate) mod blob;
 pub(crate) mod creature;
+pub(crate) mod figure;
 pub(crate) mod humanoid;
 pub mod mapping;
 mod reference;
-pub(crate) mod shape;
-pub(crate) mod sole;
 mod subject;
 pub(crate) mod view;
 
@@ -34,7 +32,50 @@ macro_rules! either {
         }
     };
 }
-pub(crate) use either;
+
+/// A [`Body`] of either kind, borrowed.
+#[derive(Debug, Clone, Copy)]
+pub enum BodyRef<'a> {
+    /// A person.
+    Humanoid(&'a Humanoid),
+    /// Anything else.
+    Creature(&'a Creature),
+}
+
+impl<'a> From<&'a Body> for BodyRef<'a> {
+    fn from(body: &'a Body) -> Self {
+        match body {
+            Body::Humanoid(body) => Self::Humanoid(body),
+            Body::Creature(body) => Self::Creature(body),
+        }
+    }
+}
+
+impl<'a> From<&'a Humanoid> for BodyRef<'a> {
+    fn from(body: &'a Humanoid) -> Self {
+        Self::Humanoid(body)
+    }
+}
+
+impl<'a> From<&'a Creature> for BodyRef<'a> {
+    fn from(body: &'a Creature) -> Self {
+        Self::Creature(body)
+    }
+}
+
+impl<'a> BodyRef<'a> {
+    pub(crate) fn humanoid(self) -> Option<&'a Humanoid> {
+        if let Self::Humanoid(body) = self { Some(body) } else { None }
+    }
+
+    pub(crate) fn rig(self) -> &'a Rig {
+        either!(self, body => body.rig())
+    }
+
+    pub(crate) fn figure(self) -> &'a figure::Figure {
+        either!(self, body => &body.figure)
+    }
+}
 
 impl Body {
     /// The humanoid, if it is one.
@@ -54,7 +95,7 @@ impl Body {
 
     /// Turns +Y onto its up and +Z onto the way that it faces, in the rig's world.
     pub fn axes(&self) -> Quat {
-        either!(self, body => crate::body::view::Figure::axes(&**body))
+        either!(self, body => body.figure.axes)
     }
 
     /// The level of its soles at rest, along its up axis.

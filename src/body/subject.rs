@@ -1,14 +1,12 @@
 //! A humanoid as scripts and follow chains see it: its skeleton with roles, and its fitted shape as capsules.
 
-use super::blob::Blob;
+use super::figure::Part;
 use super::humanoid::Humanoid;
-use crate::math::{Placed, Vec3};
+use crate::math::Vec3;
 use crate::rig::{Capsule, JointId, Subject};
 
-/// An ellipsoid that is this much wider than deep takes two capsules side by side.
+/// A part that is this much wider than deep takes two capsules side by side.
 const FLAT: f32 = 1.15;
-/// An arm's radius, in metres on a standard leg, unless its hand is thicker.
-const ARM: f32 = 0.04;
 
 impl Humanoid {
     /// Its skeleton, with a role on each mapped joint.
@@ -27,40 +25,22 @@ impl Humanoid {
 
     /// The head, trunk and limbs, each in the frame of the joint that carries it.
     pub fn capsules(&self) -> Vec<(JointId, Capsule)> {
-        let shape = &self.shape;
-        let mut capsules: Vec<_> =
-            [shape.head, shape.chest, shape.pelvis].iter().flat_map(|blob| self.filling(blob)).collect();
-        let mut add = |joint: JointId, end: Vec3, radius: f32| {
-            capsules.push((joint, Capsule { ends: [Vec3::zeros(), self.rest[joint].localize(end)], radius }));
-        };
-        for side in 0..2 {
-            let (thigh, arm) = (shape.thighs[side].radii, shape.hands[side].radii.x.max(ARM * self.size));
-            let limbs = [
-                (self.legs[side], [(thigh.x + thigh.z) / 2.0, shape.knees[side].radii.x]),
-                (self.arms[side], [arm; 2]),
-            ];
-            for (limb, [upper, lower]) in limbs {
-                add(limb.lower, limb.tip, if limb.is_hinged() { lower } else { upper });
-                if limb.is_hinged() {
-                    add(limb.upper, self.at_rest(limb.lower), upper);
-                }
-            }
-        }
-        capsules
+        let parts = self.figure.parts.iter().filter(|part| !part.probes.is_empty() && !self.figure.is_foot(part));
+        parts.flat_map(|part| self.filling(part)).collect()
     }
 
-    /// One or two capsules along an ellipsoid's longest axis.
-    fn filling(&self, blob: &Blob) -> Vec<(JointId, Capsule)> {
-        let mut axes = [0, 1, 2];
-        axes.sort_by(|&a, &b| blob.radii[a].total_cmp(&blob.radii[b]));
-        let [thin, wide, long] = axes.map(|axis| blob.radii[axis]);
+    /// One or two capsules along a part's longest axis.
+    fn filling(&self, part: &Part) -> Vec<(JointId, Capsule)> {
+        let (mut axes, joint) = ([0, 1, 2], part.joints[0]);
+        axes.sort_by(|&a, &b| part.half_size[a].total_cmp(&part.half_size[b]));
+        let [thin, wide, long] = axes.map(|axis| part.half_size[axis]);
         let (radius, sides): (_, &[f32]) =
             if wide > FLAT * thin { (thin, &[-1.0, 1.0]) } else { ((thin + wide) / 2.0, &[0.0]) };
-        let to_joint = self.reference_rotation(blob.joint).inverse();
+        let to_joint = self.reference_rotation(joint).inverse();
         let capsules = sides.iter().map(|side| {
-            let middle = blob.centre + Vec3::ith(axes[1], side * (wide - radius));
+            let middle = part.centre + Vec3::ith(axes[1], side * (wide - radius));
             let ends = [-1.0, 1.0].map(|end| to_joint * (middle + Vec3::ith(axes[2], end * (long - radius))));
-            (blob.joint, Capsule { ends, radius })
+            (joint, Capsule { ends, radius })
         });
         capsules.collect()
     }

@@ -1,65 +1,44 @@
 //! Solved poses seen as a body: in figure space, with each rotation as a turn from the reference pose.
 
-use super::blob::Blob;
-use super::humanoid::{Humanoid, Limb};
-use super::shape::Shape;
-use super::sole::{FootPose, FootTrack};
+use super::figure::{Extremity, Figure};
 use crate::math::{Block, Frames, Lanes, Placed, Quat, Transform, Vec3, Wide, reflected, splat, transform};
-use crate::parallel;
-use crate::rig::{JointId, Side};
+use crate::rig::JointId;
 use crate::solve::Poses;
 
-/// What a view needs to know of a body.
-pub(crate) trait Figure: Sync {
-    /// From figure space to its rig's world.
-    fn axes(&self) -> Quat;
-    /// A joint's rotation in the reference pose.
-    fn reference_rotation(&self, joint: JointId) -> Quat;
-    /// The X of the plane between its left and its right.
-    fn midline(&self) -> f32;
-}
-
-impl Figure for Humanoid {
-    fn axes(&self) -> Quat {
-        self.map.axes
-    }
-
-    fn reference_rotation(&self, joint: JointId) -> Quat {
-        self.reference_rotation(joint)
-    }
-
-    fn midline(&self) -> f32 {
-        self.between(&self.legs).x
-    }
-}
-
 /// Reads the poses of a body, block by block. Joints are those of the body's own skeleton.
-#[derive(Debug)]
-pub(crate) struct View<'a, B = Humanoid> {
-    pub body: &'a B,
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct View<'a> {
+    pub figure: &'a Figure,
     pub poses: &'a Poses,
     pub seen: Seen<'a>,
+    pub moved: Option<Moved<'a>>,
 }
-
-impl<B> Clone for View<'_, B> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<B> Copy for View<'_, B> {}
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Seen<'a> {
     /// The poses are of the body's own skeleton.
     Directly,
-    /// The same in a mirror. This has the opposite of each joint.
-    Mirrored(&'a [JointId]),
+    /// The same in a mirror.
+    Mirrored,
     /// They are of a rig in figure space. This has its joint for each of the skeleton's.
     Through(&'a [JointId]),
 }
 
-impl<B: Figure> View<'_, B> {
+/// Rigid moves of groups of joints, laid over poses.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Moved<'a> {
+    /// The group of each joint.
+    pub groups: &'a [usize],
+    pub group_count: usize,
+    /// Block by block, then group by group.
+    pub moves: &'a [Transform<Wide>],
+}
+
+impl<'a> View<'a> {
+    pub fn new(figure: &'a Figure, poses: &'a Poses, seen: Seen<'a>) -> Self {
+        Self { figure, poses, seen, moved: None }
+    }
+
     pub fn frames(&self) -> usize {
         self.poses.timing().frames()
     }
@@ -74,27 +53,38 @@ impl<B: Figure> View<'_, B> {
     pub fn resolve(&self, joint: JointId) -> (JointId, JointId) {
         match self.seen {
             Seen::Directly => (joint, joint),
-            Seen::Mirrored(opposites) => (opposites[joint], opposites[joint]),
+            Seen::Mirrored => (self.figure.opposites[joint], self.figure.opposites[joint]),
             Seen::Through(joints) => (joint, joints[joint]),
         }
     }
 
+    /// Whether the clip turns a joint.
+    pub fn drives(&self, joint: JointId) -> bool {
+        self.poses.driven()[self.resolve(joint).1].rotation
+    }
+
     #[inline(always)]
     fn axes(&self) -> Option<Quat<Wide>> {
-        let turned = !matches!(self.seen, Seen::Through(_)) && self.body.axes().imag() != Vec3::zeros();
-        turned.then(|| splat(self.body.axes().inverse()))
+        let turned = !matches!(self.seen, Seen::Through(_)) && self.figure.axes.imag() != Vec3::zeros();
+        turned.then(|| splat(self.figure.axes.inverse()))
+    }
+
+    #[inline(always)]
+    pub fn move_of(&self, joint: JointId, block: usize) -> Option<&Transform<Wide>> {
+        self.moved.as_ref().map(|moved| &moved.moves[block * moved.group_count + moved.groups[joint]])
     }
 
     /// A joint's turn from its reference pose.
     pub fn turn(&self, joint: JointId, block: usize) -> Quat<Wide> {
-        let (joint, posed) = self.resolve(joint);
-        self.in_figure_space(posed, splat(self.body.reference_rotation(joint).inverse()), block)
+        let (own, posed) = self.resolve(joint);
+        let turn = self.in_figure_space(posed, splat(self.figure.reference[own].inverse()), block);
+        self.move_of(joint, block).map_or(turn, |moved| moved.rotation * turn)
     }
 
-    /// What a joint's turn makes of a `rotation`, block by block.
+    /// What a joint's turn makes of a `rotation`, block by block. Moves are left out.
     pub fn turning(&self, joint: JointId, rotation: Quat) -> impl Fn(usize) -> Quat<Wide> + Sync {
         let (joint, posed) = self.resolve(joint);
-        let after = splat(self.body.reference_rotation(joint).inverse() * self.mirrored(rotation));
+        let after = splat(self.figure.reference[joint].inverse() * self.mirrored(rotation));
         move |block| self.in_figure_space(posed, after, block)
     }
 
@@ -106,81 +96,36 @@ impl<B: Figure> View<'_, B> {
 
     #[inline(always)]
     fn mirrored<T: Lanes>(&self, rotation: Quat<T>) -> Quat<T> {
-        if let Seen::Mirrored(_) = self.seen { reflected(rotation, Vec3::new(-1.0, 1.0, 1.0)) } else { rotation }
+        if let Seen::Mirrored = self.seen { reflected(rotation, Vec3::new(-1.0, 1.0, 1.0)) } else { rotation }
     }
 
-    #[inline(always)]
     pub fn position(&self, joint: JointId, block: usize) -> Vec3<Wide> {
-        let position = self.poses.block(block)[self.resolve(joint).1].position();
-        if let Seen::Through(_) = self.seen { position } else { self.point_in_figure_space(position) }
-    }
-
-    fn point_in_figure_space(&self, point: Vec3<Wide>) -> Vec3<Wide> {
-        let mut point = self.axes().map_or(point, |axes| axes * point);
-        if let Seen::Mirrored(_) = self.seen {
-            point.x = splat::<Wide>(2.0 * self.body.midline()) - point.x;
+        let mut position = self.poses.block(block)[self.resolve(joint).1].position();
+        if let Some(axes) = self.axes() {
+            position = axes * position;
         }
-        point
+        if let Seen::Mirrored = self.seen {
+            position.x = splat::<Wide>(2.0 * self.figure.centre_at_rest.x) - position.x;
+        }
+        self.move_of(joint, block).map_or(position, |moved| moved.place(position))
     }
 
     pub fn joint(&self, joint: JointId, block: usize) -> Transform<Wide> {
         transform(self.position(joint, block), self.turn(joint, block))
     }
-}
 
-impl<'a> View<'a> {
-    /// Halfway between the hip joints.
-    pub fn hips(&self, block: usize) -> Vec3<Wide> {
-        (self.position(self.body.legs[0].upper, block) + self.position(self.body.legs[1].upper, block))
-            * splat::<Wide>(0.5)
+    /// The middle of the hips.
+    pub fn centre(&self, block: usize) -> Vec3<Wide> {
+        let joints = &self.figure.centre;
+        let sum = joints.iter().map(|&joint| self.position(joint, block)).sum::<Vec3<Wide>>();
+        sum * splat::<Wide>(1.0 / joints.len() as f32)
     }
 
-    /// A limb's wrist or ankle, where its own bones put it.
-    pub fn tip(&self, limb: &Limb, block: usize) -> Vec3<Wide> {
-        if limb.has_end() {
-            return self.position(limb.end, block);
+    /// A limb's wrist or ankle.
+    pub fn tip(&self, limb: &Extremity, block: usize) -> Vec3<Wide> {
+        match limb.end {
+            Some(end) => self.position(end, block),
+            None => self.joint(limb.last_link(), block).place(splat(limb.tip)),
         }
-        self.joint(limb.lower, block).place(splat(self.body.offset_from(limb.lower, limb.tip)))
-    }
-
-    pub fn foot(&self, side: Side, block: usize) -> FootPose {
-        let leg = &self.body.legs[side as usize];
-        FootPose {
-            ankle: self.tip(leg, block),
-            turns: [leg.end, self.body.toes(side), leg.lower].map(|joint| self.turn(joint, block)),
-        }
-    }
-
-    pub fn foot_track(&self, side: Side) -> FootTrack<'a> {
-        let (body, leg) = (self.body, &self.body.legs[side as usize]);
-        let ball = match body.to_reference[leg.end] * (body.at_rest(body.toes(side)) - leg.tip) {
-            // A foot with no toe joint still rolls over its ball.
-            ball if leg.has_end() && ball.z < 0.02 * body.size => {
-                Vec3::new(0.0, body.floor() - leg.tip.y, 0.12 * body.size)
-            }
-            ball => ball,
-        };
-        let poses = parallel::blocks(self.frames(), self.poses.timing().blocks(), |block| self.foot(side, block));
-        FootTrack {
-            sole: &body.shape.soles[side as usize],
-            poses,
-            ball,
-            has_ankle: leg.has_end(),
-            floor: body.floor(),
-            size: body.size,
-        }
-    }
-
-    pub fn centre(&self, blob: &Blob, block: usize) -> Vec3<Wide> {
-        self.joint(blob.joint, block).place(splat(blob.centre))
-    }
-
-    /// The height of the lowest thing that the body can sit, kneel or lie on.
-    pub fn lowest_support(&self, block: usize) -> Wide {
-        let Shape { pelvis, chest, knees, .. } = &self.body.shape;
-        let [pelvis, chest] = [pelvis, chest].map(|blob| blob.lowest(&self.joint(blob.joint, block)));
-        // Knees are balls around their joints.
-        let [left, right] = knees.each_ref().map(|knee| self.position(knee.joint, block).y - splat(knee.radii.y));
-        pelvis.at_most(chest).at_most(left).at_most(right)
     }
 }

@@ -10,7 +10,8 @@ mod linkage;
 mod write;
 
 use crate::document::Builder;
-use crate::rig::{Rig, Side};
+use crate::math::Vec3;
+use crate::rig::{JointId, Rig, Side};
 
 /// How a mannequin looks. Its proportions come from its rig. Colours are sRGB.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -48,6 +49,12 @@ pub(crate) fn dress(builder: &mut Builder, rig: &Rig, look: &Look) {
     if !mesh.triangles.is_empty() {
         write::add(builder, rig, &mesh, look);
     }
+}
+
+/// The vertices of the dummy for a rig with roles, each with the joint that carries it.
+pub(crate) fn humanoid_vertices(rig: &Rig) -> impl Iterator<Item = (JointId, Vec3)> + use<> {
+    let vertices = humanoid::build(rig, 1.0).unwrap_or_default().vertices;
+    vertices.into_iter().map(|vertex| (vertex.joint, vertex.position))
 }
 
 /// Like [`dress`], for the rig of a `.rig` file, which is drawn bone for bone.

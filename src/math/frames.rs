@@ -1,5 +1,6 @@
 //! A value for every frame, stored four frames to a block.
 
+use nalgebra::SVector;
 use simba::simd::SimdValue;
 
 use super::{LANES, Wide};
@@ -92,4 +93,13 @@ impl Frames<Wide> {
     pub(crate) fn any_above(&self, level: f32) -> bool {
         self.blocks.iter().any(|block| block.0.simd_gt(level).any())
     }
+}
+
+/// A block of vectors as it is one frame later. With no `next` block, the last frame holds.
+#[inline(always)]
+pub(crate) fn advanced<const N: usize>(now: &SVector<Wide, N>, next: Option<&SVector<Wide, N>>) -> SVector<Wide, N> {
+    SVector::from_fn(|axis, _| {
+        let [_, second, third, fourth] = now[axis].0.to_array();
+        Wide::from([second, third, fourth, next.map_or(fourth, |next| next[axis].0.as_array()[0])])
+    })
 }

@@ -7,6 +7,7 @@ mod frames;
 mod lanes;
 mod rotation;
 
+pub(crate) use frames::advanced;
 pub use frames::{Block, Frames};
 pub use lanes::{LANES, Lanes, Mask, Wide};
 pub(crate) use lanes::{smoothstep, splat};

@@ -20,6 +20,7 @@ pub use write::{describe, describe_take};
 use crate::Result;
 use crate::error::suggestion;
 use crate::math::Quat;
+use crate::retarget::FitOptions;
 use crate::rig::{Bone, JointId};
 use crate::toml_file::TomlFile;
 
@@ -44,6 +45,7 @@ struct Contents {
     reference: Table<[f32; 3]>,
     #[serde(default)]
     limits: Table<limits::LimitEntry>,
+    fit: Option<Spanned<FitOptions>>,
     reference_pose: Option<Spanned<String>>,
     offset: Option<Spanned<String>>,
     #[serde(default)]
@@ -70,6 +72,9 @@ impl Profile {
         profile.reference()?;
         profile.check_extras()?;
         if let Some((table, fault)) = profile.contents.bvh.as_ref().zip(profile.take().fault()) {
+            return Err(profile.text.error(table.span(), fault));
+        }
+        if let Some((table, fault)) = profile.contents.fit.as_ref().zip(profile.fit().fault()) {
             return Err(profile.text.error(table.span(), fault));
         }
         Ok(profile)
@@ -102,6 +107,11 @@ impl Profile {
     /// What it says of how a BVH take is read.
     pub fn take(&self) -> TakeSettings {
         self.contents.bvh.as_ref().map(|table| *table.get_ref()).unwrap_or_default()
+    }
+
+    /// What it says of a character's stance and constraints.
+    pub fn fit(&self) -> FitOptions {
+        self.contents.fit.as_ref().map(|table| *table.get_ref()).unwrap_or_default()
     }
 
     /// Gives an error about one of its entries that entry's line.

@@ -13,7 +13,7 @@ use crate::solve::{Contact, Poses};
 
 /// A humanoid, with solved poses for it.
 #[derive(Debug, Clone, Copy)]
-pub struct Posed<'a>(View<'a>);
+pub struct Posed<'a>(View<'a>, &'a Humanoid);
 
 /// A skeleton of VRM bones with a humanoid's proportions, and its motion.
 #[derive(Debug, Clone)]
@@ -30,21 +30,21 @@ pub struct Normalized {
 impl Humanoid {
     /// Itself, with poses of its own skeleton.
     pub fn posed<'a>(&'a self, poses: &'a Poses) -> Posed<'a> {
-        Posed(View { body: self, poses, seen: Seen::Directly })
+        Posed(View::new(&self.figure, poses, Seen::Directly), self)
     }
 }
 
 impl Motion<'_> {
-    /// The source's own body and poses.
-    pub fn posed(&self) -> Posed<'_> {
-        Posed(self.view())
+    /// The source's own body and poses, if it is a humanoid.
+    pub fn posed(&self) -> Option<Posed<'_>> {
+        self.body.humanoid().map(|body| Posed(self.view, body))
     }
 }
 
 impl Retargeter<'_> {
-    /// The target's body, with poses that this made.
-    pub fn posed<'a>(&'a self, result: &'a Retargeted) -> Posed<'a> {
-        Posed(View { body: self.body, poses: &result.poses, seen: Seen::Through(&self.target.joints) })
+    /// The target's body with poses that this made, if it is a humanoid.
+    pub fn posed<'a>(&'a self, result: &'a Retargeted) -> Option<Posed<'a>> {
+        self.body.humanoid().map(|body| Posed(self.view(&result.poses), body))
     }
 }
 
@@ -52,7 +52,7 @@ impl Posed<'_> {
     /// Normalizes the poses of `clip`. A body that `rests_in_t_pose`, as a VRM must, is taken just as
     /// it rests, so that a player gives it back these very poses.
     pub fn normalized(&self, clip: &Clip, contacts: &[Contact], rests_in_t_pose: bool) -> Normalized {
-        let (view, body) = (&self.0, self.0.body);
+        let (view, body) = (&self.0, self.1);
         let mut bones = bones_of(body);
         let (unit, middle) = (if rests_in_t_pose { 1.0 } else { body.map.metres_per_unit }, body.between(&body.legs));
         if !rests_in_t_pose {
@@ -76,9 +76,7 @@ impl Posed<'_> {
                 ankle_height += offset.y / 2.0;
             }
             // Eyes follow a gaze in VRM, and may not be keyed.
-            if !bone.is_detail()
-                || (view.poses.driven()[view.resolve(joint).1].rotation && !matches!(bone, Bone::Eye(_)))
-            {
+            if !bone.is_detail() || (view.drives(joint) && !matches!(bone, Bone::Eye(_))) {
                 let local = |block| {
                     parent.map_or(Quat::identity(), |(parent, _)| turn(parent, block)).inverse() * turn(joint, block)
                 };

@@ -2,17 +2,20 @@
 
 use simba::simd::SimdValue;
 
-use super::feet::FootPlan;
-use super::{Draft, LimbGoal};
+use super::Retargeter;
+use super::carry::Turns;
+use super::fit::Problem;
+use crate::body::figure::{Figure, Region};
 use crate::body::view::View;
 use crate::math::{Frames, Lanes, Placed, Quat, Transform, Vec3, Wide, angle_between, arc, power, splat, unit_or};
-use crate::rig::{Bone, Side};
+use crate::rig::{JointId, Side};
+use crate::{Error, Result};
 
 /// The farthest that a head turns to look, and the share of that turn that the neck takes.
 const WIDEST_GAZE: f32 = 85f32.to_radians();
 const NECK_SHARE: f32 = 0.4;
 
-/// What a pin holds.
+/// What a pin holds. On four legs, the front paws are the hands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Held {
     /// The wrist.
@@ -34,112 +37,94 @@ pub struct Pin {
     pub weight: Frames<Wide>,
 }
 
-impl Pin {
-    /// The point in the space that `to_world` starts from, and the weight.
-    fn in_block(&self, to_world: &Transform, block: usize) -> (Vec3<Wide>, Wide) {
-        let last = |blocks: usize| block.min(blocks - 1);
-        let point = self.point.blocks()[last(self.point.blocks().len())];
-        (splat::<Transform<Wide>>(*to_world).localize(point), self.weight.blocks()[last(self.weight.blocks().len())])
-    }
+/// A pin in a target's own terms.
+pub(super) struct LocalPin {
+    /// Among the figure's limbs. With none, it holds the gaze.
+    limb: Option<usize>,
+    point: Frames<Vec3<Wide>>,
+    weight: Frames<Wide>,
+}
 
-    /// How far the solved body misses the point on each frame on which it is fully held. It is 0 on the others.
-    pub(super) fn misses(&self, view: &View, to_world: &Transform) -> Frames<Wide> {
-        view.each(|block| {
-            let (body, (point, weight)) = (view.body, self.in_block(to_world, block));
-            let reached = match self.held {
-                Held::Hand(side) => view.tip(&body.arms[side as usize], block),
-                Held::Foot(side) => view.tip(&body.legs[side as usize], block),
-                Held::Gaze => {
-                    let head = view.joint(body.shape.head.joint, block);
-                    head.place(splat::<Vec3<Wide>>(Vec3::z()) * (point - head.position()).norm())
-                }
-            };
-            (reached - point).norm() * weight.toward_zero()
-        })
+impl Held {
+    /// Its place among a figure's limbs, if it is one and the figure has it.
+    pub(crate) fn limb(self, figure: &Figure) -> Option<usize> {
+        let (Self::Hand(side) | Self::Foot(side)) = self else { return None };
+        // Legs come first, from the rear, and arms last.
+        let mut on_side = (0..figure.limbs.len()).filter(|&limb| figure.limbs[limb].side == side);
+        let first = on_side.next();
+        if let Self::Foot(_) = self { first } else { on_side.next_back() }
     }
 }
 
-impl Draft<'_> {
-    /// Moves the planned feet onto their pins, so that the hips can give way to them.
-    pub(super) fn pin_feet(&self, pins: &[Pin], to_world: &Transform, feet: &mut [FootPlan; 2]) {
-        for pin in pins {
-            let Held::Foot(side) = pin.held else { continue };
-            let foot = &mut feet[side as usize];
-            for block in 0..self.timing.blocks() {
-                let ((point, weight), ankle) = (pin.in_block(to_world, block), &mut foot.ankle.blocks_mut()[block]);
-                *ankle += (point - *ankle) * weight;
-                foot.airborne.blocks_mut()[block] *= Wide::ONE - weight;
-                foot.lowest.blocks_mut()[block] = foot.lowest.blocks()[block].at_most(ankle.y);
-                foot.held.blocks_mut()[block] = foot.held.blocks()[block].at_least(weight);
-            }
+fn head_of(figure: &Figure) -> JointId {
+    figure.part(Region::Head).map_or(figure.carrier, |head| figure.parts[head].joints[0])
+}
+
+impl Pin {
+    /// For a clip of so many `frames`. `to_world` starts from figure space.
+    pub(super) fn in_figure_space(&self, figure: &Figure, to_world: &Transform, frames: usize) -> Result<LocalPin> {
+        let limb = self.held.limb(figure);
+        if limb.is_none() && self.held != Held::Gaze {
+            return Err(Error::new("a pin holds a hand or a foot that this body lacks"));
         }
+        let point = Frames::from_fn(frames, |frame| to_world.localize(self.point.get(frame)));
+        Ok(LocalPin { limb, point, weight: Frames::from_fn(frames, |frame| self.weight.get(frame)) })
+    }
+}
+
+impl Problem<'_> {
+    pub(super) fn is_pinned(&self, limb: usize) -> bool {
+        self.pins.iter().any(|pin| pin.limb == Some(limb))
     }
 
-    /// Applies pins last of all. `shift` is where the body ends up, travel included.
-    pub(super) fn pin(
-        &mut self,
-        pin: &Pin,
-        to_world: &Transform,
-        shift: &Frames<Vec3<Wide>>,
-        goals: &mut Vec<LimbGoal>,
-    ) {
-        let (body, target) = (self.body, self.target);
-        let (side, limb, chain) = match pin.held {
-            Held::Hand(side) => (side, &body.arms[side as usize], target.arm_chains[side as usize]),
-            Held::Foot(side) => (side, &body.legs[side as usize], target.leg_chains[side as usize]),
-            Held::Gaze => return self.look(pin, to_world, shift),
-        };
-        let view = self.preferred();
-        let top = view.each(|block| view.position(limb.upper, block) + shift.blocks()[block]);
-        let own = view.each(|block| view.tip(limb, block) + shift.blocks()[block]);
-        let index = goals.iter().position(|goal| Some(goal.chain) == chain);
-        let (point, mut weight) = index.map_or_else(
-            || (own, view.each(|_| Wide::ZERO)),
-            |index| {
-                let LimbGoal { point, weight, .. } = goals.remove(index);
-                (point, weight.unwrap_or_else(|| view.each(|_| Wide::ONE)))
-            },
-        );
-        let pinned = view.each(|block| {
-            let ((pinned, firmly), from) = (pin.in_block(to_world, block), point.blocks()[block]);
-            from + (pinned - from) * firmly
-        });
-        weight.update(|block, weight| {
-            *weight = weight.at_least((pin.in_block(to_world, block).1 * splat(1e3)).at_most(Wide::ONE));
-        });
-        if let Held::Hand(_) = pin.held {
-            let from_top = |points: &Frames<Vec3<Wide>>, block: usize| points.blocks()[block] - top.blocks()[block];
-            self.swing_arm(side, &view.each(|block| arc(from_top(&point, block), from_top(&pinned, block))), 1.0);
-        }
-        goals.extend(chain.map(|chain| LimbGoal { chain, point: pinned, weight: Some(weight) }));
+    /// Where a limb's pins take its `tip`, and how firmly.
+    pub(super) fn pinned(&self, limb: usize, tip: Vec3<Wide>, block: usize) -> (Vec3<Wide>, Wide) {
+        self.pins.iter().filter(|pin| pin.limb == Some(limb)).fold((tip, Wide::ZERO), |(tip, firmly), pin| {
+            let weight = pin.weight.blocks()[block];
+            (tip + (pin.point.blocks()[block] - tip) * weight, firmly.at_least(weight))
+        })
     }
 
-    fn look(&mut self, pin: &Pin, to_world: &Transform, shift: &Frames<Vec3<Wide>>) {
-        let (body, ahead) = (self.body, splat::<Vec3<Wide>>(Vec3::z()));
-        let Some(head) = body.bone(Bone::Head) else { return };
-        let neck = body.neck.iter().copied().find(|&joint| !body.rig.carries(joint, body.arms[0].upper));
-        for block in 0..self.timing.blocks() {
-            let (view, (point, weight)) = (self.preferred(), pin.in_block(to_world, block));
-            let [eye, pivot] =
-                [head, neck.unwrap_or(head)].map(|joint| view.position(joint, block) + shift.blocks()[block]);
-            let (own, chest) = (self.turns.of(head, block), self.turns.of(body.chest(), block));
-            let toward = |eye: Vec3<Wide>| {
-                let from_chest = arc(chest * ahead, unit_or(point - eye, own * ahead));
-                let allowed = (Wide::splat(WIDEST_GAZE)
-                    / angle_between(from_chest, Quat::identity()).at_least(splat(WIDEST_GAZE)))
-                .at_most(Wide::ONE);
-                arc(own * ahead, power(from_chest, allowed) * chest * ahead)
+    /// For each pin, how far it is missed on each frame on which it is fully held. It is 0 on the others.
+    pub(super) fn pin_misses(&self, view: &View) -> Vec<Frames<Wide>> {
+        let misses = |pin: &LocalPin, block: usize| {
+            let point = pin.point.blocks()[block];
+            let reached = match pin.limb {
+                Some(limb) => view.tip(&self.figure.limbs[limb], block),
+                None => {
+                    let head = view.joint(head_of(self.figure), block);
+                    head.place(splat::<Vec3<Wide>>(Vec3::z()) * (point - head.position()).norm())
+                }
             };
-            let of_neck = power(toward(eye), weight * splat(NECK_SHARE));
-            let of_head = power(toward(pivot + of_neck * (eye - pivot)), weight);
-            for joint in neck
-                .into_iter()
-                .flat_map(|neck| neck..body.rest.len())
-                .chain([head].into_iter().filter(|_| neck.is_none()))
-            {
-                if self.turns.has(joint) && body.rig.carries(neck.unwrap_or(head), joint) {
-                    let turn = if body.rig.carries(head, joint) { of_head } else { of_neck };
-                    self.turns.set(joint, block, turn * self.turns.of(joint, block));
+            (reached - point).norm() * pin.weight.blocks()[block].toward_zero()
+        };
+        self.pins.iter().map(|pin| view.each(|block| misses(pin, block))).collect()
+    }
+}
+
+impl Retargeter<'_> {
+    /// Turns the neck and the head toward each pin of the gaze. `view` has the poses of the `turns`.
+    pub(super) fn look(&self, problem: &Problem, view: &View, turns: &mut Turns) {
+        let (figure, rig, ahead) = (problem.figure, self.body.rig(), splat::<Vec3<Wide>>(Vec3::z()));
+        let (head, chest) = (head_of(figure), figure.parts[1].joints[0]);
+        let Some(&(neck, _)) = figure.bends.iter().find(|bend| bend.1 == crate::body::figure::Bend::Neck) else {
+            return;
+        };
+        for pin in problem.pins.iter().filter(|pin| pin.limb.is_none()) {
+            let turned = Vec::from_iter(turns.joints().into_iter().filter(|&joint| rig.carries(neck, joint)));
+            for (block, (&point, &weight)) in pin.point.blocks().iter().zip(pin.weight.blocks()).enumerate() {
+                let [eye, pivot] = [head, neck].map(|joint| view.position(joint, block));
+                let (own, chest) = (turns.of(head, block), turns.of(chest, block));
+                let toward = |eye: Vec3<Wide>| {
+                    let from_chest = arc(chest * ahead, unit_or(point - eye, own * ahead));
+                    let angle = angle_between(from_chest, Quat::identity()).at_least(splat(WIDEST_GAZE));
+                    arc(own * ahead, power(from_chest, Wide::splat(WIDEST_GAZE) / angle) * chest * ahead)
+                };
+                let of_neck = power(toward(eye), weight * splat(NECK_SHARE));
+                let of_head = power(toward(pivot + of_neck * (eye - pivot)), weight);
+                for &joint in &turned {
+                    let turn = if rig.carries(head, joint) { of_head } else { of_neck };
+                    turns.set(joint, block, turn * turns.of(joint, block));
                 }
             }
         }

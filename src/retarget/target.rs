@@ -1,124 +1,97 @@
 //! The rig that retargeted clips are solved on: the joints of a character that matter, in figure
-//! space, with a chain for each hinged limb.
+//! space, with a chain for each limb.
 
-use super::turns::Recipe;
+use super::carry::Pairing;
 use crate::Result;
-use crate::body::humanoid::{Humanoid, Limb};
-use crate::math::{Placed, Quat, Transform, Vec3, transform};
-use crate::rig::{Bone, ChainId, Joint, JointId, Limit, Rig, Shown, Side, Step};
+use crate::body::BodyRef;
+use crate::clip::{Goal, PointTrack};
+use crate::math::{Frames, Quat, Transform, Vec3, Wide, transform};
+use crate::rig::{Bone, Chain, Joint, JointId, Limit, Rig, Rules, Shown, Side, Step};
 
 /// The joint above all others, which turns the file's axes into the figure's.
 const FIGURE_SPACE: JointId = 0;
 
-/// The joints of a rig to solve on, before it has chains.
-pub(super) struct Framework {
-    pub joints: Vec<Joint>,
-    /// For each, the joint of the skeleton that it stands for.
+#[derive(Debug, Clone)]
+pub(super) struct TargetRig {
+    /// It has a chain for each of the pairing's limbs, in their order.
+    pub rig: Rig,
+    /// For each of its joints, the joint of the skeleton that it stands for.
     pub origins: Vec<Option<JointId>>,
     /// The reverse. Joints that were left out give [`FIGURE_SPACE`].
-    pub ids: Vec<JointId>,
+    pub joints: Vec<JointId>,
 }
 
 fn helper(name: &str, parent: Option<JointId>, rest: Transform) -> Joint {
     Joint { shown: Shown::Hidden, ..Joint::new(name, parent, rest) }
 }
 
-impl Framework {
-    /// Keeps the `wanted` joints of a skeleton and those that carry them, and undoes its `axes`.
-    pub fn new(skeleton: &Rig, axes: Quat, wanted: impl Iterator<Item = JointId>, limits: &[(JointId, Limit)]) -> Self {
-        let mut kept = vec![false; skeleton.joints().len()];
-        wanted.flat_map(|joint| skeleton.lineage(joint)).for_each(|joint| kept[joint] = true);
-        let mut joints = vec![helper("figure space", None, transform(Vec3::zeros(), axes.inverse()))];
+impl TargetRig {
+    /// Keeps the joints that are driven or read, and those that carry them. `limits` are by joint of the skeleton.
+    pub fn new(body: BodyRef, pairing: &Pairing, limits: &[(JointId, Limit)]) -> Result<Self> {
+        let (skeleton, figure) = (body.rig(), body.figure());
+        let mut driven = Vec::from_iter(pairing.recipes.iter().map(|recipe| recipe.joint));
+        driven.sort_unstable();
+        let (mut kept, mut roles) = (vec![false; skeleton.joints().len()], vec![None; skeleton.joints().len()]);
+        let mut wanted = Vec::from_iter(driven.iter().copied().chain(figure.joints()));
+        if let BodyRef::Humanoid(body) = body {
+            body.map.bones.iter().for_each(|(&bone, &joint)| roles[joint] = Some(bone));
+            wanted.extend(body.map.bones.iter().filter(|(bone, _)| !bone.is_detail()).map(|(_, &joint)| joint));
+            wanted.extend(body.map.twists.iter().map(|twist| twist.joint));
+        }
+        wanted.into_iter().flat_map(|joint| skeleton.lineage(joint)).for_each(|joint| kept[joint] = true);
+
+        let mut joints = vec![helper("figure space", None, transform(Vec3::zeros(), figure.axes.inverse()))];
         let (mut origins, mut ids) = (vec![None], vec![FIGURE_SPACE; kept.len()]);
         for (index, joint) in skeleton.joints().iter().enumerate().filter(|(index, _)| kept[*index]) {
             let limit = limits.iter().rfind(|(limited, _)| *limited == index).map_or(Limit::Free, |(_, limit)| *limit);
             let parent = Some(joint.parent.map_or(FIGURE_SPACE, |parent| ids[parent]));
             ids[index] = joints.len();
             origins.push(Some(index));
-            joints.push(Joint { limit, ..Joint::new(joint.name.clone(), parent, joint.rest) });
+            joints.push(Joint { limit, role: roles[index], ..Joint::new(joint.name.clone(), parent, joint.rest) });
         }
-        Self { joints, origins, ids }
-    }
-
-    /// Adds a hidden end to a limb, at an `offset` in the frame of the skeleton's joint `last`.
-    pub fn add_tip(&mut self, last: JointId, offset: Vec3) -> JointId {
-        self.joints.push(helper("tip", Some(self.ids[last]), transform(offset, Quat::identity())));
-        self.origins.push(None);
-        self.joints.len() - 1
-    }
-}
-
-#[derive(Debug, Clone)]
-pub(super) struct TargetRig {
-    pub rig: Rig,
-    /// For each of its joints, the joint of the skeleton that it stands for.
-    pub origins: Vec<Option<JointId>>,
-    /// The reverse. Joints that were left out give [`FIGURE_SPACE`].
-    pub joints: Vec<JointId>,
-    pub arm_chains: [Option<ChainId>; 2],
-    pub leg_chains: [Option<ChainId>; 2],
-    /// The driven joints of each arm, as joints of the skeleton.
-    pub arm_joints: [Vec<JointId>; 2],
-}
-
-impl TargetRig {
-    /// Keeps the joints that `recipes` drive and those that carry them. `limits` are by joint of the skeleton.
-    pub fn new(body: &Humanoid, recipes: &[Recipe], limits: &[(JointId, Limit)]) -> Result<Self> {
-        let skeleton = &body.rig;
-        let mut roles = vec![None; skeleton.joints().len()];
-        body.map.bones.iter().for_each(|(&bone, &joint)| roles[joint] = Some(bone));
-        let main_bones = body.map.bones.iter().filter(|(bone, _)| !bone.is_detail()).map(|(_, &joint)| joint);
-        let wanted = recipes
-            .iter()
-            .map(|recipe| recipe.joint)
-            .chain(main_bones)
-            .chain(body.map.twists.iter().map(|twist| twist.joint));
-        let mut frame = Framework::new(skeleton, body.map.axes, wanted, limits);
-        frame
-            .origins
-            .iter()
-            .zip(&mut frame.joints)
-            .for_each(|(origin, joint)| joint.role = origin.and_then(|origin| roles[origin]));
-        let ids = frame.ids.clone();
 
         // A limb is turned as preferred, then solved, and only then is its hand or foot turned.
-        let (mut chains, mut reaches) = (Vec::new(), Vec::new());
-        let mut add_chain = |limb: &Limb, name: Bone| {
-            let attached = limb.has_end() && skeleton.carries(limb.lower, limb.end);
-            let tip = if attached {
-                ids[limb.end]
-            } else {
-                frame.add_tip(limb.lower, body.rest[limb.lower].localize(limb.tip))
+        let limbs = || pairing.limbs.iter().map(|pair| (pair, &figure.limbs[pair.own]));
+        let (late, early): (Vec<_>, Vec<_>) = driven.into_iter().partition(|&joint| {
+            let is_beyond = |limb: &crate::body::figure::Extremity| {
+                let mut carriers = [limb.last_link(), limb.last_joint()].into_iter();
+                joint != limb.last_link() && carriers.any(|above| skeleton.carries(above, joint))
             };
-            reaches.push((
-                *limb,
-                Step::Reach(chains.len()),
-                (limb.has_end() && !attached).then(|| Step::Follow { joint: ids[limb.end], leader: tip }),
-            ));
-            chains.push(body.chain(limb, name, vec![ids[limb.upper], ids[limb.lower]], tip));
-            chains.len() - 1
-        };
-        let mut chains_for = |limbs: &[Limb; 2], name: fn(Side) -> Bone| {
-            Side::BOTH
-                .map(|side| limbs[side as usize].is_hinged().then(|| add_chain(&limbs[side as usize], name(side))))
-        };
-        let (leg_chains, arm_chains) = (chains_for(&body.legs, Bone::Foot), chains_for(&body.arms, Bone::Hand));
+            limbs().any(|(_, limb)| is_beyond(limb))
+        });
+        let (mut chains, mut steps) = (Vec::new(), Vec::from_iter(early.into_iter().map(|it| Step::Orient(ids[it]))));
+        for (pair, limb) in limbs() {
+            let last = limb.last_link();
+            let attached = limb.end.filter(|&end| skeleton.carries(last, end));
+            if attached.is_none() {
+                let offset = figure.reference[last].inverse() * limb.tip;
+                joints.push(helper("tip", Some(ids[last]), transform(offset, Quat::identity())));
+                origins.push(None);
+            }
+            let tip = attached.map_or(joints.len() - 1, |end| ids[end]);
+            steps.push(Step::Reach(chains.len()));
+            steps.extend(
+                limb.end.filter(|_| attached.is_none()).map(|end| Step::Follow { joint: ids[end], leader: tip }),
+            );
+            let name = match body {
+                BodyRef::Humanoid(_) => [Bone::Foot, Bone::Hand][pair.own / 2](Side::BOTH[pair.own % 2]).to_string(),
+                BodyRef::Creature(body) => body.chains[body.legs[pair.own].chain].name.clone(),
+            };
+            let hinge = pair.hinges.first().filter(|_| limb.links.len() == 2);
+            chains.push(Chain {
+                axis: hinge.map(|hinge| figure.reference[limb.links[0]].inverse() * hinge),
+                // A leg that its limits hold back should fall short, and not jump to another pose.
+                rules: Rules { restarts: 0, ..Rules::default() },
+                ..Chain::new(name, limb.links.iter().map(|&link| ids[link]).collect(), tip)
+            });
+        }
+        steps.extend(late.into_iter().map(|joint| Step::Orient(ids[joint])));
+        Ok(Self { rig: Rig::new(skeleton.name(), joints, chains, &steps)?, origins, joints: ids })
+    }
 
-        let mut driven: Vec<_> = recipes.iter().map(|recipe| recipe.joint).collect();
-        driven.sort_unstable();
-        let arm_joints =
-            body.arms.map(|arm| driven.iter().copied().filter(|&joint| skeleton.carries(arm.upper, joint)).collect());
-        let past_a_tip = |&joint: &JointId| {
-            reaches.iter().any(|(limb, ..)| {
-                joint != limb.lower
-                    && (skeleton.carries(limb.lower, joint) || (limb.has_end() && skeleton.carries(limb.end, joint)))
-            })
-        };
-        let (late, early): (Vec<_>, Vec<_>) = driven.into_iter().partition(past_a_tip);
-        let orient = |joint: JointId| Step::Orient(ids[joint]);
-        let solve = reaches.iter().flat_map(|(_, reach, follow)| [Some(*reach), *follow]).flatten();
-        let steps: Vec<_> = early.into_iter().map(orient).chain(solve).chain(late.into_iter().map(orient)).collect();
-        let rig = Rig::new(skeleton.name(), frame.joints, chains, &steps)?;
-        Ok(Self { rig, origins: frame.origins, joints: ids, arm_chains, leg_chains, arm_joints })
+    /// Goals for some of its chains. Each limb swings the least that it can, so a bone keeps its preferred roll.
+    pub fn goals(&self, points: Vec<(usize, Frames<Vec3<Wide>>)>) -> Vec<Goal> {
+        let goal = |(chain, point)| Goal { leeway: f32::INFINITY, ..Goal::new(chain, PointTrack::Frames(point)) };
+        points.into_iter().map(goal).collect()
     }
 }

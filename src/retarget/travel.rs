@@ -1,10 +1,11 @@
 //! What becomes of a clip's travel over the ground.
 
-use super::motion::ground_steps;
-use super::timeline::Timeline;
-use crate::clip::{Clip, PointTrack, Timing};
-use crate::math::{Frames, Placed, Transform, Vec3, Wide, splat};
-use crate::rig::{JointId, Rig};
+use super::Retargeter;
+use crate::body::view::View;
+use crate::clip::{PointTrack, Timing};
+use crate::math::{Frames, Placed, Transform, Vec3, Wide, advanced, splat};
+use crate::motion::{Motion, Timeline, ground_steps};
+use crate::rig::JointId;
 
 /// Sway is what is faster than this, in seconds. A stride takes about one.
 const SWAY_SECONDS: f32 = 0.7;
@@ -26,60 +27,59 @@ pub enum Travel {
     FromFeet,
 }
 
-type ByBlock<'a> = dyn Fn(usize) -> Vec3<Wide> + Sync + 'a;
-
 /// Where a body goes in one clip.
-pub(super) struct Journey<'a> {
-    pub timeline: &'a Timeline,
-    /// On a standard leg.
-    pub ground_velocity: Vec3,
-    pub size: f32,
-    /// How far the body is moved from where it rests.
-    pub shift: &'a Frames<Vec3<Wide>>,
-    /// Where its hips are in a block, before that.
-    pub hips: &'a ByBlock<'a>,
+pub(super) struct Journey {
+    /// How far the ground moves on each step, as the output sees it.
+    pub ground_steps: Frames<Vec3<Wide>>,
+    /// The part of the travel that a root joint takes, if there is one.
+    on_root: Option<Frames<Vec3<Wide>>>,
 }
 
-impl Journey<'_> {
-    /// Keys the `carrier` and the `root`, which are joints of `rig`, each with where it rests.
-    /// Returns what `travel` added to the body's place, and how the ground then moves on each step.
-    pub fn key(
-        &self,
-        travel: Travel,
-        rig: &Rig,
-        carrier: (JointId, Vec3),
-        root: Option<(JointId, Vec3)>,
-        clip: &mut Clip,
-    ) -> (Option<Frames<Vec3<Wide>>>, Frames<Vec3<Wide>>) {
-        let timing = clip.timing;
-        let frames = |values: &(dyn Fn(usize) -> Vec3 + Sync)| Frames::<Vec3<Wide>>::from_fn(timing.frames(), values);
-        let blocks = |values: &ByBlock| Frames::from_blocks(timing.frames(), values);
-        let steady =
-            || steady_path(self.timeline, timing, &blocks(&|block| (self.hips)(block) + self.shift.blocks()[block]));
-        let treadmill = self.ground_velocity * self.size;
-        let (added, on_root) = match (travel, root) {
-            (Travel::InPlace, _) => (Some(steady()).map(|path| blocks(&|block| -path.blocks()[block])), None),
-            (Travel::FromFeet, _) => (Some(frames(&|frame| -treadmill * timing.time(frame) as f32)), None),
-            (Travel::Root, Some(root)) => (None, Some((root, steady()))),
-            _ => (None, None),
+impl Journey {
+    /// Adds to the `shift` of a `carried` body, or takes from it, what `travel` asks for.
+    pub fn new(travel: Travel, motion: &Motion, carried: &View, shift: &mut Frames<Vec3<Wide>>) -> Self {
+        let (timing, treadmill) = (motion.timing(), motion.ground_velocity * carried.figure.size);
+        let steady = || {
+            let hips = carried.each(|block| carried.centre(block) + shift.blocks()[block]);
+            steady_path(&motion.timeline, timing, &hips)
         };
-        // Joints above the carrier never turn, so a move in the world is a move in the rest frame of the parent.
-        let mut key = |(joint, rest): (JointId, Vec3), moved: &ByBlock| {
-            let parent = rig.joints()[joint].parent.map_or(Transform::identity(), |parent| rig.rest_world()[parent]);
-            let (parent, rest) = (splat::<Transform<Wide>>(parent), splat::<Vec3<Wide>>(rest));
-            clip.translations.push((joint, PointTrack::Frames(blocks(&|block| parent.localize(rest + moved(block))))));
+        let (added, on_root) = match travel {
+            Travel::InPlace => (Some(steady()).map(|path| carried.each(|block| -path.blocks()[block])), None),
+            Travel::FromFeet => {
+                (Some(Frames::from_fn(timing.frames(), |at| -treadmill * timing.time(at) as f32)), None)
+            }
+            Travel::Root => (None, Some(steady())),
+            Travel::Hips => (None, None),
         };
-        let or_zero =
-            |path: Option<&Frames<Vec3<Wide>>>, block: usize| path.map_or(Vec3::zeros(), |path| path.blocks()[block]);
-        on_root.iter().for_each(|(root, path)| key(*root, &|block| path.blocks()[block]));
-        key(carrier, &|block| {
-            self.shift.blocks()[block] + or_zero(added.as_ref(), block)
-                - or_zero(on_root.as_ref().map(|(_, path)| path), block)
-        });
+        let mut ground_steps = ground_steps(timing, treadmill);
+        if let Some(added) = added {
+            let added = added.blocks();
+            shift.update(|block, shift| *shift += added[block]);
+            ground_steps.update(|block, step| *step += advanced(&added[block], added.get(block + 1)) - added[block]);
+        }
+        Self { ground_steps, on_root }
+    }
 
-        let own = ground_steps(timing, self.ground_velocity, self.size);
-        let steps = added.as_ref().map(|added| frames(&|step| own.get(step) + added.get(step + 1) - added.get(step)));
-        (added, steps.unwrap_or(own))
+    /// The translations that put the target's carrier in this `place`.
+    pub fn keys(&self, retargeter: &Retargeter, place: &Frames<Vec3<Wide>>) -> Vec<(JointId, PointTrack)> {
+        let (rig, ids) = (retargeter.rig(), &retargeter.target.joints);
+        // Joints above the carrier never turn, so a move in the world is a move in the rest frame of the parent.
+        let key = |joint: JointId, place: &(dyn Fn(usize) -> Vec3<Wide> + Sync)| {
+            let parent = rig.joints()[joint].parent.map_or(Transform::identity(), |parent| rig.rest_world()[parent]);
+            let parent = splat::<Transform<Wide>>(parent);
+            (
+                joint,
+                PointTrack::Frames(Frames::from_blocks(self.ground_steps.len(), |block| parent.localize(place(block)))),
+            )
+        };
+        let (carrier, place) = (ids[retargeter.body.figure().carrier], place.blocks());
+        match retargeter.options.root.map(|root| ids[root]).zip(self.on_root.as_ref()) {
+            Some((root, path)) => vec![
+                key(root, &|block| splat::<Vec3<Wide>>(rig.rest_position(root)) + path.blocks()[block]),
+                key(carrier, &|block| place[block] - path.blocks()[block]),
+            ],
+            None => vec![key(carrier, &|block| place[block])],
+        }
     }
 }
 

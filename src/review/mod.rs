@@ -4,4 +4,4 @@ pub mod preview;
 mod quality;
 pub mod snapshot;
 
-pub use quality::{MissedPin, Quality};
+pub use quality::{Fault, FaultKind, MissedPin, Quality};

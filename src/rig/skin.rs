@@ -14,6 +14,11 @@ pub struct SkinVertex {
 }
 
 impl SkinVertex {
+    /// A vertex that one joint carries.
+    pub fn rigid(joint: usize, position: Vec3) -> Self {
+        Self { position, joints: [joint as u32; 4], weights: [1.0, 0.0, 0.0, 0.0] }
+    }
+
     /// The joint that has the largest share in it.
     pub fn heaviest_joint(&self) -> usize {
         let slot = (1..4).fold(0, |best, slot| if self.weights[slot] > self.weights[best] { slot } else { best });

@@ -69,7 +69,7 @@ impl Poses {
     pub(crate) fn lifted(&self, skeleton: &Rig, posed: &[Option<JointId>], to_skeleton: Quat) -> crate::Result<Self> {
         super::check_size(self.timing, posed.len())?;
         let turn: Transform<Wide> = splat(transform(Default::default(), to_skeleton));
-        let spans = super::poses::by_span(self.timing, |blocks| {
+        let spans = crate::parallel::spans(self.timing.frames(), |blocks| {
             let mut world = Vec::with_capacity(blocks.len() * posed.len());
             for block in blocks.clone() {
                 let start = world.len();

@@ -122,7 +122,7 @@ impl<'a> Solver<'a> {
             let (name, track) = &self.clip.morphs[morph];
             (name.clone(), Frames::from_blocks(timing.frames(), |block| track.sample(&moment(block))))
         });
-        let spans = poses::by_span(timing, |blocks| {
+        let spans = parallel::spans(timing.frames(), |blocks| {
             let (mut world, mut reached) =
                 (Vec::with_capacity(blocks.len() * joints), Vec::with_capacity(blocks.len() * chains));
             let (mut pose, mut limited) = (Pose::blank(self.rig, &self.driven), vec![0; joints]);

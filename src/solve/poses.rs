@@ -5,13 +5,11 @@ use simba::simd::SimdValue;
 use super::Reached;
 use crate::clip::Timing;
 use crate::math::{Frames, LANES, Lanes, Placed, Transform, Vec3, Wide};
+use crate::parallel::SPAN;
 use crate::rig::{ChainId, JointId, Rig};
 
 /// A joint is still if it moves less than this share of a leg's length each second.
 const STILL: f32 = 0.12;
-
-/// The blocks that are stored together, and that one thread solves at a time.
-const SPAN: usize = 64;
 
 /// The poses of [`SPAN`] blocks, or fewer at the end of a clip.
 #[derive(Debug, Clone)]
@@ -20,14 +18,6 @@ pub(super) struct Span {
     pub world: Vec<Transform<Wide>>,
     /// Block by block, then chain by chain.
     pub reached: Vec<Reached<Wide>>,
-}
-
-/// Makes something of each span's blocks.
-pub(super) fn by_span<R: Send>(timing: Timing, task: impl Fn(std::ops::Range<usize>) -> R + Sync) -> Vec<R> {
-    let blocks = timing.blocks();
-    crate::parallel::each(timing.frames(), blocks.div_ceil(SPAN), |span| {
-        task(span * SPAN..blocks.min((span + 1) * SPAN))
-    })
 }
 
 /// Which parts of a joint's transform a clip changes, by keys or through the rig's steps.

@@ -1,6 +1,7 @@
 //! A copy of a source's skeleton that does not stand at rest, as one made from a take's offsets does not.
 
 use super::{Anatomy, Creature};
+use crate::body::figure::Figure;
 use crate::body::mapping::Evidence;
 use crate::math::{Placed, Transform, Vec3, angle_between, transform};
 use crate::rig::{Joint, JointId, Rig, SkinVertex};
@@ -44,7 +45,8 @@ impl Creature {
         let anatomy = Anatomy { up: Some(up), facing: Some(self.axes * Vec3::z()), ..Anatomy::default() };
         let copy = Self::new(&standing, &Evidence { vertices: &vertices, ..*evidence }, &anatomy).ok()?;
         // Every joint that was turned to make it stand needs keys, from the top down.
-        Some(Self { carrier: copy.carrier.min(top), ..copy })
+        let carrier = copy.carrier.min(top);
+        Some(Self { carrier, figure: Figure { carrier, ..copy.figure }, ..copy })
     }
 
     /// For each joint of a copy that does not stand, the bone that it is a copy of.

@@ -4,20 +4,16 @@
 
 mod copy;
 mod find;
-pub(crate) mod hull;
 pub(crate) mod leg;
 pub(crate) mod survey;
 mod symmetry;
 
-use std::sync::Arc;
-
-use self::hull::Hull;
 use self::leg::Leg;
 use self::survey::Survey;
+use super::figure::Figure;
 use super::mapping::{Evidence, Skeleton};
-use super::view::Figure;
 use crate::math::{Placed, Quat, Transform, Vec3, transform};
-use crate::rig::{JointId, Rig, STANDARD_LEG, SkinVertex};
+use crate::rig::{JointId, Rig, STANDARD_LEG};
 use crate::{Error, Result};
 
 pub(crate) const SPINE: &str = "spine";
@@ -74,14 +70,9 @@ pub struct Creature {
     pub(crate) legs: Vec<Leg>,
     /// The lowest joint that carries the whole body, apart from detached paws.
     pub(crate) carrier: JointId,
-    pub(crate) floor: f32,
     /// Its mean leg's length over the standard leg's.
     pub(crate) size: f32,
-    /// Of the spine, the neck and the tail.
-    pub(crate) hulls: [Hull; 3],
-    /// Its mesh at rest, in figure space.
-    #[allow(dead_code)]
-    pub(crate) skin: Arc<[SkinVertex]>,
+    pub(crate) figure: Figure,
 }
 
 impl Creature {
@@ -123,28 +114,15 @@ impl Creature {
         if length < 1e-6 || legs.iter().any(|leg| leg.length < 1e-3 * length) {
             return Err(Error::new("a leg or its spine has no length"));
         }
+        let has_skin = !survey.vertices.is_empty();
         let (size, floor) = (length / STANDARD_LEG, survey.stand(&legs, length));
         let to_figure = transform(Vec3::zeros(), survey.axes.inverse());
         let rest: Vec<_> = rig.rest_world().iter().map(|world| to_figure * world).collect();
-        legs.iter_mut().for_each(|leg| leg.fit_paw(&survey, &rest, size));
-        let hulls = [SPINE, NECK, TAIL].map(|name| Hull::of_part(&survey, &rest, &chains, name));
         let is_bone = survey.skeleton.nodes.iter().map(|node| node.is_bone).collect();
         let (rig, axes, opposites, pairs) = (rig.clone(), survey.axes, survey.opposites, given.pairs.clone());
-        Ok(Self {
-            rig,
-            axes,
-            rest,
-            opposites,
-            is_bone,
-            chains,
-            pairs,
-            legs,
-            carrier,
-            floor,
-            size,
-            hulls,
-            skin: survey.vertices.into(),
-        })
+        let figure = Figure::default();
+        let body = Self { rig, axes, rest, opposites, is_bone, chains, pairs, legs, carrier, size, figure };
+        Ok(Self { figure: Figure::of_creature(&body, &survey.vertices, floor, has_skin), ..body })
     }
 
     /// The skeleton.
@@ -174,7 +152,7 @@ impl Creature {
 
     /// The level of its soles at rest, along its up axis.
     pub fn floor(&self) -> f32 {
-        self.floor
+        self.figure.floor
     }
 
     /// Whether it can play the clips of `source`. A walk means nothing to a snake, nor a slither to a dog.
@@ -208,20 +186,6 @@ impl Creature {
 
     pub(crate) fn centre(&self) -> Vec3 {
         self.anchors().map(|joint| self.at_rest(joint)).sum::<Vec3>() / self.anchors().count() as f32
-    }
-}
-
-impl Figure for Creature {
-    fn axes(&self) -> Quat {
-        self.axes
-    }
-
-    fn reference_rotation(&self, joint: JointId) -> Quat {
-        self.rest[joint].rotation
-    }
-
-    fn midline(&self) -> f32 {
-        self.centre().x
     }
 }
 

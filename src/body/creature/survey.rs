@@ -19,10 +19,6 @@ pub(crate) struct Survey<'a> {
     pub floor: f32,
 }
 
-fn rigid(joint: JointId, position: Vec3) -> SkinVertex {
-    SkinVertex { position, joints: [joint as u32; 4], weights: [1.0, 0.0, 0.0, 0.0] }
-}
-
 impl<'a> Survey<'a> {
     pub fn new(skeleton: &'a Skeleton<'a>, evidence: &Evidence, axes: Quat, opposites: Vec<JointId>) -> Self {
         let at: Vec<_> = skeleton.nodes.iter().map(|node| axes.inverse() * node.position).collect();
@@ -100,11 +96,12 @@ impl<'a> Survey<'a> {
             let leg = legs.iter().find(|leg| rig.carries(leg.end(), joint));
             let drop = leg.map_or(0.0, |leg| bottom(leg) - floor);
             let is_knee = leg.is_some_and(|leg| leg.paw.is_none() && joint == leg.end());
-            (!is_knee).then(|| rigid(joint, self.at[joint] - Vec3::y() * drop))
+            (!is_knee).then(|| SkinVertex::rigid(joint, self.at[joint] - Vec3::y() * drop))
         });
         let tips = legs.iter().filter(|leg| leg.paw.is_none());
-        self.vertices =
-            joints.chain(tips.map(|leg| rigid(leg.end(), Vec3::new(leg.tip.x, floor, leg.tip.z)))).collect();
+        self.vertices = joints
+            .chain(tips.map(|leg| SkinVertex::rigid(leg.end(), Vec3::new(leg.tip.x, floor, leg.tip.z))))
+            .collect();
         floor
     }
 }

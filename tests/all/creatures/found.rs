@@ -4,7 +4,7 @@ use ikbake::clip::{Clip, RotationTrack, Timing};
 use ikbake::import::Source;
 use ikbake::math::{Placed, Quat, Vec3, transform};
 use ikbake::retarget::mapping::Evidence;
-use ikbake::retarget::{Anatomy, Creature, CreatureMotion, CreatureRetargeter, RetargetOptions, Retargeted};
+use ikbake::retarget::{Anatomy, Creature, Motion, RetargetOptions, Retargeted, Retargeter};
 use ikbake::rig::{Joint, JointId, Rig};
 use ikbake::solve::solve;
 
@@ -61,9 +61,13 @@ fn walk(body: &Creature) -> (Retargeted, impl Fn(&Retargeted, JointId, usize) ->
     let (clip, rig) = source.clip(0).unwrap();
     let (hound, poses) =
         (Creature::new(rig, &Evidence::default(), &Anatomy::default()).unwrap(), solve(rig, &clip).unwrap());
-    let retargeter = CreatureRetargeter::new(&hound, body, RetargetOptions::default()).unwrap();
-    let result = retargeter.retarget(&CreatureMotion::new(&hound, &clip, &poses, false)).unwrap();
-    assert!(result.footing.sink < 0.005 && result.footing.slide.unwrap() < 0.02, "{:?}", result.footing);
+    let retargeter = Retargeter::new(&hound, body, RetargetOptions::default()).unwrap();
+    let result = retargeter.retarget(&Motion::new(&hound, &clip, &poses, false)).unwrap();
+    assert!(
+        result.measures.sink.value < 0.005 && result.measures.slide.map(|slide| slide.value).unwrap() < 0.02,
+        "{:?}",
+        result.measures
+    );
     assert!(result.poses.worst_residuals().iter().all(|residual| residual < 1e-3 * body.leg_length()));
     let origins = retargeter.origins().to_vec();
     (result, move |result: &Retargeted, joint: JointId, frame: usize| {
@@ -103,8 +107,8 @@ fn one_of_two_legs_lifts_three_of_six() {
     clip.rotations.push((left[0], RotationTrack::Constant(Quat::from_euler_angles(-1.0, 0.0, 0.0))));
     let poses = solve(bird.rig(), &clip).unwrap();
 
-    let retargeter = CreatureRetargeter::new(&bird, &insect, RetargetOptions::default()).unwrap();
-    let result = retargeter.retarget(&CreatureMotion::new(&bird, &clip, &poses, false)).unwrap();
+    let retargeter = Retargeter::new(&bird, &insect, RetargetOptions::default()).unwrap();
+    let result = retargeter.retarget(&Motion::new(&bird, &clip, &poses, false)).unwrap();
     let is_lifted = |leg: Vec<JointId>| {
         let paw = retargeter.origins().iter().position(|&origin| origin == Some(leg[4])).unwrap();
         result.poses.position(paw, 0).y > 0.02
@@ -166,7 +170,7 @@ fn any_tree_of_joints_gives_a_body_or_an_error_and_a_body_can_be_posed() {
     let (clip, rig) = source.clip(0).unwrap();
     let (hound, poses) =
         (Creature::new(rig, &Evidence::default(), &Anatomy::default()).unwrap(), solve(rig, &clip).unwrap());
-    let (motion, mut found) = (CreatureMotion::new(&hound, &clip, &poses, false), 0);
+    let (motion, mut found) = (Motion::new(&hound, &clip, &poses, false), 0);
     for _ in 0..400 {
         let mut sketch = Sketch::default();
         sketch.run(None, &[[0.0, rng.u8(..3) as f32, 0.0]]);
@@ -178,8 +182,7 @@ fn any_tree_of_joints_gives_a_body_or_an_error_and_a_body_can_be_posed() {
             if paired { drop(sketch.pair(parent, &run)) } else { drop(sketch.run(Some(parent), &run)) }
         }
         let Ok(body) = sketch.creature(0.0) else { continue };
-        let result =
-            CreatureRetargeter::new(&hound, &body, RetargetOptions::default()).unwrap().retarget(&motion).unwrap();
+        let result = Retargeter::new(&hound, &body, RetargetOptions::default()).unwrap().retarget(&motion).unwrap();
         assert!((0..result.poses.driven().len()).all(|joint| result.poses.position(joint, 9).norm().is_finite()));
         found += 1;
     }

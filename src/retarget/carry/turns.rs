@@ -1,6 +1,7 @@
 //! A target's preferred rotations, while a clip is being made for it.
 
-use crate::body::view::{Figure, View};
+use crate::body::figure::Figure;
+use crate::body::view::View;
 use crate::clip::{Clip, RotationTrack};
 use crate::math::{Frames, Quat, Wide, blend, splat};
 use crate::parallel;
@@ -8,7 +9,7 @@ use crate::rig::JointId;
 
 /// Where one target joint's turn comes from.
 #[derive(Debug, Clone, PartialEq)]
-pub(super) struct Recipe {
+pub(in crate::retarget) struct Recipe {
     pub joint: JointId,
     /// Source joints and their weights.
     pub sources: Vec<(JointId, f32)>,
@@ -26,7 +27,7 @@ impl Recipe {
 /// How the joints of a target's skeleton turn from their reference pose.
 ///
 /// They are stored as the world rotations of a clip, so that solving it copies nothing.
-pub(super) struct Turns {
+pub(in crate::retarget) struct Turns {
     pub clip: Clip,
     /// By joint, if it turns: its place among the clip's rotations, and its rotation in the reference pose.
     tracks: Vec<Option<(usize, Quat)>>,
@@ -34,13 +35,13 @@ pub(super) struct Turns {
 
 impl Turns {
     /// Follows the recipes. `ids` has the joint of the rig to solve on for each of the `target`'s.
-    pub fn following<B: Figure>(name: &str, source: &View<B>, recipes: &[Recipe], target: &B, ids: &[JointId]) -> Self {
+    pub fn following(name: &str, source: &View, recipes: &[Recipe], target: &Figure, ids: &[JointId]) -> Self {
         let followed = parallel::each(source.frames(), recipes.len(), |index| {
             let (recipe, (first, mut total)) = (&recipes[index], recipes[index].sources[0]);
-            if recipe.optional && !source.poses.driven()[source.resolve(first).1].rotation {
+            if recipe.optional && !source.drives(first) {
                 return None;
             }
-            let reference = target.reference_rotation(recipe.joint);
+            let reference = target.reference[recipe.joint];
             let mut mixed = source.each(source.turning(first, reference));
             for &(joint, weight) in &recipe.sources[1..] {
                 total += weight;
@@ -62,6 +63,11 @@ impl Turns {
         self.tracks[joint].is_some()
     }
 
+    /// The joints that turn.
+    pub fn joints(&self) -> Vec<JointId> {
+        (0..self.tracks.len()).filter(|&joint| self.has(joint)).collect()
+    }
+
     /// A joint's turn on a block. One that has no recipe does not turn.
     #[inline(always)]
     pub fn of(&self, joint: JointId, block: usize) -> Quat<Wide> {
@@ -76,6 +82,13 @@ impl Turns {
     pub fn set(&mut self, joint: JointId, block: usize, turn: Quat<Wide>) {
         if let Some((world, reference)) = self.world_mut(joint) {
             world.blocks_mut()[block] = turn * splat::<Quat<Wide>>(reference);
+        }
+    }
+
+    /// Gives a joint that turns the rotations in the world that `rotation` has for each block.
+    pub fn replace(&mut self, joint: JointId, rotation: impl Fn(usize) -> Quat<Wide> + Sync) {
+        if let Some((world, _)) = self.world_mut(joint) {
+            world.update(|block, world| *world = rotation(block));
         }
     }
 

@@ -24,7 +24,7 @@ const COAST_SECONDS: f32 = 0.2;
 
 /// A stretch of frames on which a limb is planted.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Stance {
+pub(crate) struct Stance {
     pub first: usize,
     /// In a loop this may lie past the clip's end, and go on from its start.
     pub last: usize,
@@ -36,7 +36,7 @@ pub(super) struct Stance {
 
 /// What is known of one step from a frame to the next.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Sample {
+pub(crate) struct Sample {
     /// The height of the limb's lowest point over the floor: the greater of the two frames'.
     pub clearance: f32,
     /// The speed of its stillest point.
@@ -47,7 +47,7 @@ pub(super) struct Sample {
     pub level: bool,
 }
 
-pub(super) fn find(timeline: &Timeline, samples: &[Sample]) -> Vec<Stance> {
+pub(crate) fn find(timeline: &Timeline, samples: &[Sample]) -> Vec<Stance> {
     let mut planted: Vec<_> = samples
         .iter()
         .map(|sample| match sample.clearance.abs() {
@@ -101,7 +101,7 @@ fn bridge_twitches(timeline: &Timeline, samples: &[Sample], planted: &mut [bool]
 }
 
 /// The stretches of `flags` that equal `wanted`.
-fn runs(flags: &[bool], wanted: bool) -> Vec<std::ops::Range<usize>> {
+pub(crate) fn runs(flags: &[bool], wanted: bool) -> Vec<std::ops::Range<usize>> {
     let mut end = 0;
     let all = flags.chunk_by(|a, b| a == b).map(|run| {
         end += run.len();
@@ -127,7 +127,7 @@ impl Stance {
 /// `slip` gives how far the limb would slide on a step of a stance, and `lift` what a frame of one
 /// needs to stand on its ground. With `must_close`, a limb that is planted throughout a loop ends
 /// where it began, even if it has to slide a little.
-pub(super) fn hold(
+pub(crate) fn hold(
     timeline: &Timeline,
     stances: &[Stance],
     must_close: bool,

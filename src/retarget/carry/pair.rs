@@ -2,29 +2,28 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::turns::Recipe;
+use super::{LimbPair, Pairing};
 use crate::body::creature::leg::Leg;
 use crate::body::creature::{BodyChain, Creature, NECK, SPINE, listed};
-use crate::retarget::turns::Recipe;
+use crate::math::Vec3;
 use crate::rig::JointId;
 use crate::{Error, Result};
 
+/// A knee bent by less than the angle with this sine is too straight to show its whole axis, and one
+/// bent by less than the second even which way it folds.
+const CLEAR_BEND: f32 = 0.2;
+const SLIGHT_BEND: f32 = 0.03;
 /// Two joints bend opposite ways if the product of the sines of their bends is below this.
 const OPPOSED: f32 = -0.02;
 
 type Sources = Vec<(JointId, f32)>;
 
-#[derive(Debug, Clone)]
-pub(super) struct Pairing {
-    pub recipes: Vec<Recipe>,
-    /// The target's legs that are driven, each with the source's leg that drives it.
-    pub legs: Vec<(usize, usize)>,
-}
-
 impl Pairing {
-    pub fn new(source: &Creature, target: &Creature) -> Result<Self> {
+    pub(super) fn of_creatures(source: &Creature, target: &Creature) -> Result<Self> {
         let mut sources = BTreeMap::<JointId, Sources>::new();
         let namesakes = namesakes(source, target);
-        let (mut legs, mut resting) = (Vec::new(), Vec::new());
+        let (mut limbs, mut resting) = (Vec::new(), Vec::new());
         for (index, chain) in target.chains.iter().enumerate() {
             let Some(partner) = partner(source, target, index)? else {
                 resting.extend(target.pairs.iter().filter(|(name, _)| *name == chain.name).map(|_| chain.joints[0]));
@@ -32,7 +31,11 @@ impl Pairing {
             };
             if let Some((own, other)) = leg_of(target, index).zip(leg_of(source, partner)) {
                 sources.extend(pair_leg(&source.legs[other], &target.legs[own]));
-                legs.push((own, other));
+                limbs.push(LimbPair {
+                    own,
+                    source: other,
+                    hinges: hinges(target, &target.legs[own], &source.legs[other]),
+                });
             } else {
                 sources.extend(pair_run(source, &source.chains[partner], target, chain));
             }
@@ -47,8 +50,20 @@ impl Pairing {
             }
         }
         sources.entry(target.carrier).or_insert(vec![(source.part(SPINE)[0], 1.0)]);
-        Ok(Self { recipes: sources.into_iter().map(|(joint, sources)| Recipe::new(joint, sources)).collect(), legs })
+        Ok(Self { recipes: sources.into_iter().map(|(joint, sources)| Recipe::new(joint, sources)).collect(), limbs })
     }
+}
+
+/// For each joint below a hip, the axis about which a positive turn folds it. One that rests straight folds as
+/// its `partner` does or, failing that, as a dog's: a hind knee forward and an elbow back.
+fn hinges(body: &Creature, leg: &Leg, partner: &Leg) -> Vec<Vec3> {
+    let is_hind = leg.tip.z < body.centre().z || body.legs.len() <= 2;
+    let hinges = leg.bends().enumerate().map(|(index, own)| {
+        let fold = [own].into_iter().chain(partner.bends().skip(index)).find(|bend| bend.x.abs() > SLIGHT_BEND);
+        let sign = fold.map_or(if is_hind { 1.0 } else { -1.0 }, |bend| bend.x.signum());
+        if own.norm() > CLEAR_BEND { own.normalize() } else { Vec3::x() * sign }
+    });
+    hinges.collect()
 }
 
 fn leg_of(body: &Creature, chain: usize) -> Option<usize> {
@@ -66,7 +81,7 @@ fn partner(source: &Creature, target: &Creature, index: usize) -> Result<Option<
             Error::new(format!("its profile pairs `{own}` with `{name}`, and the source's chains are {all}"))
         }),
         None => Ok(match leg_of(target, index) {
-            Some(leg) => leg_by_place(source, target, leg).map(|leg| leg.chain),
+            Some(leg) => leg_by_place(source, target, leg).map(|leg| source.legs[leg].chain),
             None => named(&chain.name),
         }),
     }
@@ -74,12 +89,10 @@ fn partner(source: &Creature, target: &Creature, index: usize) -> Result<Option<
 
 /// Legs pair on each side from the rear. Where the source runs out, its legs are used again, so that
 /// neighbours step in turn.
-fn leg_by_place<'a>(source: &'a Creature, target: &Creature, leg: usize) -> Option<&'a Leg> {
-    let is_left = |body: &Creature, leg: &Leg| body.at_rest(leg.hip()).x + leg.tip.x >= 2.0 * body.centre().x;
-    let left = is_left(target, &target.legs[leg]);
-    let place = target.legs[..leg].iter().filter(|other| is_left(target, other) == left).count();
-    let side = |left: bool| source.legs.iter().filter(|leg| is_left(source, leg) == left).collect::<Vec<_>>();
-    let (own, other) = (side(left), side(!left));
+fn leg_by_place(source: &Creature, target: &Creature, leg: usize) -> Option<usize> {
+    let side = target.figure.limbs[leg].side;
+    let place = target.figure.limbs[..leg].iter().filter(|other| other.side == side).count();
+    let (own, other): (Vec<_>, Vec<_>) = (0..source.legs.len()).partition(|&leg| source.figure.limbs[leg].side == side);
     match own.len() {
         0 => other.get(place % other.len().max(1)).copied(),
         1 if place % 2 == 1 => other.first().or(own.first()).copied(),

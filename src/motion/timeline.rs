@@ -3,7 +3,7 @@
 use crate::math::{Frames, LANES, Lanes, Vec3, Wide, splat};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Timeline {
+pub(crate) struct Timeline {
     pub frames: usize,
     pub rate: f32,
     /// Whether the last frame stands for the first one again.
@@ -35,25 +35,28 @@ impl Timeline {
     /// of frames later, or earlier, up to `radius`. Past the ends, frames wrap round or hold.
     #[inline(always)]
     fn filter(&self, values: &mut Frames<Wide>, radius: usize, combine: impl Fn(&Window) -> Wide + Sync) {
-        let padded = self.padded(values, radius);
+        let mut padded = Vec::new();
+        self.pad(values.blocks().iter().copied(), radius, &mut padded);
         values.update(|block, value| *value = combine(&Window(&padded[block * LANES..][..2 * radius + LANES])));
         values.hold_last();
     }
 
     /// The values, with `radius` more before them, and enough after them to fill out the last block too.
-    fn padded(&self, values: &Frames<Wide>, radius: usize) -> Vec<f32> {
-        let mut padded = Vec::with_capacity(self.frames + 2 * radius + LANES);
-        padded.resize(radius, values.get(0));
-        padded.extend(values.blocks().iter().flat_map(|block| block.0.to_array()));
-        padded.truncate(radius + self.frames);
-        padded.resize(self.frames + 2 * radius + LANES, values.get(self.steps()));
+    #[inline(always)]
+    fn pad(&self, blocks: impl Iterator<Item = Wide>, radius: usize, padded: &mut Vec<f32>) {
+        padded.resize(self.frames + 2 * radius + LANES, 0.0);
+        for (frames, block) in padded[radius..].chunks_exact_mut(LANES).zip(blocks) {
+            frames.copy_from_slice(block.0.as_array());
+        }
+        let (first, last) = (padded[radius], padded[radius + self.steps()]);
+        padded[..radius].fill(first);
+        padded[radius + self.frames..].fill(last);
         if self.looped {
             for at in (0..radius).chain(radius + self.frames..padded.len()) {
                 padded[at] =
                     padded[radius + (at as isize - radius as isize).rem_euclid(self.steps() as isize) as usize];
             }
         }
-        padded
     }
 
     /// Averages over a triangle that reaches `seconds` each way.
@@ -71,6 +74,15 @@ impl Timeline {
         Frames::from_blocks(self.frames, |block| Vec3::from_fn(|axis, _| axes[axis].blocks()[block]))
     }
 
+    /// A Gaussian of this deviation in `seconds`, for smoothing many tracks alike.
+    pub fn gaussian(&self, seconds: f32) -> Gaussian {
+        let deviation = (seconds * self.rate).max(1e-3);
+        let radius = (2.5 * deviation).round() as isize;
+        let weights = Vec::from_iter((-radius..=radius).map(|at| (-0.5 * (at as f32 / deviation).powi(2)).exp()));
+        let total: f32 = weights.iter().sum();
+        Gaussian { timeline: *self, weights: weights.iter().map(|weight| splat(weight / total)).collect() }
+    }
+
     /// A smooth curve that is nowhere below the values, and is clear of a peak `2 * seconds` from it.
     pub fn envelope(&self, values: &mut Frames<Wide>, seconds: f32) {
         self.filter(values, self.span(seconds), |window| window.shifts().fold(splat(f32::MIN), Lanes::at_least));
@@ -82,6 +94,27 @@ impl Timeline {
         for _ in 0..3 {
             self.filter(values, self.span(seconds), |window| window.middle().at_least(window.blurred()));
         }
+    }
+}
+
+/// A filter that weighs the frames around each.
+pub(crate) struct Gaussian {
+    timeline: Timeline,
+    weights: Vec<Wide>,
+}
+
+impl Gaussian {
+    /// The smoothed blocks of a track. `scratch` is only memory to work in.
+    #[inline(always)]
+    pub fn smooth(&self, blocks: impl Iterator<Item = Wide>, scratch: &mut Vec<f32>) -> impl Iterator<Item = Wide> {
+        let (radius, last) = (self.weights.len() / 2, self.timeline.steps());
+        self.timeline.pad(blocks, radius, scratch);
+        (0..=last / LANES).map(move |block| {
+            let window = Window(&scratch[block * LANES..][..2 * radius + LANES]);
+            let sum = window.shifts().zip(&self.weights).fold(Wide::ZERO, |sum, (value, &weight)| sum + value * weight);
+            // Spare lanes repeat the last frame.
+            if block < last / LANES { sum } else { Wide::from_lanes(|lane| sum.0.as_array()[lane.min(last % LANES)]) }
+        })
     }
 }
 

@@ -1,25 +1,32 @@
-//! Carrying rotations across: each target joint turns from its reference pose as the source's did.
-//!
-//! These become the target's preferred rotations.
+//! Pairing the joints of two humanoids, and suiting the carried turns to the target's limbs.
 
 use super::turns::{Recipe, Turns};
+use super::{LimbPair, Pairing};
 use crate::body::humanoid::{Humanoid, Limb};
 use crate::body::view::View;
-use crate::math::{
-    Frames, Lanes, Quat, Vec3, Wide, about, arc, roll_to_share, smoothstep, splat, twist_between, unit_or,
-};
-use crate::rig::{Bone, JointId, Side};
+use crate::math::{Frames, Lanes, Quat, Vec3, Wide, about, arc, roll_to_share, splat, unit_or};
+use crate::retarget::FitOptions;
+use crate::rig::{Bone, JointId, STANDARD_LEG, Side};
 
 /// How far, as a share of the trunk, a bend at one source joint is spread along a target with more joints.
 const BEND_SPREAD: f32 = 0.25;
 /// The share of the hand's roll that a forearm with no twist joints takes, so that the wrist does not pinch.
 const FOREARM_SHARE: f32 = 0.5;
 
-pub(super) fn recipes(source: &Humanoid, target: &Humanoid) -> Vec<Recipe> {
-    let mut recipes = Vec::<Recipe>::new();
+impl Pairing {
+    pub(super) fn of_humanoids(source: &Humanoid, target: &Humanoid) -> Self {
+        let limbs = target.figure.limbs.iter().enumerate();
+        let limbs =
+            limbs.map(|(own, limb)| LimbPair { own, source: own, hinges: vec![limb.hinge; limb.links.len() - 1] });
+        Self { recipes: recipes(source, target), limbs: limbs.collect() }
+    }
+}
+
+fn recipes(source: &Humanoid, target: &Humanoid) -> Vec<Recipe> {
+    let (mut recipes, mut has_recipe) = (Vec::<Recipe>::new(), vec![false; target.rest.len()]);
     // The first recipe for a joint stands.
-    let mut add = |joint, sources: Vec<(JointId, f32)>, optional| {
-        if recipes.iter().all(|recipe| recipe.joint != joint) {
+    let mut add = |joint: JointId, sources: Vec<(JointId, f32)>, optional| {
+        if !std::mem::replace(&mut has_recipe[joint], true) {
             recipes.push(Recipe { joint, sources, optional });
         }
     };
@@ -83,6 +90,11 @@ pub(super) fn recipes(source: &Humanoid, target: &Humanoid) -> Vec<Recipe> {
     {
         source.bone(bone).into_iter().for_each(|from| add(joint, only(from), bone.is_detail()));
     }
+    // On the source's own skeleton, twist joints, capes and sockets move as they were keyed.
+    if source.rig.joints() == target.rig.joints() {
+        let others = (0..target.rest.len()).filter(|&joint| target.rig.carries(target.carrier, joint));
+        others.for_each(|joint| add(joint, only(joint), true));
+    }
     recipes
 }
 
@@ -99,25 +111,40 @@ fn spans(body: &Humanoid) -> Vec<(f32, f32)> {
     bounds.windows(2).map(|pair| (pair[0], pair[1])).collect()
 }
 
-/// Suits the turns of the limbs to the target's joints. With `tidy`, they are also rolled for its hinges and skin.
-pub(super) fn suit_limbs(turns: &mut Turns, source: &View, target: &Humanoid, tidy: bool) {
-    let limbs = source.body.arms.iter().zip(&target.arms).chain(source.body.legs.iter().zip(&target.legs));
-    for (from, to) in limbs.filter(|(from, _)| from.is_hinged()) {
-        let direction = splat::<Vec3<Wide>>(to.direction);
-        if !to.is_hinged() {
-            // One bone stands for the whole limb.
+/// Points each limb of one bone as the source's whole limb points.
+pub(super) fn aim_single_bones(turns: &mut Turns, source: &View, target: &Humanoid) {
+    for (from, to) in source.figure.limbs.iter().zip(target.legs.iter().chain(&target.arms)) {
+        if from.links.len() > 1 && !to.is_hinged() {
+            let direction = splat::<Vec3<Wide>>(to.direction);
             turns.change(to.upper, |_, block, upper| {
-                arc(upper * direction, source.tip(from, block) - source.position(from.upper, block)) * upper
-            });
-        } else if tidy {
-            turns.change(to.upper, |turns, block, upper| {
-                upper * roll_into_bend(to, upper.inverse() * turns.of(to.lower, block) * direction)
+                arc(upper * direction, source.tip(from, block) - source.position(from.links[0], block)) * upper
             });
         }
     }
-    for side in Side::BOTH.into_iter().filter(|_| tidy) {
-        let arm = &target.arms[side as usize];
-        if arm.has_end() && target.map.twists.iter().all(|twist| twist.bone != Bone::LowerArm(side)) {
+}
+
+/// Swings the legs and the arms out from the body, as far as the user asks.
+pub(super) fn spread_limbs(turns: &mut Turns, source: &View, target: &Humanoid, options: &FitOptions) {
+    let legs = (&target.legs, target.torso[0], options.stance_width / 200.0 / STANDARD_LEG);
+    for (limbs, girdle, angle) in [legs, (&target.arms, target.chest(), options.arm_spacing.to_radians())] {
+        for (limb, side) in limbs.iter().zip(Side::BOTH).filter(|_| angle != 0.0) {
+            let swing = splat::<Quat<Wide>>(about(Vec3::z(), angle * side.sign()));
+            let swings = source.each(|block| turns.of(girdle, block) * swing * turns.of(girdle, block).inverse());
+            // A foot stays flat.
+            let is_foot = |joint| limb.direction.y < 0.0 && limb.has_end() && target.rig.carries(limb.end, joint);
+            for joint in turns.joints().into_iter().filter(|&it| target.rig.carries(limb.upper, it) && !is_foot(it)) {
+                turns.turn(joint, &swings);
+            }
+        }
+    }
+}
+
+/// Rolls each forearm that has no twist joints part of the way with its hand. A source whose own skin
+/// does without them was keyed with that in mind.
+pub(super) fn share_wrist_roll(turns: &mut Turns, source: &Humanoid, target: &Humanoid) {
+    for (arm, side) in target.arms.iter().zip(Side::BOTH) {
+        let has_twists = |body: &Humanoid| body.map.twists.iter().any(|twist| twist.bone == Bone::LowerArm(side));
+        if arm.has_end() && !has_twists(target) && (has_twists(source) || !source.figure.has_skin) {
             turns.change(arm.lower, |turns, block, forearm| {
                 let roll = roll_to_share(forearm.inverse() * turns.of(arm.end, block), arm.direction);
                 forearm * about(splat(arm.direction), roll * splat(FOREARM_SHARE))
@@ -126,23 +153,13 @@ pub(super) fn suit_limbs(turns: &mut Turns, source: &View, target: &Humanoid, ti
     }
 }
 
-/// The roll of an upper bone that lays its hinge across the bend, given where the lower bone points
-/// in its frame. Capture bends elbows and knees about any axis, and a mesh folds about only one.
-fn roll_into_bend(limb: &Limb, lower: Vec3<Wide>) -> Quat<Wide> {
-    let (direction, hinge) = (splat::<Vec3<Wide>>(limb.direction), splat::<Vec3<Wide>>(limb.hinge));
-    let bend = direction.cross(&lower);
-    // A limb that is nearly straight has no bend to go by.
-    let doubt = smoothstep(0.6, 0.1, bend.norm()) * splat(0.5);
-    twist_between(direction, hinge, bend + hinge * doubt)
-}
-
 /// The rotations of the twist joints, each in its parent's frame.
 ///
 /// Along a forearm they take up more and more of the hand's roll. Along an upper arm they undo less
 /// and less of its own, so that the shoulder keeps its shape.
 pub(super) fn twist_tracks(body: &Humanoid, turns: &Turns, frames: usize) -> Vec<(JointId, Frames<Quat<Wide>>)> {
     let mut shares = vec![0.0; body.rest.len()];
-    let tracks = body.map.twists.iter().filter_map(|twist| {
+    let tracks = body.map.twists.iter().filter(|twist| !turns.has(twist.joint)).filter_map(|twist| {
         let side = twist.bone.side()?;
         let (arm, parent) = (&body.arms[side as usize], body.rig.joints()[twist.joint].parent?);
         let (own, end, neighbour) = match twist.bone {

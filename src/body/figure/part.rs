@@ -1,0 +1,193 @@
+//! One part of a body, as the few vertices that can touch something, skinned as the mesh skins them.
+
+use simba::simd::{SimdComplexField, SimdPartialOrd, SimdValue};
+
+use super::Region;
+use super::collider::Extents;
+use crate::body::view::View;
+use crate::math::{Lanes, Placed, Transform, Vec3, Wide, advanced, splat, transform, up_within};
+use crate::rig::JointId;
+
+/// One joint's hold on a probe.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Share {
+    /// A place in [`Part::joints`].
+    pub slot: usize,
+    pub weight: f32,
+    /// From that joint, times the weight.
+    pub offset: Vec3,
+}
+
+/// A vertex of the skin.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Probe {
+    /// Where it is at rest, from its part's own joint.
+    pub place: Vec3,
+    pub(super) shares: [Share; 4],
+    pub(super) count: usize,
+}
+
+impl Probe {
+    /// A point that one of a part's joints carries, at an `offset` from that.
+    pub(super) fn rigid(place: Vec3, slot: usize, offset: Vec3) -> Self {
+        Self { place, shares: [Share { slot, weight: 1.0, offset }; 4], count: 1 }
+    }
+
+    #[inline(always)]
+    pub(super) fn shares(&self) -> &[Share] {
+        &self.shares[..self.count]
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Part {
+    pub region: Region,
+    /// The joints that move it. The first is its own, and gives it its frame.
+    pub joints: Vec<JointId>,
+    /// It may have none.
+    pub probes: Vec<Probe>,
+    /// Whether all its other joints hang below its own, as fingers do.
+    pub(super) is_self_contained: bool,
+    /// The box around it at rest.
+    pub centre: Vec3,
+    pub half_size: Vec3,
+    /// How far it reaches from the centre of that.
+    pub radius: f32,
+    pub(super) extents: Extents<f32>,
+    /// The height of its lowest point over the floor, at rest.
+    pub clearance: f32,
+}
+
+impl Part {
+    /// How far bending may take it out of its box.
+    pub fn slack(&self) -> f32 {
+        if self.joints.len() > 1 { 0.5 * self.half_size.min() } else { 0.0 }
+    }
+
+    /// A height that it cannot be below, given its frame.
+    pub fn bottom(&self, frame: &Transform<Wide>) -> Wide {
+        let up = up_within(frame.rotation);
+        let reach = up.map(|along| along.simd_abs()).dot(&splat::<Vec3<Wide>>(self.half_size));
+        frame.position().y + up.dot(&splat::<Vec3<Wide>>(self.centre)) - reach - splat(self.slack())
+    }
+
+    pub fn pose(&self, view: &View, block: usize) -> PosedPart<'_> {
+        self.pose_at(view.joint(self.joints[0], block), view, block)
+    }
+
+    /// The same, when its `frame` is known.
+    pub fn pose_at(&self, frame: Transform<Wide>, view: &View, block: usize) -> PosedPart<'_> {
+        let is_rigid = self.joints.len() == 1
+            || (self.is_self_contained && !self.joints[1..].iter().any(|&joint| view.drives(joint)));
+        let mut joints = Vec::new();
+        if !is_rigid {
+            joints.reserve_exact(self.joints.len());
+            joints.push(frame);
+            joints.extend(self.joints[1..].iter().map(|&joint| view.joint(joint, block)));
+        }
+        PosedPart { part: self, frame, joints }
+    }
+}
+
+/// A part on the frames of one block.
+#[derive(Debug, Clone)]
+pub(crate) struct PosedPart<'a> {
+    pub part: &'a Part,
+    pub frame: Transform<Wide>,
+    /// Empty if the part keeps its shape.
+    joints: Vec<Transform<Wide>>,
+}
+
+impl PosedPart<'_> {
+    /// The same part one frame later. `next` is the following block, if there is one.
+    pub fn advanced(&self, next: Option<&Self>) -> Self {
+        let advance = |now: &Transform<Wide>, next: Option<&Transform<Wide>>| {
+            let rotation = advanced(&now.rotation.coords, next.map(|next| &next.rotation.coords));
+            let position = advanced(&now.translation.vector, next.map(|next| &next.translation.vector));
+            transform(position, crate::math::Quat::new_unchecked(rotation.into()))
+        };
+        let joints = self.joints.iter().enumerate().map(|(slot, now)| advance(now, next.map(|it| &it.joints[slot])));
+        Self { part: self.part, frame: advance(&self.frame, next.map(|next| &next.frame)), joints: joints.collect() }
+    }
+
+    pub fn point(&self, probe: &Probe) -> Vec3<Wide> {
+        if self.joints.is_empty() {
+            return self.frame.place(splat(probe.place));
+        }
+        let shares = probe.shares().iter().map(|share| {
+            let joint = &self.joints[share.slot];
+            joint.position() * splat::<Wide>(share.weight) + joint.rotation * splat::<Vec3<Wide>>(share.offset)
+        });
+        shares.sum()
+    }
+
+    /// On each frame, the probe with that frame's `index`.
+    pub fn picked(&self, index: Wide) -> Vec3<Wide> {
+        let lanes = index.0.to_array();
+        let mut point = self.point(&self.part.probes[lanes[0] as usize]);
+        for pair in lanes.windows(2).filter(|pair| pair[0] != pair[1]) {
+            point = self.point(&self.part.probes[pair[1] as usize]).select(index.simd_eq(splat(pair[1])), point);
+        }
+        point
+    }
+
+    /// How far each probe is along `up`, which is +Y if it is not given.
+    #[inline(always)]
+    pub fn heights(&self, up: Option<Vec3<Wide>>) -> impl Iterator<Item = Wide> {
+        let seen_from = |joint: &Transform<Wide>| match up {
+            Some(up) => (joint.position().dot(&up), joint.rotation.inverse() * up),
+            None => (joint.position().y, up_within(joint.rotation)),
+        };
+        let (own, joints) = (seen_from(&self.frame), Vec::from_iter(self.joints.iter().map(seen_from)));
+        self.part.probes.iter().map(move |probe| {
+            if joints.is_empty() {
+                return own.0 + own.1.dot(&splat::<Vec3<Wide>>(probe.place));
+            }
+            probe.shares().iter().fold(Wide::ZERO, |sum, share| {
+                let (height, up) = &joints[share.slot];
+                sum + *height * splat(share.weight) + up.dot(&splat::<Vec3<Wide>>(share.offset))
+            })
+        })
+    }
+
+    /// The height of its lowest probe.
+    pub fn lowest(&self) -> Wide {
+        self.heights(None).fold(splat(f32::MAX), Lanes::at_most)
+    }
+
+    /// Its extents in its own frame.
+    pub fn own_extents(&self) -> Extents<Wide> {
+        if self.joints.is_empty() { self.part.extents.splat() } else { self.extents_in(&self.frame) }
+    }
+
+    /// Its extents in another frame.
+    pub fn extents_in(&self, frame: &Transform<Wide>) -> Extents<Wide> {
+        let relative = |joint: &Transform<Wide>| {
+            let joint = frame.inv_mul(joint);
+            (joint.position(), joint.rotation.to_rotation_matrix().into_inner())
+        };
+        let probes = self.part.probes.iter();
+        if self.joints.is_empty() {
+            let (origin, axes) = relative(&self.frame);
+            return Extents::of(probes.map(|probe| origin + axes * splat::<Vec3<Wide>>(probe.place)));
+        }
+        let joints = Vec::from_iter(self.joints.iter().map(relative));
+        Extents::of(probes.map(|probe| {
+            probe.shares().iter().fold(Vec3::zeros(), |sum, share| {
+                let (origin, axes) = &joints[share.slot];
+                sum + origin * splat::<Wide>(share.weight) + axes * splat::<Vec3<Wide>>(share.offset)
+            })
+        }))
+    }
+}
+
+/// The least of some heights, and its index.
+#[inline(always)]
+pub(crate) fn lowest_of(heights: impl Iterator<Item = Wide>) -> (Wide, Wide) {
+    let (mut lowest, mut which, mut index) = (Wide::splat(f32::MAX), Wide::ZERO, Wide::ZERO);
+    for height in heights {
+        which = index.select(height.simd_lt(lowest), which);
+        (lowest, index) = (lowest.at_most(height), index + Wide::ONE);
+    }
+    (lowest, which)
+}

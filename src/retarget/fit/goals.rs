@@ -1,0 +1,181 @@
+//! The exact goals of feet and pinned hands, which take up what the fit left, without snapping the knees.
+//!
+//! Near full stretch a millimetre of reach is several degrees of knee, so corrections that are smooth
+//! as distances still jerk the knee. They are smoothed as *bend* instead: the sine of half the knee's
+//! angle, for a leg whose two bones are equal.
+
+use simba::simd::SimdComplexField;
+
+use super::{Plant, Problem};
+use crate::body::view::View;
+use crate::math::{Frames, Lanes, Vec3, Wide, smoothstep, splat};
+use crate::motion::Stance;
+use crate::motion::stance::hold;
+
+/// The share of its fitted bend that a knee keeps when it has to reach.
+const BEND_KEPT: f32 = 0.75;
+/// The time over which a knee's extra bend is smoothed, and that over which the hips ease down for it.
+const KNEE_SECONDS: f32 = 0.1;
+const DROP_SECONDS: f32 = 0.033;
+/// The most that the hips drop, as a share of the leg.
+const MOST_DROP: f32 = 0.2;
+
+pub(in crate::retarget) struct Goals {
+    /// Each with its place among the problem's limbs.
+    pub points: Vec<(usize, Frames<Vec3<Wide>>)>,
+    /// How far the whole body is lowered, so that its legs reach them.
+    pub drop: Frames<Wide>,
+}
+
+/// One leg, while its foot's goal and the hips are reconciled.
+struct Leg {
+    index: usize,
+    length: Wide,
+    /// The hip joint, before the drop.
+    hip: Frames<Vec3<Wide>>,
+    fitted_bend: Frames<Wide>,
+    ankle: Frames<Vec3<Wide>>,
+    /// The lowest that the ankle can be with the sole still out of the ground.
+    lowest: Frames<Wide>,
+    /// How firmly it is planted or pinned, so that the hips have to come to it.
+    held: Frames<Wide>,
+    /// How far it goes along with the hips.
+    airborne: Frames<Wide>,
+}
+
+/// Turns a leg's bend into its reach as a share of its length, or the other way round.
+fn complement(share: Wide) -> Wide {
+    (Wide::ONE - share * share).at_least(Wide::ZERO).simd_sqrt()
+}
+
+impl Leg {
+    fn to_foot(&self, block: usize) -> Vec3<Wide> {
+        self.ankle.blocks()[block] - self.hip.blocks()[block]
+    }
+
+    /// How far the hip must drop for the foot to be at the reach of this bend.
+    fn drop_for(&self, block: usize, bend: Wide) -> Wide {
+        let (to_foot, reach) = (self.to_foot(block), complement(bend) * self.length);
+        let height = (reach * reach - to_foot.xz().norm_squared()).at_least(reach * reach * splat(0.04)).simd_sqrt();
+        let standing = smoothstep(0.3, 0.6, -to_foot.y / self.length);
+        (-to_foot.y - height) * standing * smoothstep(0.7, 1.0, self.held.blocks()[block])
+    }
+
+    /// The least bend on each frame that keeps the knee from snapping, given where the foot is now.
+    fn smooth_bend(&self, problem: &Problem) -> Frames<Wide> {
+        let fitted = |block: usize| self.fitted_bend.blocks()[block];
+        let own = |block: usize| complement(self.to_foot(block).norm() / self.length);
+        let extra = |block: usize| own(block).at_least(fitted(block) * splat(BEND_KEPT)) - fitted(block);
+        let mut bend = Frames::from_blocks(self.hip.len(), extra);
+        problem.timeline.fill_dips(&mut bend, KNEE_SECONDS);
+        bend.update(|block, bend| {
+            // A deep bend is not sensitive, and is left as it is.
+            let smooth = (fitted(block) + *bend).within(0.0, 1.0);
+            *bend = smooth + (own(block) - smooth) * smoothstep(0.5, 0.8, own(block));
+        });
+        bend
+    }
+
+    fn lower_hip(&mut self, drop: &Frames<Wide>) {
+        let Self { hip, ankle, airborne, lowest, .. } = self;
+        hip.update(|block, hip| hip.y -= drop.blocks()[block]);
+        ankle.update(|block, ankle| {
+            ankle.y = (ankle.y - drop.blocks()[block] * airborne.blocks()[block]).at_least(lowest.blocks()[block]);
+        });
+    }
+
+    /// Draws a foot that is not held toward its hip, as far as a smooth bend needs.
+    fn draw_in(&mut self, problem: &Problem) {
+        let bend = self.smooth_bend(problem);
+        let Self { hip, ankle, held, lowest, length, .. } = self;
+        ankle.update(|block, ankle| {
+            let to_foot = *ankle - hip.blocks()[block];
+            let distance = to_foot.norm().at_least(splat(1e-9));
+            let excess = (distance - complement(bend.blocks()[block]) * *length).at_least(Wide::ZERO);
+            *ankle -= to_foot * (excess * smoothstep(0.999, 0.99, held.blocks()[block]) / distance);
+            ankle.y = ankle.y.at_least(lowest.blocks()[block]);
+        });
+    }
+}
+
+impl Problem<'_> {
+    /// For the poses in `view`, in which the feet have these `plants`. The user's own pelvis height is added
+    /// the `first` time.
+    pub(in crate::retarget) fn goals(&self, view: &View, plants: &[Plant], first: bool) -> Goals {
+        let (figure, grounded) = (self.figure, &self.motion.touches().grounded);
+        let is_hinged = |plant: &&Plant| figure.limbs[self.limbs[plant.limb].own].links.len() > 1;
+        let mut legs = Vec::new();
+        if !self.options.no_cleanup {
+            legs.extend(plants.iter().filter(is_hinged).map(|plant| self.leg(view, plant)));
+        }
+        let standing = |block: usize| Wide::ONE - grounded.blocks()[block];
+        let lowered =
+            if first && !legs.is_empty() { -self.options.fit.pelvis_height / 100.0 * figure.size } else { 0.0 };
+        let mut drop = view.each(|block| standing(block) * splat(lowered));
+        legs.iter_mut().for_each(|leg| leg.lower_hip(&drop));
+        for _ in 0..2 {
+            let bends = Vec::from_iter(legs.iter().map(|leg| leg.smooth_bend(self)));
+            let mut further = view.each(|block| {
+                let drops = legs.iter().zip(&bends).map(|(leg, bend)| {
+                    leg.drop_for(block, bend.blocks()[block]).at_most(leg.length * splat(MOST_DROP))
+                });
+                drops.fold(Wide::ZERO, Lanes::at_least) * standing(block)
+            });
+            self.timeline.envelope(&mut further, DROP_SECONDS);
+            legs.iter_mut().for_each(|leg| leg.lower_hip(&further));
+            drop.update(|block, drop| *drop += further.blocks()[block]);
+        }
+        legs.iter_mut().for_each(|leg| leg.draw_in(self));
+
+        let mut points = Vec::from_iter(legs.into_iter().map(|leg| (leg.index, leg.ankle)));
+        for (index, pair) in self.limbs.iter().enumerate() {
+            if self.is_pinned(pair.own) && points.iter().all(|(known, _)| *known != index) {
+                let tip = |block: usize| view.tip(&figure.limbs[pair.own], block) - Vec3::y() * drop.blocks()[block];
+                points.push((index, view.each(|block| self.pin_goal(pair.own, tip(block), block, first).0)));
+            }
+        }
+        Goals { points, drop }
+    }
+
+    /// A pin that is easing in has moved its limb already, so after the `first` solve only a full one counts.
+    fn pin_goal(&self, limb: usize, tip: Vec3<Wide>, block: usize, first: bool) -> (Vec3<Wide>, Wide) {
+        let (pinned, weight) = self.pinned(limb, tip, block);
+        let share = if first { smoothstep(0.5, 1.0, weight) } else { weight.toward_zero() };
+        (tip + (pinned - tip) * share, weight)
+    }
+
+    fn leg(&self, view: &View, plant: &Plant) -> Leg {
+        let (motion, support, own) = (self.motion, plant.support, self.limbs[plant.limb].own);
+        let (limb, options) = (&self.figure.limbs[own], &self.options.fit);
+        let [to_height, to_floor] = plant.lifts(self.figure);
+        let lift = |_: &Stance, frame: usize| to_height.get(frame);
+        let lifts = hold(&motion.timeline, &support.stances, motion.must_close, |_, _| Vec3::zeros(), lift);
+        let lifts = Frames::<Vec3<Wide>>::from_fn(lifts.len(), |frame| lifts[frame]);
+
+        let (hip, tip) =
+            (view.each(|block| view.position(limb.links[0], block)), view.each(|block| view.tip(limb, block)));
+        let (length, planting) = (splat::<Wide>(limb.length), splat::<Wide>(f32::from(options.plant_feet)));
+        let mut leg = Leg {
+            index: plant.limb,
+            length,
+            fitted_bend: view.each(|block| complement((tip.blocks()[block] - hip.blocks()[block]).norm() / length)),
+            ankle: view
+                .each(|block| tip.blocks()[block] + (plant.offsets.blocks()[block] + lifts.blocks()[block]) * planting),
+            lowest: view.each(|block| match options.avoid_floor || options.plant_feet {
+                true => tip.blocks()[block].y + to_floor.blocks()[block],
+                false => splat(f32::MIN),
+            }),
+            held: view.each(|block| support.planted.blocks()[block] * planting),
+            airborne: view.each(|block| support.airborne(block)),
+            hip,
+        };
+        for block in (0..tip.blocks().len()).filter(|_| self.is_pinned(own)) {
+            let (ankle, weight) = self.pin_goal(own, leg.ankle.blocks()[block], block, true);
+            leg.ankle.blocks_mut()[block] = ankle;
+            leg.airborne.blocks_mut()[block] *= Wide::ONE - weight;
+            leg.lowest.blocks_mut()[block] = leg.lowest.blocks()[block].at_most(ankle.y);
+            leg.held.blocks_mut()[block] = leg.held.blocks()[block].at_least(weight);
+        }
+        leg
+    }
+}

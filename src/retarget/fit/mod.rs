@@ -1,0 +1,226 @@
+//! The fit: the smooth correction of a carried motion that meets its constraints with the least change.
+//!
+//! In each round, every frame is projected on its own onto its constraints, as damped least squares. The steps
+//! are then smoothed in time, more narrowly from round to round. Constraints are listed afresh for each stage
+//! of a few rounds, since a correction changes what is near what.
+
+mod constraints;
+mod goals;
+mod plant;
+mod projection;
+mod segments;
+
+pub(super) use self::plant::Plant;
+pub(super) use self::segments::Segments;
+
+use self::constraints::{Constraints, Reach};
+use self::projection::Projection;
+use self::segments::{Freedom, Pivot};
+use super::carry::{LimbPair, Turns};
+use super::options::RetargetOptions;
+use super::pins::LocalPin;
+use super::terrain::Terrain;
+use crate::body::figure::Figure;
+use crate::body::view::{Moved, View};
+use crate::math::{Frames, Lanes, Quat, Transform, Vec3, Wide, splat};
+use crate::motion::{Motion, Timeline};
+use crate::parallel::{self, SPAN};
+
+/// For each round of each stage, the deviation of its smoothing, in thirtieths of a second.
+const STAGES: [&[f32]; 3] = [&[2.0, 2.0], &[1.6, 1.3], &[1.0, 0.8, 0.7]];
+/// A leg of one bone gets no exact solve afterwards, so these stages do that work.
+const EXACT_STAGES: [&[f32]; 3] = [&[0.0, 0.0]; 3];
+/// The fit is done once no constraint is missed by this much, in metres on a standard leg.
+const MET: f32 = 0.0021;
+
+/// One clip on one target: all that its constraints come from.
+pub(super) struct Problem<'a> {
+    pub motion: &'a Motion<'a>,
+    /// The target.
+    pub figure: &'a Figure,
+    pub limbs: &'a [LimbPair],
+    pub options: &'a RetargetOptions,
+    /// The motion's, unless the ground keeps it from looping.
+    pub timeline: Timeline,
+    /// How far the ground moves on each step.
+    pub ground_steps: &'a Frames<Vec3<Wide>>,
+    pub terrain: Option<&'a Terrain<'a>>,
+    pub pins: &'a [LocalPin],
+}
+
+/// A correction in the making. Its lists go block by block, then segment by segment.
+pub(super) struct Fit<'a> {
+    problem: &'a Problem<'a>,
+    segments: &'a Segments,
+    carried: View<'a>,
+    pivots: Vec<Pivot>,
+    /// The carried turn of the hips. Rotations are measured along its axes, so that smoothing them suits a spin.
+    frames: Frames<Quat<Wide>>,
+    /// For each of the problem's limbs, the tilt that uneven ground gives its foot.
+    tilts: Vec<Option<Frames<Quat<Wide>>>>,
+    /// A shift, a rotation vector, or the angle of a hinge as its first part.
+    unknowns: Vec<Vec3<Wide>>,
+    /// What those do to the carried poses.
+    moves: Vec<Transform<Wide>>,
+}
+
+impl<'a> Fit<'a> {
+    /// A correction that only gives the `carried` body its `shift`.
+    pub fn new(problem: &'a Problem, segments: &'a Segments, carried: View<'a>, shift: &Frames<Vec3<Wide>>) -> Self {
+        let mut unknowns = vec![Vec3::zeros(); shift.blocks().len() * segments.len()];
+        unknowns.chunks_mut(segments.len()).zip(shift.blocks()).for_each(|(block, shift)| block[0] = *shift);
+        let pivots = parallel::spans(carried.frames(), |blocks| {
+            Vec::from_iter(blocks.flat_map(|block| segments.pivots(&carried, block)))
+        });
+        let mut fit = Self {
+            frames: carried.each(|block| carried.turn(problem.figure.carrier, block)),
+            pivots: pivots.concat(),
+            tilts: vec![None; problem.limbs.len()],
+            moves: vec![Transform::identity(); unknowns.len()],
+            problem,
+            segments,
+            carried,
+            unknowns,
+        };
+        fit.pose();
+        fit
+    }
+
+    /// The corrected poses.
+    pub fn view(&self) -> View<'_> {
+        let moved = Moved { groups: &self.segments.of_joint, group_count: self.segments.len(), moves: &self.moves };
+        View { moved: Some(moved), ..self.carried }
+    }
+
+    /// What it would take to hold each foot still in some poses of the target.
+    pub fn plants(&self, view: &View) -> Vec<Plant<'a>> {
+        let legs = self.problem.figure.legs().len();
+        let feet = Vec::from_iter(self.problem.limbs.iter().enumerate().filter(|(_, limb)| limb.own < legs));
+        parallel::each(view.frames(), feet.len(), |foot| {
+            let (index, limb) = feet[foot];
+            self.problem.plant(view, index, &self.problem.motion.feet[limb.source], self.tilts[index].as_ref())
+        })
+    }
+
+    pub fn run(&mut self) {
+        let (problem, figure) = (self.problem, self.problem.figure);
+        if problem.terrain.is_some() {
+            self.stand_on_terrain();
+        }
+        let reaches = Reach::all(problem, &self.view());
+        let has_stiff_leg = figure.legs().iter().any(|leg| leg.links.len() == 1);
+        for (stage, rounds) in STAGES.iter().chain(EXACT_STAGES.iter().filter(|_| has_stiff_leg)).enumerate() {
+            let view = self.view();
+            let mut plants = self.plants(&view);
+            let hands = problem.motion.touches().hands.iter().filter(|_| problem.options.fit.touch_floor);
+            plants.extend(hands.map(|(limb, hand)| problem.plant(&view, *limb, hand, None)));
+            let constraints = parallel::spans(view.frames(), |blocks| {
+                Constraints::list(problem, self.segments, &view, blocks, &plants, &reaches, stage == 0)
+            });
+            for (round, &deviation) in rounds.iter().enumerate() {
+                let (steps, missed) = self.project(&constraints);
+                if missed < MET * figure.size && !has_stiff_leg {
+                    if round == 0 {
+                        return;
+                    }
+                    break;
+                }
+                self.advance(&steps, deviation / 30.0);
+            }
+        }
+    }
+
+    /// Raises the body with the ground under its feet, and tilts each foot with its patch.
+    fn stand_on_terrain(&mut self) {
+        let (plants, timeline) = (self.plants(&self.view()), &self.problem.timeline);
+        let Some(terrain) = self.problem.terrain else { return };
+        let mut rise = terrain.base.clone();
+        if !plants.is_empty() {
+            let share = splat::<Wide>(1.0 / plants.len() as f32);
+            rise.update(|block, rise| *rise = plants.iter().fold(Wide::ZERO, |sum, it| sum + it.rise(block)) * share);
+        }
+        timeline.blur(&mut rise, super::terrain::HIPS_SECONDS);
+        self.unknowns.chunks_mut(self.segments.len()).zip(rise.blocks()).for_each(|(block, rise)| block[0].y += *rise);
+        plants.into_iter().for_each(|plant| self.tilts[plant.limb] = plant.footing.map(|footing| footing.tilts));
+        self.pose();
+    }
+
+    /// The step of each frame toward its constraints, span by span, and the most that any is missed by.
+    fn project(&self, constraints: &[Constraints]) -> (Vec<Vec<Vec3<Wide>>>, f32) {
+        let count = self.segments.len();
+        let spans = parallel::spans(self.carried.frames(), |blocks| {
+            let (constraints, mut steps) =
+                (&constraints[blocks.start / SPAN], vec![Vec3::zeros(); blocks.len() * count]);
+            let mut projection = Projection::new(self.segments);
+            for (index, (block, steps)) in blocks.zip(steps.chunks_mut(count)).enumerate() {
+                let at = block * count..(block + 1) * count;
+                projection.start(&self.pivots[at.clone()], &self.unknowns[at.clone()], &self.moves[at]);
+                constraints.add_rows(index, self.problem.figure, &mut projection);
+                projection.solve(self.frames.blocks()[block], steps);
+            }
+            (steps, projection.missed())
+        });
+        let missed = spans.iter().fold(0.0, |most, span| span.1.max(most));
+        (spans.into_iter().map(|span| span.0).collect(), missed)
+    }
+
+    /// Takes the `steps`, smoothed with this deviation in `seconds`.
+    fn advance(&mut self, steps: &[Vec<Vec3<Wide>>], seconds: f32) {
+        let (gaussian, count, mut scratch) = (self.problem.timeline.gaussian(seconds), self.segments.len(), Vec::new());
+        for (index, segment) in self.segments.iter().enumerate() {
+            for axis in 0..segment.freedom.unknowns() {
+                let track = || steps.iter().flat_map(|span| span[index..].iter().step_by(count)).map(|step| step[axis]);
+                if track().all(|step| step == Wide::ZERO) {
+                    continue;
+                }
+                let unknowns = self.unknowns[index..].iter_mut().step_by(count);
+                unknowns.zip(gaussian.smooth(track(), &mut scratch)).for_each(|(unknown, step)| unknown[axis] += step);
+            }
+        }
+        self.pose();
+    }
+
+    /// Keeps the unknowns within their bounds, and brings the moves up to date.
+    fn pose(&mut self) {
+        let Self { segments, pivots, frames, tilts, unknowns, moves, .. } = self;
+        let count = segments.len();
+        let mut blocks = Vec::from_iter(unknowns.chunks_mut(count).zip(moves.chunks_mut(count)));
+        parallel::update(frames.len(), &mut blocks, |block, (unknowns, moves)| {
+            let tilt = |limb: usize| tilts[limb].as_ref().map(|tilts| tilts.blocks()[block]);
+            segments.pose(&pivots[block * count..][..count], frames.blocks()[block], tilt, unknowns, moves);
+        });
+    }
+
+    /// Gives the carried `turns` their correction.
+    pub fn turn(&self, turns: &mut Turns) {
+        for joint in turns.joints() {
+            let (segment, posed) = (self.segments.of_joint[joint], self.carried.resolve(joint).1);
+            if !matches!(self.segments[segment].freedom, Freedom::End(limb) if self.tilts[limb].is_none()) {
+                let moved = |block: usize| self.moves[block * self.segments.len() + segment].rotation;
+                turns.replace(joint, |block| moved(block) * self.carried.poses.block(block)[posed].rotation);
+            }
+        }
+    }
+}
+
+impl Problem<'_> {
+    /// The level that a part other than a foot cannot go below, at the place of a `point`.
+    pub fn floor(&self, point: Option<Vec3<Wide>>, block: usize) -> Wide {
+        let level = self.motion.touches().floor.blocks()[block] * splat(self.figure.size) + splat(self.figure.floor);
+        level + self.rise(point, block)
+    }
+
+    /// The height of uneven ground at a `point`. With none, it is the most that it could be near the body.
+    pub fn rise(&self, point: Option<Vec3<Wide>>, block: usize) -> Wide {
+        match (self.terrain, point) {
+            (Some(terrain), Some(point)) => terrain.heights(point, block),
+            (Some(terrain), None) => terrain.base.blocks()[block] + splat(terrain.highest_step),
+            (None, _) => Wide::ZERO,
+        }
+    }
+
+    /// The least gap that a pair may have. The source's own overlap is allowed: a convex shape fills in hollows.
+    pub fn least_gap(&self, pair: usize, block: usize) -> Wide {
+        self.motion.touches().gap(pair, block).at_most(Wide::ZERO) * splat(self.figure.stature)
+    }
+}

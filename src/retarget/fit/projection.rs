@@ -1,0 +1,173 @@
+//! The least step that takes the frames of one block onto their constraints, by projected Gauss-Seidel.
+//!
+//! A row bounds how far one point may move along one direction. Lanes do not affect each other.
+
+use std::ops::Range;
+
+use simba::simd::{SimdBool, SimdComplexField, SimdPartialOrd, SimdValue};
+
+use super::segments::{Freedom, Pivot, Segments};
+use crate::math::{Lanes, Placed, Quat, Transform, Vec3, Wide, smoothstep, splat};
+
+const SWEEPS: usize = 4;
+/// The most that a segment turns in one step, in radians. Beyond it, rows are far from linear.
+const LONGEST_STEP: f32 = 0.4;
+
+/// How far a point must move along a direction.
+pub(super) struct Bounds {
+    /// At least this far, with this weight.
+    pub low: Wide,
+    pub push: Wide,
+    /// At most this far, with this weight.
+    pub high: Wide,
+    pub pull: Wide,
+    /// A bound that is met by more than this is left out.
+    pub margin: f32,
+    /// A miss of this length costs as much as a correction of the usual size.
+    pub softness: f32,
+}
+
+impl Bounds {
+    /// Exactly this far.
+    pub fn exactly(distance: Wide, weight: Wide, softness: f32) -> Self {
+        Self { low: distance, push: weight, high: distance, pull: weight, margin: f32::MAX, softness }
+    }
+}
+
+struct Row {
+    terms: Range<usize>,
+    low: Wide,
+    high: Wide,
+    /// The force that each unit of a miss gives, below and above.
+    push: Wide,
+    pull: Wide,
+    /// How far each unit of force moves it.
+    response: Wide,
+    force: Wide,
+}
+
+/// One unknown's part in a row.
+struct Term {
+    segment: usize,
+    /// How the row changes with it, in the world.
+    gradient: Vec3<Wide>,
+    mobility: Wide,
+}
+
+/// A segment as it is posed now.
+#[derive(Clone, Copy)]
+struct Posed {
+    pivot: Vec3<Wide>,
+    axis: Vec3<Wide>,
+    mobility: Wide,
+}
+
+pub(super) struct Projection<'a> {
+    segments: &'a Segments,
+    /// Of the present block.
+    pub moves: &'a [Transform<Wide>],
+    posed: Vec<Posed>,
+    rows: Vec<Row>,
+    terms: Vec<Term>,
+    missed: Wide,
+}
+
+impl<'a> Projection<'a> {
+    pub fn new(segments: &'a Segments) -> Self {
+        let (posed, rows, terms) =
+            (Vec::with_capacity(segments.len()), Vec::with_capacity(32), Vec::with_capacity(128));
+        Self { segments, moves: &[], posed, rows, terms, missed: Wide::ZERO }
+    }
+
+    /// The most that any row has been missed by, times its weight.
+    pub fn missed(&self) -> f32 {
+        self.missed.0.to_array().into_iter().fold(0.0, f32::max)
+    }
+
+    /// Goes on to a block, with no rows.
+    pub fn start(&mut self, pivots: &[Pivot], unknowns: &[Vec3<Wide>], moves: &'a [Transform<Wide>]) {
+        self.rows.clear();
+        self.terms.clear();
+        self.posed.clear();
+        self.moves = moves;
+        for (((segment, pivot), unknown), moved) in self.segments.iter().zip(pivots).zip(unknowns).zip(moves) {
+            // A segment stiffens toward its bound, so that others take over.
+            let (axis, used) = match segment.freedom {
+                Freedom::Ball(most) => (Vec3::zeros(), unknown.norm() * splat(most.recip())),
+                Freedom::Hinge { .. } => (moved.rotation * pivot.axis, Wide::ONE + unknown.x - pivot.room()),
+                Freedom::Shift | Freedom::End(_) => (Vec3::zeros(), Wide::ZERO),
+            };
+            let mobility = (Wide::ONE - smoothstep(0.55, 1.0, used) * splat(0.9)) * splat(segment.mobility);
+            self.posed.push(Posed { pivot: moved.place(pivot.point), axis, mobility });
+        }
+    }
+
+    /// Bounds the move of a `point` on a `segment` along a unit `direction`, as seen from the segment `against`.
+    /// With none, it is seen from the world.
+    pub fn add(
+        &mut self,
+        segment: usize,
+        against: Option<usize>,
+        point: Vec3<Wide>,
+        direction: Vec3<Wide>,
+        bounds: Bounds,
+    ) {
+        let margin = splat::<Wide>(bounds.margin);
+        let push = bounds.push.select(bounds.low.simd_gt(-margin), Wide::ZERO);
+        let pull = bounds.pull.select(bounds.high.simd_lt(margin), Wide::ZERO);
+        if !(push + pull).simd_gt(Wide::ZERO).any() {
+            return;
+        }
+        self.missed = self.missed.at_least(bounds.low * push).at_least(-bounds.high * pull);
+
+        // What moves both sides alike is left out.
+        let (first, mut sides) =
+            (self.terms.len(), [(segment, point, direction), (against.unwrap_or(0), point, -direction)]);
+        while sides[0].0 != sides[1].0 {
+            let (index, point, direction) = &mut sides[usize::from(sides[1].0 > sides[0].0)];
+            let (posed, segment) = (&self.posed[*index], &self.segments[*index]);
+            let torque = (*point - posed.pivot).cross(direction);
+            let mut add = |gradient| self.terms.push(Term { segment: *index, gradient, mobility: posed.mobility });
+            match segment.freedom {
+                Freedom::End(_) => *point = posed.pivot,
+                Freedom::Hinge { .. } => add(Vec3::new(posed.axis.dot(&torque), Wide::ZERO, Wide::ZERO)),
+                Freedom::Ball(_) | Freedom::Shift => add(torque),
+            }
+            *index = segment.parent;
+        }
+        if against.is_none() {
+            self.terms.push(Term { segment: 0, gradient: direction, mobility: self.posed[0].mobility });
+        }
+        let terms = &self.terms[first..];
+        let response = terms.iter().fold(Wide::ZERO, |sum, term| sum + term.gradient.norm_squared() * term.mobility);
+        let gain = Wide::ONE / (response + splat(bounds.softness * bounds.softness));
+        let Bounds { low, high, .. } = bounds;
+        let terms = first..self.terms.len();
+        self.rows.push(Row { terms, low, high, push: push * gain, pull: pull * gain, response, force: Wide::ZERO });
+    }
+
+    /// Fills in `steps`, which are zero, with rotations along the axes of `frame`.
+    pub fn solve(&mut self, frame: Quat<Wide>, steps: &mut [Vec3<Wide>]) {
+        for _ in 0..SWEEPS {
+            for row in &mut self.rows {
+                let terms = &self.terms[row.terms.clone()];
+                let moved = terms.iter().fold(Wide::ZERO, |sum, term| sum + term.gradient.dot(&steps[term.segment]));
+                let by_others = moved - row.response * row.force;
+                let force = (row.low - by_others).at_least(Wide::ZERO) * row.push
+                    + (row.high - by_others).at_most(Wide::ZERO) * row.pull;
+                let change = force - std::mem::replace(&mut row.force, force);
+                if change != Wide::ZERO {
+                    terms.iter().for_each(|term| steps[term.segment] += term.gradient * (term.mobility * change));
+                }
+            }
+        }
+        let longest = steps[1..].iter().fold(Wide::ZERO, |longest, step| longest.at_least(step.norm_squared()));
+        let scale = splat::<Wide>(LONGEST_STEP) / longest.simd_sqrt().at_least(splat(LONGEST_STEP));
+        for (segment, step) in self.segments.iter().zip(steps).filter(|(_, step)| **step != Vec3::zeros()) {
+            *step *= scale;
+            if let Freedom::Ball(_) = segment.freedom {
+                *step = frame.inverse() * (self.moves[segment.parent].rotation.inverse() * *step);
+            }
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! The unknowns of the fit: a tree of segments, each of which moves the joints below it as one.
+
+use simba::simd::SimdComplexField;
+
+use crate::body::BodyRef;
+use crate::body::figure::Bend;
+use crate::body::view::View;
+use crate::math::{Lanes, Placed, Quat, Transform, Vec3, Wide, normalized, smoothstep, splat, transform, unit_or};
+use crate::retarget::carry::Pairing;
+use crate::rig::JointId;
+
+/// How readily each kind of segment turns, and the most that it may, in radians. A correction costs the square
+/// of its size over the first.
+const TILT: [f32; 2] = [0.05, 0.7];
+const SPINE: [f32; 2] = [0.05, 0.4];
+const NECK: [f32; 2] = [0.1, 0.35];
+const TAIL: [f32; 2] = [0.3, 1.2];
+const HIP: [f32; 2] = [0.2, 1.2];
+const SHOULDER: [f32; 2] = [0.22, 0.9];
+const HINGE: f32 = 0.28;
+/// The same for the shift of the whole body, in metres on a standard body.
+const SHIFT: f32 = 0.05;
+/// The most that a knee or an elbow bends, unless it was carried further.
+const MOST_BEND: f32 = 150f32.to_radians();
+/// The share of its carried bend that it keeps, so that it does not snap straight.
+const BEND_KEPT: f32 = 0.25;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(in crate::retarget) enum Freedom {
+    Shift,
+    /// It turns about any axis, by at most this angle.
+    Ball(f32),
+    /// The link at a place in one of the figure's limbs. It folds in the plane that it is bent in or, when nearly
+    /// straight, about this axis.
+    Hinge {
+        limb: usize,
+        link: usize,
+        axis: Vec3,
+    },
+    /// The hand or foot of one of the pairing's limbs. It goes along, and keeps its turn in the world.
+    End(usize),
+}
+
+impl Freedom {
+    pub fn unknowns(self) -> usize {
+        match self {
+            Self::Shift | Self::Ball(_) => 3,
+            Self::Hinge { .. } => 1,
+            Self::End(_) => 0,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(in crate::retarget) struct Segment {
+    /// What it turns about. The first two, which shift and tilt the whole body, use the middle of the hips.
+    joint: Option<JointId>,
+    /// An earlier segment. The first is its own.
+    pub parent: usize,
+    pub freedom: Freedom,
+    /// The square of how readily it moves.
+    pub mobility: f32,
+}
+
+/// A segment in the carried poses of one block.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Pivot {
+    pub point: Vec3<Wide>,
+    /// A hinge's axis. It is short where it is in doubt.
+    pub axis: Vec3<Wide>,
+    /// A hinge's angle.
+    pub bend: Wide,
+}
+
+impl Pivot {
+    /// How much further a hinge may fold.
+    pub fn room(&self) -> Wide {
+        (splat::<Wide>(MOST_BEND) - self.bend).at_least(Wide::ZERO)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(in crate::retarget) struct Segments {
+    list: Vec<Segment>,
+    /// The segment that moves each joint of the skeleton.
+    pub(super) of_joint: Vec<usize>,
+}
+
+impl std::ops::Index<usize> for Segments {
+    type Output = Segment;
+
+    fn index(&self, index: usize) -> &Segment {
+        &self.list[index]
+    }
+}
+
+impl Segments {
+    pub(in crate::retarget) fn new(body: BodyRef, pairing: &Pairing) -> Self {
+        let (rig, figure) = (body.rig(), body.figure());
+        let shift = SHIFT * SHIFT * figure.size * figure.stature;
+        let mut list = vec![Segment { joint: None, parent: 0, freedom: Freedom::Shift, mobility: shift }];
+        let ball = |joint, parent, [ease, most]: [f32; 2]| Segment {
+            joint,
+            parent,
+            freedom: Freedom::Ball(most),
+            mobility: ease * ease,
+        };
+        list.push(ball(None, 0, TILT));
+        let mut own = vec![None; rig.joints().len()];
+        let above = |own: &[Option<usize>], joint| rig.lineage(joint).find_map(|above| own[above]).unwrap_or(1);
+
+        let is_driven = |joint: JointId| pairing.recipes.iter().any(|recipe| recipe.joint == joint && !recipe.optional);
+        for &(joint, bend) in figure.bends.iter().filter(|bend| is_driven(bend.0)) {
+            let limits = match bend {
+                Bend::Spine => SPINE,
+                Bend::Neck => NECK,
+                Bend::Tail => TAIL,
+            };
+            list.push(ball(Some(joint), above(&own, joint), limits));
+            own[joint] = Some(list.len() - 1);
+        }
+        for (index, pair) in pairing.limbs.iter().enumerate() {
+            let limb = &figure.limbs[pair.own];
+            list.push(ball(Some(limb.links[0]), above(&own, limb.links[0]), if limb.is_leg { HIP } else { SHOULDER }));
+            own[limb.links[0]] = Some(list.len() - 1);
+            let hinges = pair
+                .hinges
+                .iter()
+                .zip(1..)
+                .map(|(&axis, link)| (limb.links[link], Freedom::Hinge { limb: pair.own, link, axis }));
+            for (joint, freedom) in hinges.chain(limb.end.map(|end| (end, Freedom::End(index)))) {
+                own[joint] = Some(list.len());
+                list.push(Segment { joint: Some(joint), parent: list.len() - 1, freedom, mobility: HINGE * HINGE });
+            }
+        }
+        let mut of_joint = Vec::with_capacity(own.len());
+        for (joint, own) in rig.joints().iter().zip(own) {
+            of_joint.push(own.or(joint.parent.map(|parent| of_joint[parent])).unwrap_or(1));
+        }
+        Self { list, of_joint }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.list.len()
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Segment> {
+        self.list.iter()
+    }
+
+    pub(super) fn pivots(&self, carried: &View, block: usize) -> impl Iterator<Item = Pivot> {
+        self.list.iter().map(move |segment| {
+            let point = segment.joint.map_or_else(|| carried.centre(block), |joint| carried.position(joint, block));
+            let Freedom::Hinge { limb, link, axis } = segment.freedom else {
+                return Pivot { point, axis: Vec3::zeros(), bend: Wide::ZERO };
+            };
+            let limb = &carried.figure.limbs[limb];
+            let next =
+                limb.links.get(link + 1).map_or_else(|| carried.tip(limb, block), |&it| carried.position(it, block));
+            let above = carried.joint(limb.links[link - 1], block);
+            let [upper, lower] = [point - above.position(), next - point].map(|bone| unit_or(bone, Vec3::zeros()));
+            let normal = upper.cross(&lower);
+            let axis = normal
+                + above.rotation * splat::<Vec3<Wide>>(axis) * (smoothstep(0.7, 0.0, normal.norm()) * splat(0.4));
+            let axis = axis / axis.norm().at_least(splat(0.25));
+            Pivot { point, axis, bend: normal.dot(&axis).arc_tangent(upper.dot(&lower)).simd_abs() }
+        })
+    }
+
+    /// Bounds the `unknowns` of one block, whose rotations are along the axes of `frame`, and gives each segment's move.
+    pub(super) fn pose(
+        &self,
+        pivots: &[Pivot],
+        frame: Quat<Wide>,
+        tilt: impl Fn(usize) -> Option<Quat<Wide>>,
+        unknowns: &mut [Vec3<Wide>],
+        moves: &mut [Transform<Wide>],
+    ) {
+        moves[0] = transform(unknowns[0], Quat::identity());
+        for index in 1..self.list.len() {
+            let (segment, pivot, unknown) = (&self.list[index], &pivots[index], &mut unknowns[index]);
+            let parent = moves[segment.parent];
+            let rotation = match segment.freedom {
+                Freedom::End(limb) => tilt(limb).unwrap_or(Quat::identity()),
+                _ if *unknown == Vec3::zeros() => {
+                    moves[index] = parent;
+                    continue;
+                }
+                Freedom::Hinge { .. } => {
+                    unknown.x = unknown.x.at_least(pivot.bend * splat(BEND_KEPT - 1.0)).at_most(pivot.room());
+                    parent.rotation * rotation_of(pivot.axis * unknown.x)
+                }
+                Freedom::Ball(most) => {
+                    *unknown *= splat::<Wide>(most) / unknown.norm().at_least(splat(most));
+                    parent.rotation * rotation_of(frame * *unknown)
+                }
+                Freedom::Shift => parent.rotation,
+            };
+            moves[index] = transform(parent.place(pivot.point) - rotation * pivot.point, rotation);
+        }
+    }
+}
+
+/// The rotation of a rotation vector, within 2% of its angle up to 2 radians.
+#[inline(always)]
+fn rotation_of(vector: Vec3<Wide>) -> Quat<Wide> {
+    let real = splat::<Wide>(2.0) - vector.norm_squared() * splat(1.0 / 5.7);
+    normalized(nalgebra::Quaternion::from_parts(real, vector))
+}
