@@ -6,7 +6,7 @@ mod host;
 mod reference;
 mod timing;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 use simba::simd::{SimdBool, SimdPartialOrd, SimdValue};
@@ -98,7 +98,7 @@ impl Decode for Animations {
             clip.translations.push((joint, PointTrack::Constant(rest.position())));
         }
         let unmoved = UNCHANGED * rig.leg_length();
-        let mut morph_targets = HashMap::new();
+        let (mut morph_targets, mut driven_targets) = (HashMap::new(), HashSet::new());
         for channel in &animation.channels {
             let Some(joint) = self.joints[channel.node] else { continue };
             let scale = self.character.links()[joint].parent_scale;
@@ -136,10 +136,14 @@ impl Decode for Animations {
                     for (index, target) in driven.cloned().enumerate() {
                         let track = weights(&|time| channel.weights_at(time).nth(index).unwrap_or(0.0));
                         add_morph(&mut clip, target, track);
+                        driven_targets.insert((channel.node, channel.first_target + index));
                     }
                 }
                 (Property::Scale | Property::Other, _) => {}
             }
+        }
+        if !driven_targets.is_empty() {
+            hold_namesakes(&mut clip, &self.own, &driven_targets)?;
         }
         Ok(clip)
     }
@@ -166,6 +170,21 @@ fn add_morph(clip: &mut Clip, target: MorphTarget, track: ScalarTrack) {
         None if !target.name.is_empty() => clip.morphs.push((target.name, track)),
         _ => clip.morphs.push((target.address, track)),
     }
+}
+
+/// A name drives every target that has it, so those that the animation leaves alone are held at rest by their addresses.
+/// `driven` has the node and the index of each of the others.
+fn hold_namesakes(clip: &mut Clip, file: &Character, driven: &HashSet<(usize, usize)>) -> Result<()> {
+    let names: HashSet<_> = clip.morphs.iter().map(|(name, _)| name.clone()).collect();
+    for link in file.links().iter().filter(|link| link.has_mesh) {
+        for (index, target) in file.document().morph_targets(link.node).into_iter().enumerate() {
+            if names.contains(&target.name) && !driven.contains(&(link.node, index)) {
+                clip.morphs.push((target.address, ScalarTrack::Constant(target.rest)));
+            }
+        }
+        check_size(clip.timing, clip.morphs.len())?;
+    }
+    Ok(())
 }
 
 #[derive(serde::Deserialize)]

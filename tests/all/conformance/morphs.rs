@@ -90,3 +90,17 @@ fn a_pointer_may_drive_one_weight() {
     }
     assert_weights(&replayed(&file), 0, 0.25, &[0.75, 0.5, 0.25]);
 }
+
+#[test]
+fn a_target_with_no_keys_stays_at_rest_while_its_namesake_moves() {
+    let mut file = floors(&[0.0, 1.0]);
+    for mesh in file.json["meshes"].as_array_mut().unwrap() {
+        mesh["primitives"][0]["targets"] = json!([{ "POSITION": 0 }]);
+        [mesh["weights"], mesh["extras"]] = [json!([0.5]), json!({ "targetNames": ["smile"] })];
+    }
+    let rising = accessor(&mut file, &[[0.0], [1.0]]);
+    animate(&mut file, &[(0, "weights", rising)]);
+    let player = replayed(&file);
+    assert_weights(&player, 0, 0.25, &[0.25]);
+    assert_weights(&player, 1, 0.25, &[0.5]);
+}
