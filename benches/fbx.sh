@@ -11,8 +11,9 @@ ikbake=${IKBAKE:-$root/target/release/ikbake}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
-npm install fbx2gltf@0.9.7-p1 --prefix . --no-package-lock --no-audit --no-fund --silent
+npm install fbx2gltf@0.9.7 --prefix . --no-package-lock --no-audit --no-fund --silent
 peer=$scratch/node_modules/fbx2gltf/bin/$(uname)/FBX2glTF
+chmod +x "$peer"
 # FBX2glTF unpacks embedded textures beside its input.
 mkdir in
 cp "$corpus"/*.fbx in

@@ -56,7 +56,8 @@ impl Builder {
             let rest = parent.map(|parent| rig.shown_rest(parent)).unwrap_or_default().inv_mul(&rig.shown_rest(joint));
             let mut record = json!({ "name": rig.joints()[joint].name, "translation": rest.position().as_slice() });
             if rest.rotation.imag().norm() > 1e-7 {
-                record["rotation"] = rest.rotation.coords.as_slice().into();
+                // Rounding can take a component past 1, which glTF forbids.
+                record["rotation"] = rest.rotation.coords.map(|part| part.clamp(-1.0, 1.0)).as_slice().into();
             }
             nodes.push((record, Vec::new()));
             parent.map_or(&mut builder.roots, |parent| &mut nodes[node_of[parent]].1).push(node);

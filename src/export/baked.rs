@@ -5,12 +5,12 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::{Animation, Container, Stage, baked_by_ikbake};
-use crate::Result;
 use crate::clip::Timing;
 use crate::document::{self, Access, Document, NodeTree, Property};
 use crate::import::timing_of;
 use crate::names::make_unique;
 use crate::solve::check_size;
+use crate::{Error, Result};
 
 /// A finished file of another format than glTF.
 #[derive(Debug, Clone)]
@@ -77,6 +77,15 @@ impl Baked {
         }
         nodes
     }
+}
+
+/// Refuses keys that overflowed on the way to a file's units.
+pub(super) fn check_finite<'a>(values: impl IntoIterator<Item = &'a f32>, take: &Take) -> Result<()> {
+    if values.into_iter().all(|value| value.is_finite()) {
+        return Ok(());
+    }
+    Err(Error::new("its keys are not numbers; look for a zero scale or an absurd value in the inputs")
+        .in_clip(&take.name))
 }
 
 /// A distinct name for each node, in which `clean` has replaced what a format cannot hold. Those with meshes choose last.

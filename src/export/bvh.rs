@@ -5,7 +5,7 @@
 use ikbake_formats::bvh::{Axis, Bvh, Channel, Header, Joint};
 use nalgebra::{Matrix3, Matrix4, Rotation3, Vector3};
 
-use super::baked::{Baked, ConvertedFile, Take, node_names};
+use super::baked::{Baked, ConvertedFile, Take, check_finite, node_names};
 use super::euler::{Angles, Order, Rotation};
 use super::{Animation, Stage};
 use crate::{Error, Result};
@@ -69,6 +69,7 @@ impl Stage {
                 Channel::Rotation(axis) => key.degrees[axis as usize],
             }));
         }
+        check_finite(values.iter().chain(joints.iter().flat_map(|joint| &joint.offset)), take)?;
         let (declared_frames, frame_time) = (take.timing.frames(), 1.0 / f64::from(take.timing.rate()));
         let bvh = Bvh { header: Header { joints, declared_frames, frame_time }, values, dropped_last_row: false };
         Ok(ConvertedFile { bytes: signed(&bvh), names: baked.names })

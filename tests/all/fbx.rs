@@ -14,9 +14,11 @@ use crate::support::{Player, Studio};
 /// Z up in centimetres, Y up in inches with 64-bit offsets, and left-handed in metres.
 pub const STYLES: [Style; 3] = [
     Style::SAMPLE,
-    Style { axes: [(0, 1), (1, 1), (2, 1)], centimetres_per_unit: 2.54, version: 7700 },
-    Style { axes: [(0, -1), (1, 1), (2, 1)], centimetres_per_unit: 100.0, version: 7500 },
+    Style { axes: [(0, 1), (1, 1), (2, 1)], centimetres_per_unit: 2.54, version: 7700, in_between: false },
+    Style { axes: [(0, -1), (1, 1), (2, 1)], centimetres_per_unit: 100.0, version: 7500, in_between: false },
 ];
+
+const WITH_IN_BETWEEN: Style = Style { in_between: true, ..Style::SAMPLE };
 
 /// The same file as ASCII FBX.
 pub fn as_text(file: &Fbx) -> String {

@@ -159,6 +159,23 @@ fn mmd(studio: &Studio) -> Vec<Trial> {
     ]
 }
 
+fn fbx(studio: &Studio) -> Vec<Trial> {
+    let binary = sample("fbx/robot.fbx");
+    let tree = ikbake_formats::fbx::Fbx::read(&std::fs::read(&binary).unwrap()).unwrap();
+    let mut trials = Vec::new();
+    for file in [binary, studio.file("text.fbx", crate::fbx::as_text(&tree))] {
+        let writing = |name, job: fn(&Path) -> Job| Trial {
+            file: file.clone(),
+            using: Box::new(move |file, out| judge(&job(file), &out.join(name))),
+        };
+        let [own, onto]: [fn(&Path) -> Job; 2] = [|file| Job::new([file]), |file| walk().onto(file)];
+        trials.extend([baking(&file, own), baking(&file, onto), looking(&file)]);
+        trials.extend([writing("out.fbx", own), writing("out.fbx", onto), writing("out.bvh", onto)]);
+        trials.push(baking(&file, |file| Job::new([file]).onto(lanky())));
+    }
+    trials
+}
+
 fn settings(studio: &Studio) -> Vec<Trial> {
     let mut trials = Vec::new();
     for file in samples("jobs") {
@@ -234,4 +251,4 @@ macro_rules! tests {
     };
 }
 
-tests!(sources characters scenery rigs_and_scripts mmd settings);
+tests!(sources characters scenery rigs_and_scripts mmd fbx settings);

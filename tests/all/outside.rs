@@ -4,6 +4,8 @@
 //! That script picks tests by name, so those that need Blender or the corpus have the word in their path.
 
 mod corpus;
+#[cfg(feature = "fbx")]
+mod fbx;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;

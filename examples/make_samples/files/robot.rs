@@ -1,5 +1,5 @@
 //! A robot of boxes as FBX, with the habits of real exporters: Z up, pre- and post-rotations, a pivot, mixed rotation
-//! orders, an in-between blend shape, an embedded texture, and an empty take before one called `mixamo.com`.
+//! orders, a blend shape, an embedded texture, and an empty take before one called `mixamo.com`.
 //!
 //! In that take's one second it moves half a metre forward, lowers its left arm by 80 degrees and opens its jaw.
 
@@ -37,10 +37,13 @@ pub struct Style {
     pub axes: [(usize, i32); 3],
     pub centimetres_per_unit: f64,
     pub version: u32,
+    /// Whether the jaw has a shape for half open. Blender refuses such files.
+    pub in_between: bool,
 }
 
 impl Style {
-    pub const SAMPLE: Self = Self { axes: [(0, 1), (2, 1), (1, -1)], centimetres_per_unit: 1.0, version: 7400 };
+    pub const SAMPLE: Self =
+        Self { axes: [(0, 1), (2, 1), (1, -1)], centimetres_per_unit: 1.0, version: 7400, in_between: false };
 
     fn turn(self) -> Matrix3<f64> {
         Matrix3::from_columns(&self.axes.map(|(axis, sign)| Vector3::ith(axis, sign.into())))
@@ -198,14 +201,15 @@ impl Scene {
 
         let face =
             self.add(["Deformer", "Deformer", "BlendShape"], "face", Some(geometry), [Node::value("Version", 100)]);
+        let first = usize::from(!style.in_between);
         let channel = [
             Node::value("Version", 100),
             entries([entry("DeformPercent", "Number", [0.0])]),
-            Node::value("FullWeights", &[50.0f64, 100.0][..]),
+            Node::value("FullWeights", &[50.0f64, 100.0][first..]),
         ];
         let jaw = self.add(["Deformer", "SubDeformer", "BlendShapeChannel"], "face.jaw", Some(face), channel);
         let head = 8 * joints.iter().position(|joint| joint.name == "Head").unwrap_or_default() as i32;
-        for (name, offset) in [("half open", [0.0, -0.02, 0.03]), ("open", [0.0, -0.06, 0.03])] {
+        for &(name, offset) in &[("half open", [0.0, -0.02, 0.03]), ("jaw", [0.0, -0.06, 0.03])][first..] {
             let shape = [
                 Node::value("Version", 100),
                 Node::value("Indexes", &[head + 4, head + 5][..]),

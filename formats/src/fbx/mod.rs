@@ -7,6 +7,7 @@ mod read;
 mod write;
 
 pub use property::{Array, Property};
+pub use write::Packed;
 
 /// The start of a binary file.
 pub const SIGNATURE: &[u8] = b"Kaydara FBX Binary";

@@ -13,6 +13,8 @@ use crate::export::euler::{Angles, Order, Rotation};
 
 /// How often the step between two frames may be halved.
 const MOST_HALVINGS: u32 = 6;
+/// Translations that differ by less than this share are the same.
+const ROUNDING: f64 = 1e-6;
 
 /// The curves of one property of one object, which share their times.
 pub(super) struct Curves {
@@ -56,7 +58,12 @@ pub(super) fn sample(base: &Base, baked: &Baked, keyed: &[KeyedNode], take: &Tak
         let times =
             if swings { turns.keys.iter().map(|key| key.0).collect() } else { times_for(changes(moving)).to_vec() };
         let places = times.iter().map(|&time| (time, model.space.translation(translation(time), rotation(time))));
-        curves.push(Curves::of_vectors(model.id, "Lcl Translation", &Vec::from_iter(places)));
+        let places = Vec::from_iter(places);
+        let is_default =
+            |(_, place): &(f64, Vector3<f64>)| (place - model.translation).norm() <= ROUNDING * place.norm();
+        if moving.is_some() || !places.iter().all(is_default) {
+            curves.push(Curves::of_vectors(model.id, "Lcl Translation", &places));
+        }
         turns.keys.iter_mut().for_each(|(_, angles)| *angles = angles.map(f64::to_degrees));
         curves.push(Curves::of_vectors(model.id, "Lcl Rotation", &turns.keys));
     }

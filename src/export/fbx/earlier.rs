@@ -26,7 +26,8 @@ pub(crate) fn list_own_fbx(file: &[u8]) -> Option<Vec<Listed>> {
         let extras = entries.iter().find(|entry| entry.text(0) == Some(EXTRAS_PROPERTY.as_bytes()))?.text(4)?;
         Origin::in_extras(serde_json::from_slice(extras).ok()?)
     };
-    let file = Fbx::read(file).ok()?;
+    let file =
+        Fbx::read_without(file, &["Geometry", "Video", "AnimationCurveNode", "AnimationCurve", "Connections"]).ok()?;
     let stacks = file.root.child("Objects")?.children.iter().filter(|object| object.is("AnimationStack"));
     let listed = |stack| Listed { name: String::from_utf8_lossy(object_name(stack)).into(), origin: origin(stack) };
     Some(stacks.map(listed).collect())

@@ -13,13 +13,17 @@ mod space;
 mod take;
 
 use ikbake_formats::fbx::{Fbx, TICKS_PER_SECOND};
+use nalgebra::Vector3;
 
 pub(crate) use self::earlier::list_own_fbx;
 use self::objects::Objects;
 use self::space::Space;
-use super::baked::{Baked, ConvertedFile};
+use super::baked::{Baked, ConvertedFile, check_finite};
 use super::{Animation, Stage};
 use crate::{Result, parallel};
+
+/// How many takes are sampled before they are stored, which bounds the memory for their keys.
+const TAKES_AT_ONCE: usize = 64;
 
 /// What becomes of the takes that an FBX character comes with.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,6 +40,8 @@ struct Model {
     id: i64,
     space: Space,
     is_bone: bool,
+    /// Its `Lcl Translation` where no take keys that.
+    translation: Vector3<f64>,
     /// For each morph target, the id of its channel, and the channel's weight at which it shows in full.
     targets: Vec<(i64, f64)>,
 }
@@ -76,13 +82,14 @@ impl Stage {
         let mut objects = Objects::after(&base.file);
         models::complete(&mut base, &baked, &mut objects);
         let keyed = take::keyed_nodes(&base, &baked);
-        let curves =
-            parallel::all(baked.takes.len(), |index| curves::sample(&base, &baked, &keyed, &baked.takes[index]));
-        for (take, curves) in baked.takes.iter().zip(curves) {
-            take::add(&mut base, &mut objects, take, curves);
+        for takes in baked.takes.chunks(TAKES_AT_ONCE) {
+            let curves = parallel::all(takes.len(), |index| curves::sample(&base, &baked, &keyed, &takes[index]));
+            for (take, curves) in takes.iter().zip(curves) {
+                check_finite(curves.iter().flat_map(|curves| curves.components.iter().flatten()), take)?;
+                take::add(&mut base, &mut objects, take, curves);
+            }
         }
-        objects.add_to(&mut base.file);
         base.file.mark();
-        Ok(ConvertedFile { bytes: base.file.to_bytes()?, names: baked.names })
+        Ok(ConvertedFile { bytes: objects.into_bytes(base.file)?, names: baked.names })
     }
 }

@@ -82,7 +82,8 @@ pub(super) fn complete(base: &mut Base, baked: &Baked, objects: &mut Objects) {
             let attribute = objects.add(kind, &names[node], [Node::value("TypeFlags", flags)]);
             objects.connect(attribute, id);
         }
-        base.models[node] = Some(Model { id, space, is_bone, targets });
+        let translation = space.translation(tree.nodes[node].translation, tree.nodes[node].rotation);
+        base.models[node] = Some(Model { id, space, is_bone, translation, targets });
     }
     let was_at_top = |link: &Node| link.id(2) == Some(ROOT) && link.id(1).is_some_and(|id| moved_down.contains(&id));
     base.file.root.child_mut("Connections").children.retain(|link| !was_at_top(link));
@@ -96,7 +97,14 @@ fn leaves_identity(channel: &document::Channel) -> bool {
     })
 }
 
-fn add_model(objects: &mut Objects, baked: &Baked, node: usize, name: &str, space: &Space, subclass: &str) -> i64 {
+fn add_model(
+    objects: &mut Objects,
+    baked: &Baked,
+    node: usize,
+    name: &str,
+    space: &Space,
+    subclass: &'static str,
+) -> i64 {
     let rest = &baked.tree.nodes[node];
     let three = |vector: Vector3<f64>| <[f64; 3]>::from(vector).map(Property::from);
     let animated = |name: &str, vector| property(name, [name, "", "A"], three(vector));

@@ -2,14 +2,21 @@
 
 use std::collections::HashSet;
 
-use ikbake_formats::fbx::{Fbx, Node, Property};
+use ikbake_formats::fbx::{Fbx, Node, Packed, Property};
+use indexmap::IndexMap;
+
+use crate::Result;
 
 /// The id of the scene's root.
 pub(super) const ROOT: i64 = 0;
 
 pub(super) struct Objects {
-    objects: Vec<Node>,
-    connections: Vec<Node>,
+    objects: Packed,
+    connections: Packed,
+    /// How many objects there are of each kind.
+    counts: IndexMap<&'static str, usize>,
+    /// The first failure to store one.
+    stored: ikbake_formats::Result<()>,
     /// The ids that the file has.
     taken: HashSet<i64>,
     last_id: i64,
@@ -47,55 +54,58 @@ impl Objects {
     pub fn after(file: &Fbx) -> Self {
         let listed = ["Objects", "Documents"].into_iter().filter_map(|list| file.root.child(list));
         let taken = listed.flat_map(|list| &list.children).filter_map(|object| object.id(0)).collect();
-        Self { objects: Vec::new(), connections: Vec::new(), taken, last_id: 1_000_000 }
+        let [objects, connections] = [(); 2].map(|()| Packed::for_file(file));
+        Self { objects, connections, counts: IndexMap::new(), stored: Ok(()), taken, last_id: 1_000_000 }
     }
 
     /// Adds an object, and returns its id. `kind` is the name of its node, its class and its subclass.
-    pub fn add(&mut self, kind: [&str; 3], name: &str, children: impl IntoIterator<Item = Node>) -> i64 {
+    pub fn add(&mut self, kind: [&'static str; 3], name: &str, children: impl IntoIterator<Item = Node>) -> i64 {
         self.last_id += 1;
         while self.taken.contains(&self.last_id) {
             self.last_id += 1;
         }
         let [node, class, subclass] = kind;
-        let full_name = format!("{}\0\x01{class}", clean(name));
-        self.objects
-            .push(Node::new(node, [self.last_id.into(), full_name.as_str().into(), subclass.into()]).with(children));
+        let heading = [self.last_id.into(), format!("{}\0\x01{class}", clean(name)).as_str().into(), subclass.into()];
+        self.stored = self.stored.clone().and(self.objects.push(&Node::new(node, heading).with(children)));
+        *self.counts.entry(node).or_default() += 1;
         self.last_id
     }
 
     pub fn connect(&mut self, child: i64, parent: i64) {
-        self.connections.push(Node::new("C", ["OO".into(), child.into(), parent.into()]));
+        self.link(["OO".into(), child.into(), parent.into()]);
     }
 
     /// Has `child` drive a property of `owner`.
     pub fn drive(&mut self, child: i64, owner: i64, property: &str) {
-        self.connections.push(Node::new("C", ["OP".into(), child.into(), owner.into(), property.into()]));
+        self.link(["OP".into(), child.into(), owner.into(), property.into()]);
     }
 
-    pub fn add_to(self, file: &mut Fbx) {
-        let mut kinds = Vec::<Vec<u8>>::new();
-        for object in &self.objects {
-            if !kinds.contains(&object.name) {
-                kinds.push(object.name.clone());
-            }
+    fn link(&mut self, ends: impl IntoIterator<Item = Property>) {
+        self.stored = self.stored.clone().and(self.connections.push(&Node::new("C", ends)));
+    }
+
+    /// The bytes of a file with these objects after its own.
+    pub fn into_bytes(mut self, mut file: Fbx) -> Result<Vec<u8>> {
+        self.stored?;
+        let own = &file.root.child_mut("Objects").children;
+        // The global settings count as an object.
+        let total = 1 + own.len() + self.counts.values().sum::<usize>();
+        for (kind, count) in &mut self.counts {
+            *count += own.iter().filter(|object| object.is(kind)).count();
         }
-        file.root.child_mut("Connections").children.extend(self.connections);
-        let objects = &mut file.root.child_mut("Objects").children;
-        objects.extend(self.objects);
-        let count = |kind: &Vec<u8>| objects.iter().filter(|object| object.name == *kind).count() as i32;
-        let (counts, total): (Vec<_>, _) = (kinds.iter().map(count).collect(), objects.len() as i32);
 
         // Autodesk's SDK passes over objects of a kind that is not defined.
         let definitions = file.root.child_mut("Definitions");
-        // The global settings count as an object.
-        definitions.child_mut("Count").set_value(total + 1);
-        for (kind, count) in kinds.into_iter().zip(counts) {
-            let defined = definitions.children.iter().position(|definition| definition.text(0) == Some(&kind));
+        definitions.child_mut("Count").set_value(total as i32);
+        for (kind, count) in self.counts {
+            let defined =
+                definitions.children.iter().position(|definition| definition.text(0) == Some(kind.as_bytes()));
             let index = defined.unwrap_or_else(|| {
-                definitions.children.push(Node::value("ObjectType", Property::Text(kind)));
+                definitions.children.push(Node::value("ObjectType", kind));
                 definitions.children.len() - 1
             });
-            definitions.children[index].child_mut("Count").set_value(count);
+            definitions.children[index].child_mut("Count").set_value(count as i32);
         }
+        Ok(file.to_bytes_with(vec![("Objects", self.objects), ("Connections", self.connections)])?)
     }
 }

@@ -81,7 +81,13 @@ fn model(node: &ufbx::Node, world: &Space) -> Option<Model> {
     }
     let targets = node.mesh.as_ref().map(|mesh| morph_targets(mesh)).unwrap_or_default();
     let targets = targets.iter().map_while(|target| Some((id(&target.channel.element)?, target.full_at()))).collect();
-    Some(Model { id: id(&node.element)?, space, is_bone: node.bone.is_some(), targets })
+    Some(Model {
+        id: id(&node.element)?,
+        space,
+        is_bone: node.bone.is_some(),
+        translation: offset("Lcl Translation"),
+        targets,
+    })
 }
 
 /// Removes the stacks with these ids, with their layers, curve nodes and curves.

@@ -34,6 +34,11 @@ impl From<Transform> for Parts {
 impl<'a> Nodes<'a> {
     pub fn of(scene: &'a Scene) -> Result<Self> {
         let nodes = scene.nodes.get(1..).unwrap_or_default();
+        if nodes.is_empty() {
+            return Err(Error::new(
+                "this FBX file has no objects, or is text whose line ends were lost; export it again",
+            ));
+        }
         if nodes.len() > MOST_JOINTS {
             return Err(Error::new(format!("it has over {MOST_JOINTS} nodes; export the character without its scene")));
         }

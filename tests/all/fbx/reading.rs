@@ -4,7 +4,7 @@ use ikbake::import::{Access, Character, Source};
 use ikbake::math::Vec3;
 use ikbake_formats::fbx::{Fbx, Node, Property, TICKS_PER_SECOND};
 
-use super::{STYLES, as_text, assert_near, clip_names, objects};
+use super::{STYLES, WITH_IN_BETWEEN, as_text, assert_near, clip_names, objects};
 use crate::samples::files::robot::{self, Style};
 use crate::support::{Player, Studio};
 
@@ -66,7 +66,9 @@ fn a_textured_material_is_white_and_solid_whatever_maya_left_in_it() {
 
 #[test]
 fn an_in_between_shape_peaks_half_way() {
-    let player = Studio::new().converted("samples/fbx/robot.fbx");
+    let studio = Studio::new();
+    studio.file("robot.fbx", robot::file(WITH_IN_BETWEEN).to_bytes().unwrap());
+    let player = studio.converted("robot.fbx");
     assert!(player.gltf.meshes().next().unwrap().extras().as_ref().unwrap().get().contains(r#"["jaw@50","jaw"]"#));
     for (time, expected) in [(0.2, [0.4, 0.0]), (0.5, [1.0, 0.0]), (0.8, [0.4, 0.6]), (1.0, [0.0, 1.0])] {
         let weights = player.weights("robot", player.node("Body"), time).unwrap();

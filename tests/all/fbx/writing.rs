@@ -3,7 +3,7 @@
 use ikbake_formats::bvh::Bvh;
 use ikbake_formats::fbx::{Fbx, Property};
 
-use super::{STYLES, as_text, clip_names, names_of, objects};
+use super::{STYLES, WITH_IN_BETWEEN, as_text, clip_names, names_of, objects};
 use crate::samples::files::robot;
 use crate::support::{Player, Studio};
 
@@ -124,8 +124,9 @@ fn any_other_character_gives_a_skeleton() {
 #[test]
 fn blend_shapes_get_their_curves() {
     let studio = Studio::new();
-    studio.file("text.fbx", as_text(&robot::file(STYLES[0])));
-    for (source, clip) in [("samples/fbx/robot.fbx", "robot"), ("text.fbx", "text")] {
+    studio.file("text.fbx", as_text(&robot::file(WITH_IN_BETWEEN)));
+    studio.file("robot.fbx", robot::file(WITH_IN_BETWEEN).to_bytes().unwrap());
+    for (source, clip) in [("robot.fbx", "robot"), ("text.fbx", "text")] {
         studio.assert_fbx_plays_as_gltf(source);
         let player = studio.converted("out.fbx");
         assert_eq!(clip_names(&player), [clip]);

@@ -6,6 +6,8 @@ use std::path::Path;
 
 use ikbake::batch::{BakeOptions, Job, bake};
 use ikbake::import::Source;
+use ikbake_formats::bvh::Bvh;
+use ikbake_formats::fbx::{Fbx, Property};
 use serde_json::Value;
 
 /// Bakes a job, and panics if an output is unsound. Returns whether there was one.
@@ -20,6 +22,15 @@ pub fn judge(job: &Job, output: &Path) -> bool {
             continue;
         }
         let bytes = std::fs::read(&file.path).unwrap();
+        if file.path.extension().is_some_and(|extension| extension == "fbx") {
+            check_curves(&Fbx::read(&bytes).unwrap());
+            continue;
+        }
+        if file.path.extension().is_some_and(|extension| extension == "bvh") {
+            let take = Bvh::read(&bytes).unwrap();
+            assert_eq!(take.frame_count(), take.header.declared_frames);
+            continue;
+        }
         let glb = gltf::Glb::from_slice(&bytes).unwrap();
         let json: Value = serde_json::from_slice(&glb.json).unwrap();
         for clip in &file.clips {
@@ -34,6 +45,25 @@ pub fn judge(job: &Job, output: &Path) -> bool {
         }
     }
     !report.outputs.is_empty()
+}
+
+/// Checks the last take's curves. Earlier ones may be the input's own.
+fn check_curves(file: &Fbx) {
+    let objects = file.root.child("Objects").unwrap().children.iter().rev();
+    for curve in objects.take_while(|object| !object.is("AnimationStack")).filter(|object| object.is("AnimationCurve"))
+    {
+        let [times, values] =
+            ["KeyTime", "KeyValueFloat"].map(|name| match &curve.child(name).unwrap().properties[0] {
+                Property::Array(array) => &array.bytes,
+                other => panic!("{other:?}"),
+            });
+        let times = times.as_chunks().0.iter().copied().map(i64::from_le_bytes);
+        assert!(times.is_sorted_by(|a, b| a < b), "key times do not rise");
+        assert!(
+            values.as_chunks().0.iter().all(|&value| f32::from_le_bytes(value).is_finite()),
+            "a key is not a number"
+        );
+    }
 }
 
 fn list(value: &Value) -> &[Value] {

@@ -28,7 +28,10 @@ type Play = fn(&Studio, &str, &[String]) -> Vec<Played>;
 
 fn in_blender(studio: &Studio, clip: &str, files: &[String]) -> Vec<Played> {
     let result = studio.locate("played.json");
-    script("play_fbx_in_blender.py", [result.clone(), clip.into()].into_iter().chain(files.iter().map(|it| studio.locate(it))));
+    script(
+        "play_fbx_in_blender.py",
+        [result.clone(), clip.into()].into_iter().chain(files.iter().map(|it| studio.locate(it))),
+    );
     serde_json::from_value(read_json(result)).unwrap()
 }
 
@@ -38,9 +41,11 @@ fn in_the_sdk(studio: &Studio, clip: &str, files: &[String]) -> Vec<Played> {
         "windows" => "Windows_NT",
         _ => "Linux",
     };
-    let program = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/outside/node_modules/fbx2gltf/bin/{system}/FBX2glTF"));
+    let program = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join(format!("tests/outside/node_modules/fbx2gltf/bin/{system}/FBX2glTF"));
     let play = |file: &String| {
-        let output = Command::new(&program).args(["--binary", "-i", file, "-o", "sdk"]).current_dir(studio.folder()).output();
+        let output =
+            Command::new(&program).args(["--binary", "-i", file, "-o", "sdk"]).current_dir(studio.folder()).output();
         assert!(output.unwrap().status.success(), "{file}");
         let player = Player::new(&studio.read("sdk.glb"));
         let times = Vec::from_iter((0..=(player.duration(clip) * RATE + 1e-3) as usize).map(|it| it as f64 / RATE));
@@ -73,14 +78,20 @@ fn assert_played_alike(studio: &Studio, play: Play, clip: &str, jobs: &[String])
             let name = node.name().unwrap_or_default();
             if let Some(places) = theirs.places.get(name).filter(|_| node.mesh().is_none()) {
                 assert!(places.len() >= samples, "{job}: {} of {samples} samples", places.len());
-                let gaps = poses.iter().zip(places).map(|(pose, &it)| (pose.position(node.index()) - Vector3::from(it)).norm());
+                let gaps = poses
+                    .iter()
+                    .zip(places)
+                    .map(|(pose, &it)| (pose.position(node.index()) - Vector3::from(it)).norm());
                 (worst, compared) = (gaps.fold(worst, f64::max), compared + 1);
             }
             if ours.weights(clip, node.index(), 0.0).is_some() {
                 for (sample, found) in theirs.weights[name].iter().enumerate() {
                     let expected = ours.weights(clip, node.index(), sample as f64 / RATE).unwrap();
                     assert_eq!(found.len(), expected.len(), "{job}");
-                    assert!(found.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 0.01), "{job}: {found:?} {expected:?}");
+                    assert!(
+                        found.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 0.01),
+                        "{job}: {found:?} {expected:?}"
+                    );
                 }
                 morphed += 1;
             }
@@ -101,8 +112,9 @@ fn assert_samples_play(play: Play, own_files: &[robot::Style]) {
         jobs.extend(["", "--travel root"].map(|options| format!("{KICK} --onto robot{index}.fbx {options}")));
     }
     assert_played_alike(&studio, play, "kick", &jobs);
-    studio.file("text.fbx", crate::fbx::as_text(&robot::file(STYLES[0])));
-    assert_eq!(assert_played_alike(&studio, play, "text", &["text.fbx".into()]), 1);
+    studio.file("text/robot.fbx", crate::fbx::as_text(&robot::file(STYLES[0])));
+    let jobs = ["text/robot.fbx", "samples/fbx/robot.fbx"].map(String::from);
+    assert_eq!(assert_played_alike(&studio, play, "robot", &jobs), 2);
 }
 
 fn assert_corpus_plays(play: Play, characters: &[&str]) {
