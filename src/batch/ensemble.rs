@@ -51,7 +51,8 @@ impl Set {
                 let body = reels[reel].source.entries()[entry].rig().and_then(|rig| reels[reel].bodies[rig].as_ref());
                 let body =
                     body.ok_or_else(|| Error::new("no body was found in a partner's clip").in_clip(&clip.name))?;
-                let poses = Solver::new(rig, &clip, job.solve)?.poses(timing)?;
+                let mut poses = Solver::new(rig, &clip, job.solve)?.poses(timing)?;
+                reels[reel].ground(job, body, &clip, &mut poses);
                 Ok((BodyRef::from(body), clip, poses))
             });
             solved.transpose()

@@ -147,7 +147,10 @@ fn play<T>(
     let reel = &reels[parts[0].clip.reel];
     let (source, Pick { entry, rig: rig_index, .. }) = (&reel.source, parts[0].clip);
     let solved = source.clip(entry).and_then(|(clip, rig)| {
-        let poses = Solver::new(rig, &clip, job.solve)?.poses(job.timing_of(&clip)?)?;
+        let mut poses = Solver::new(rig, &clip, job.solve)?.poses(job.timing_of(&clip)?)?;
+        if let Some(body) = &reel.bodies[rig_index] {
+            reel.ground(job, body, &clip, &mut poses);
+        }
         Ok((clip, rig, poses))
     });
     let located = |error: Error, file: &Path| error.in_clip(&source.entries()[entry].name).in_file(file);

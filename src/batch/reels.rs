@@ -8,9 +8,12 @@ use super::bodies::source_body;
 use super::files::Found;
 use super::job::Job;
 use super::report::{LeftOut, Notes};
+use crate::clip::Clip;
 use crate::import::{Character, ClipKind, ImportOptions, MmdModel, Source};
+use crate::motion::ground_take;
 use crate::profile::Profile;
 use crate::retarget::{Body, Humanoid};
+use crate::solve::Poses;
 use crate::{Error, Result, Warning};
 
 /// The most that keys outweigh the source that they come from.
@@ -101,6 +104,16 @@ impl Reel {
     /// The humanoid that one of its clips plays on.
     pub fn humanoid(&self, entry: usize) -> Option<&Humanoid> {
         self.bodies[self.source.entries()[entry].rig()?].as_ref()?.humanoid()
+    }
+
+    /// Corrects a bad floor in the poses of one of its clips, if they are to be fitted to characters.
+    pub fn ground(&self, job: &Job, body: &Body, clip: &Clip, poses: &mut Poses) {
+        // A script says where its figure is, and so does a profile that gives the floor.
+        let is_placed =
+            self.source.script().is_some() || self.profile.as_ref().is_some_and(|it| it.take().floor.is_some());
+        if !(job.onto.is_empty() || job.no_cleanup || is_placed) {
+            ground_take(body, clip, poses);
+        }
     }
 
     /// About the most bytes that the keys of so many of its clips take on one character.

@@ -3,6 +3,7 @@
 //!
 //! Unless they say otherwise, lengths here are metres on a standard leg, and heights count from the source's floor.
 
+mod grounding;
 mod sole;
 pub(crate) mod stance;
 mod support;
@@ -14,6 +15,7 @@ use std::sync::OnceLock;
 
 use simba::simd::SimdValue;
 
+pub use self::grounding::ground_take;
 pub(crate) use self::sole::SoleTrack;
 pub(crate) use self::stance::Stance;
 use self::support::Strides;

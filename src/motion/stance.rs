@@ -6,7 +6,7 @@ use super::timeline::Timeline;
 use crate::math::{Vec3, smoothstep};
 
 /// Ground within this height of the floor is the floor. The lowest real steps are twice that.
-const SAME_LEVEL: f32 = 0.08;
+pub(super) const SAME_LEVEL: f32 = 0.08;
 /// A point slower than this is standing, however the body moves.
 const STILL: f32 = 0.12;
 /// Away from the floor it must be stiller, and for longer, or a held kick would count.

@@ -83,9 +83,19 @@ impl Timeline {
         Gaussian { timeline: *self, weights: weights.iter().map(|weight| splat(weight / total)).collect() }
     }
 
+    /// The greatest value within `seconds` each way.
+    pub fn dilate(&self, values: &mut Frames<Wide>, seconds: f32) {
+        self.filter(values, self.span(seconds), |window| window.shifts().fold(splat(f32::MIN), Lanes::at_least));
+    }
+
+    /// The least value within `seconds` each way.
+    pub fn erode(&self, values: &mut Frames<Wide>, seconds: f32) {
+        self.filter(values, self.span(seconds), |window| window.shifts().fold(splat(f32::MAX), Lanes::at_most));
+    }
+
     /// A smooth curve that is nowhere below the values, and is clear of a peak `2 * seconds` from it.
     pub fn envelope(&self, values: &mut Frames<Wide>, seconds: f32) {
-        self.filter(values, self.span(seconds), |window| window.shifts().fold(splat(f32::MIN), Lanes::at_least));
+        self.dilate(values, seconds);
         self.blur(values, seconds);
     }
 

@@ -26,7 +26,7 @@ pub use self::options::{FitOptions, RetargetOptions};
 pub use self::pins::{Held, Pin};
 pub use self::travel::Travel;
 pub use crate::body::{Anatomy, Body, BodyChain, Creature, Humanoid, mapping};
-pub use crate::motion::Motion;
+pub use crate::motion::{Motion, ground_take};
 
 use self::carry::{Carried, Pairing};
 use self::fit::{Fit, Problem, Segments};

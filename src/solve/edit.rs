@@ -53,6 +53,15 @@ impl Poses {
         }
     }
 
+    /// Moves every joint alike, by a transform of the world for each block. Goals stay where they were.
+    pub(crate) fn carry(&mut self, of_block: impl Fn(usize) -> Transform<Wide>) {
+        let count = self.driven.len();
+        for (block, world) in self.spans.iter_mut().flat_map(|span| span.world.chunks_exact_mut(count)).enumerate() {
+            let carried = of_block(block);
+            world.iter_mut().for_each(|joint| *joint = carried * *joint);
+        }
+    }
+
     /// Takes the joints of `other`, which has the same frames and rig. Those that only these poses drive keep their own turns.
     pub(crate) fn take_joints(&mut self, rig: &Rig, mut other: Self) {
         let own: Vec<_> = (0..self.driven.len())

@@ -3,6 +3,7 @@
 mod bvh;
 mod corpus;
 mod gltf;
+mod grounding;
 mod outputs;
 pub mod take;
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ikbake::import::Source;
-use ikbake::math::{Quat, Vec3};
+use ikbake::math::{Quat, Transform, Vec3};
 use ikbake::rig::{Bone, JointId, Rig};
 use ikbake::solve::{Poses, solve};
 use ikbake_formats::bvh::{Axis, Bvh, Channel, Header, Joint};
@@ -64,11 +64,16 @@ impl Style {
     }
 
     pub fn text(&self) -> String {
-        let ((rig, poses), scale) = (walk(), self.units_per_metre.unwrap_or(1.0));
-        let order = depth_first(&rig);
+        let (rig, poses) = walk();
+        self.text_of(&rig, poses.timing().frames(), |joint, frame| poses.world(joint, frame))
+    }
+
+    /// Any motion of a rig, from each joint's world transform on each frame.
+    pub fn text_of(&self, rig: &Rig, frames: usize, world: impl Fn(JointId, usize) -> Transform) -> String {
+        let (order, scale) = (depth_first(rig), self.units_per_metre.unwrap_or(1.0));
         let offset = |&(joint, parent): &(JointId, Option<usize>)| match parent.map(|parent| order[parent].0) {
             Some(parent) => {
-                self.frame(&rig, parent).inverse() * (rig.rest_position(joint) - rig.rest_position(parent)) * scale
+                self.frame(rig, parent).inverse() * (rig.rest_position(joint) - rig.rest_position(parent)) * scale
             }
             None => self.axes * rig.rest_position(joint) * scale,
         };
@@ -86,13 +91,10 @@ impl Style {
         });
 
         let mut values = Vec::new();
-        for frame in self.calibration_frame.then_some(None).into_iter().chain((0..poses.timing().frames()).map(Some)) {
-            let placed = |joint: JointId| frame.map_or(rig.rest_world()[joint], |frame| poses.world(joint, frame));
+        for frame in self.calibration_frame.then_some(None).into_iter().chain((0..frames).map(Some)) {
+            let placed = |joint: JointId| frame.map_or(rig.rest_world()[joint], |frame| world(joint, frame));
             let world = |joint| {
-                self.axes
-                    * placed(joint).rotation
-                    * rig.rest_world()[joint].rotation.inverse()
-                    * self.frame(&rig, joint)
+                self.axes * placed(joint).rotation * rig.rest_world()[joint].rotation.inverse() * self.frame(rig, joint)
             };
             for (index, entry @ &(joint, parent)) in order.iter().enumerate() {
                 let travelled = self.axes * (placed(joint).translation.vector + Vec3::y() * self.floor) * scale;
