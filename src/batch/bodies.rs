@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::import::{Character, Source};
 use crate::math::Quat;
 use crate::profile::{Numbered, Profile};
-use crate::retarget::mapping::{Evidence, Unmapped};
+use crate::retarget::mapping::{Choice, Evidence, Unmapped};
 use crate::retarget::{Anatomy, Body, Creature, Humanoid};
 use crate::rig::{Bone, Rig, Subject};
 use crate::{Error, Result, Warning};
@@ -39,13 +39,14 @@ pub(super) fn source_body(source: &Source, rig: usize, profile: Option<&Profile>
         return find_body(character, profile);
     }
     let rig = &source.rigs()[rig];
-    corrected_body(Numbered { rig, numbers: &node_numbers(rig) }, Evidence::default(), Vec::new(), profile)
+    corrected_body(Numbered { rig, numbers: &node_numbers(rig) }, Evidence::default(), None, Vec::new(), profile)
 }
 
-/// `reference` has the turns to the T-pose that the file's format settles.
+/// `read` has the bones of a skeleton that has been read already. `reference` has the turns to the T-pose that the file's format settles.
 fn corrected_body(
     skeleton: Numbered,
     evidence: Evidence,
+    read: Option<Mapped<&[Choice]>>,
     mut reference: Vec<(Bone, Quat)>,
     profile: Option<&Profile>,
 ) -> Result<Mapped> {
@@ -55,7 +56,10 @@ fn corrected_body(
     }
     let chosen = profile.map_or(Ok(Vec::new()), |profile| profile.bones(skeleton))?;
     reference.extend(profile.map_or(Ok(Vec::new()), Profile::reference)?);
-    let humanoid = humanoid(skeleton, &Evidence { chosen: &chosen, ..evidence }, reference, profile)?;
+    let humanoid = match read.unwrap_or(Ok(&chosen)) {
+        Ok(chosen) => humanoid(skeleton, &Evidence { chosen, ..evidence }, reference, profile)?,
+        Err(refusal) => Err(refusal),
+    };
     Ok(humanoid.map(|body| Body::Humanoid(body.into())).or_else(|reason| {
         // What may be a humanoid with a bone missing is not, if it stands on more than two legs.
         let is_no_humanoid = |body: &Creature| matches!(reason, Unmapped::NotHumanoid(_)) || body.leg_count() > 2;
@@ -94,11 +98,17 @@ pub(super) fn find_body_among(
     let (rig, links) = (character.skeleton(), character.links());
     let numbers: Vec<_> = links.iter().map(|link| link.node).collect();
     let (in_skin, has_mesh): (Vec<_>, Vec<_>) = links.iter().map(|link| (link.in_skin, link.has_mesh)).unzip();
-    let (vertices, is_approximate) = (&character.skin()?, character.has_lossy_mesh());
-    let evidence = Evidence { in_skin: &in_skin, has_mesh: &has_mesh, vertices, is_approximate, chosen: &[] };
+    let vertices = &character.skin()?;
+    let evidence = Evidence { in_skin: &in_skin, has_mesh: &has_mesh, vertices, chosen: &[] };
     match creatures.iter().filter(|_| profile.is_none()).find_map(|source| source.stand_copy(rig, &evidence)) {
         Some(copy) => Ok(Ok(Body::Creature(copy.into()))),
-        None => corrected_body(Numbered { rig, numbers: &numbers }, evidence, fingers_at_rest(character), profile),
+        None => corrected_body(
+            Numbered { rig, numbers: &numbers },
+            evidence,
+            character.bones(),
+            fingers_at_rest(character),
+            profile,
+        ),
     }
 }
 

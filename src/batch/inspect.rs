@@ -292,7 +292,13 @@ fn summarise_rig(rig: &Rig, numbers: &[usize], body: &Mapped) -> RigSummary {
         metres_per_unit: body.map().metres_per_unit,
         leg_length: body.leg_length(),
         floor: body.floor(),
-        bones: body.map().bones.iter().map(|(&bone, &joint)| (bone, numbers[joint])).collect(),
+        bones: body
+            .map()
+            .bones
+            .iter()
+            .filter(|(_, joint)| rig.joints()[**joint].shown != crate::rig::Shown::Hidden)
+            .map(|(&bone, &joint)| (bone, numbers[joint]))
+            .collect(),
     });
     let numbered =
         |joints: &[usize]| joints.iter().map(|&joint| numbers[joint]).filter(|&it| it != usize::MAX).collect();

@@ -63,7 +63,7 @@ pub(super) fn run<S: Sink>(job: &Job, sink: &S, progress: Progress) -> Result<(V
         let open = |range: Range<usize>, creatures: &[&Creature]| -> Vec<_> {
             let open_one = |index: usize| {
                 let character = sink.open_character(&characters[index].path, job.access)?;
-                open_target(job, character, profiles[index].as_ref(), creatures)
+                open_target(job, character.with_profile(profiles[index].as_ref())?, profiles[index].as_ref(), creatures)
             };
             range.into_par_iter().map(open_one).collect()
         };

@@ -187,7 +187,7 @@ impl Set {
             .iter()
             .map(|partner| &partner.target.character)
             .chain(self.props.iter().map(|prop| &prop.character));
-        let counts = [lead.character.links().len()].into_iter().chain(guests.map(|guest| guest.links().len() + 1));
+        let counts = [lead.character.node_count()].into_iter().chain(guests.map(|guest| guest.node_count() + 1));
         counts
             .take(match member {
                 Member::Actor(index) => index,
@@ -223,10 +223,8 @@ impl Set {
             let mut mount = placed(&prop.spec.name, prop.placement);
             if let Some((holder, joint, at_rest)) = self.grip(lead, prop)? {
                 let character = &self.actor(lead, holder).0.character;
-                let node = character.links()[joint].node;
-                let to_node = character.document().node_tree()?.world_matrices()[node]
-                    .try_inverse()
-                    .unwrap_or_else(Matrix4::identity);
+                let (node, world) = character.node_at_rest(joint);
+                let to_node = world.try_inverse().unwrap_or_else(Matrix4::identity);
                 (mount.parent, mount.matrix) =
                     (Some(self.first_node(lead, Member::Actor(holder)) + node), to_node * at_rest.to_homogeneous());
             }

@@ -239,6 +239,7 @@ fn guess_tip(rig: &Rig, rest: &[Transform], skin: &[SkinVertex], [upper, last]: 
     let beyond: Vec<_> = children
         .map(|child| rest[child].position() - start)
         .filter(|offset| offset.dot(&upper_bone) > 0.3 * upper_bone.norm_squared())
+        .filter(|offset| offset.norm() < 3.0 * upper_bone.norm())
         .collect();
     if !beyond.is_empty() {
         return start + beyond.iter().sum::<Vec3>() / beyond.len() as f32;

@@ -4,6 +4,7 @@ pub(crate) mod creature;
 pub(crate) mod figure;
 pub(crate) mod humanoid;
 pub mod mapping;
+pub(crate) mod reading;
 mod reference;
 mod subject;
 pub(crate) mod view;

@@ -45,7 +45,9 @@ pub(super) fn bone_turns(
             let mut inherited = roll * forearm * upper_arm;
             for bone in Segment::ALL.map(|segment| Bone::Finger(side, finger, segment)) {
                 let Some(&joint) = map.bones.get(&bone) else { continue };
-                let next = (joint..rest.len()).find(|&child| rig.joints()[child].parent == Some(joint));
+                let is_near = |child: JointId| rig.joints()[child].rest.position().norm() < 0.5 * arm.length;
+                let next =
+                    (joint..rest.len()).find(|&child| rig.joints()[child].parent == Some(joint) && is_near(child));
                 let turn = next.map_or(Quat::identity(), |next| {
                     arc(inherited * (rest[next].position() - rest[joint].position()), straight)
                 });

@@ -34,10 +34,6 @@ impl Packing {
 }
 
 impl Document {
-    pub fn uses_draco(&self) -> bool {
-        self.json.all::<String>("extensionsUsed").is_ok_and(|used| used.iter().any(|name| name == EXTENSION))
-    }
-
     /// The numbers of an accessor, if it is packed and can be read. All are unpacked once, on first use.
     pub(super) fn unpacked_accessor(&self, index: usize) -> Option<&[f32]> {
         let accessors = self.unpacked.accessors.get_or_init(|| self.unpack_primitives().unwrap_or_default());

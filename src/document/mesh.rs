@@ -9,6 +9,7 @@ use super::instances::MOST_INSTANCES;
 use super::skin::{Carrier, Influence, weight_sets};
 use super::{Document, NodeTree};
 use crate::math::Vec3;
+use crate::rig::skinned;
 use crate::{Error, Result};
 
 /// The most vertices read from one document, however often its meshes are used.
@@ -53,8 +54,7 @@ impl Part {
         let matrices = self.matrices(world);
         self.positions.iter().zip(&self.influences).map(move |(&position, influence)| {
             let point = Vec3::from(position).push(1.0);
-            let shares = influence.slots.iter().zip(influence.weights).filter(|(_, weight)| *weight > 0.0);
-            shares.map(|(&slot, weight)| (matrices[usize::from(slot)] * point).xyz() * weight).sum()
+            skinned(influence.shares(), |slot| (matrices[slot] * point).xyz())
         })
     }
 }

@@ -29,6 +29,11 @@ impl Influence {
     /// All of the weight on the first slot.
     pub(super) const RIGID: Self = Self { slots: [0; 4], weights: [1.0, 0.0, 0.0, 0.0] };
 
+    /// The slots that have a share in it, with their weights.
+    pub fn shares(&self) -> impl Iterator<Item = (usize, f32)> + use<> {
+        self.slots.into_iter().map(usize::from).zip(self.weights).filter(|(_, weight)| *weight > 0.0)
+    }
+
     /// Exporters leave junk in the slots that have no weight.
     fn new(slots: [f32; 4], weights: [f32; 4]) -> Self {
         Self { slots: std::array::from_fn(|index| if weights[index] > 0.0 { slots[index] as u16 } else { 0 }), weights }
@@ -56,6 +61,12 @@ pub(super) fn weight_sets(primitive: &Primitive) -> Vec<[usize; 2]> {
 }
 
 impl Document {
+    /// The joints of each skin that can be read, whether a mesh uses it or not.
+    pub fn palettes(&self) -> Vec<Vec<Carrier>> {
+        let skins = self.json.all::<Skin>("skins").unwrap_or_default();
+        skins.iter().filter_map(|skin| self.palette(skin).ok()).collect()
+    }
+
     pub(super) fn palette(&self, skin: &Skin) -> Result<Vec<Carrier>> {
         let matrices = skin.inverse_bind_matrices.map(|accessor| self.elements::<16>(accessor.value()));
         let matrices = matrices.transpose()?.unwrap_or_default();

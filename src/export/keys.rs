@@ -94,6 +94,9 @@ impl Puppet {
         contacts: &[Contact],
         tolerance: Tolerance,
     ) -> Result<Vec<Track>> {
+        if let Some((puppet, poses, contacts)) = self.localized(poses, contacts)? {
+            return puppet.joint_tracks(&poses, times, &contacts, tolerance);
+        }
         let turns =
             |binding: &Binding| binding.always_keyed || binding.indirect || poses.driven()[binding.joint].rotation;
         let moves = |binding: &Binding| binding.indirect || poses.driven()[binding.joint].translation;

@@ -1,12 +1,17 @@
 //! How the joints of a rig drive the nodes of a glTF.
 
+mod nodes;
+
+use std::sync::Arc;
+
+use self::nodes::Nodes;
 use super::face::Face;
 use super::follow::Follower;
 use crate::Result;
 use crate::import::{Character, Source};
 use crate::math::{Lanes, Placed, Quat, Transform, Vec3, reflected, splat};
 use crate::rig::{JointId, Rig, STANDARD_LEG};
-use crate::solve::Poses;
+use crate::solve::{Contact, Poses};
 
 /// One node, and the joint that moves it.
 #[derive(Debug, Clone, PartialEq)]
@@ -83,6 +88,8 @@ pub struct Puppet {
     pub(super) face: Face,
     /// For a character with a rig of its own: what poses that rig, and the puppet that keys it instead.
     pub(super) follower: Option<Box<(Follower, Puppet)>>,
+    /// For a character whose nodes are not linked as its joints are: what keys them instead of the bindings.
+    nodes: Option<Arc<Nodes>>,
 }
 
 impl Puppet {
@@ -122,7 +129,13 @@ impl Puppet {
                 Some(reaches[origin?]),
             ))
         });
-        Self { face, follower, ..Self::new(rig, nodes) }
+        let puppet = Self { face, follower, ..Self::new(rig, nodes) };
+        Self { nodes: Nodes::new(character, rig, origins, puppet.size).map(Arc::new), ..puppet }
+    }
+
+    /// For a character whose nodes are not linked as its joints are, the puppet, poses and contacts that key them.
+    pub(super) fn localized(&self, poses: &Poses, contacts: &[Contact]) -> Result<Option<(Self, Poses, Vec<Contact>)>> {
+        self.nodes.as_ref().map(|nodes| nodes.localize(poses, contacts)).transpose()
     }
 
     /// For a character with a rig of its own, the poses of that rig and the puppet that keys it.
@@ -133,7 +146,11 @@ impl Puppet {
 
     /// The same puppet, for poses that are [followed](Self::followed) already.
     pub(crate) fn alone(&self) -> Self {
-        Self { bindings: self.bindings.clone(), size: self.size, face: self.face.clone(), follower: None }
+        Self {
+            face: self.face.clone(),
+            nodes: self.nodes.clone(),
+            ..Self::of_bindings(self.bindings.clone(), self.size)
+        }
     }
 
     /// The binding of a joint, or of the one that carries it if it is a helper at the tip of a chain.
@@ -169,7 +186,11 @@ impl Puppet {
                 bindings[above].reach = bindings[above].reach.max(reach + rest_offset.norm());
             }
         }
-        Self { bindings, size: rig.leg_length() / STANDARD_LEG, face: Face::default(), follower: None }
+        Self::of_bindings(bindings, rig.leg_length() / STANDARD_LEG)
+    }
+
+    fn of_bindings(bindings: Vec<Binding>, size: f32) -> Self {
+        Self { bindings, size, face: Face::default(), follower: None, nodes: None }
     }
 }
 

@@ -1,13 +1,22 @@
 //! A rigged character's file, and the skeleton in it.
 
+mod bind;
+mod clean;
+mod clips;
+mod stand;
+
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use ikbake_formats::Kind;
+use nalgebra::Matrix4;
 use serde_json::Value;
 
+use self::clean::Found;
+pub(crate) use self::clean::StoredNode;
 use super::{MmdModel, TextRig, file};
-use crate::document::{Access, Builder, Document, NodeTree, Terms};
-use crate::math::{Vec3, reflected, transform};
+use crate::document::{Access, Builder, Document, NodeTree, Part, Terms};
+use crate::math::{Placed, Transform, Vec3, reflected, transform};
 use crate::rig::{FARTHEST, Joint, JointId, Rig, SkinVertex};
 use crate::{Error, Result, Warning};
 
@@ -15,7 +24,7 @@ use crate::{Error, Result, Warning};
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct NodeLink {
-    /// The node's index in the file.
+    /// The node's index in the file. A helper, which is a hidden joint, has a number past the file's last node.
     pub node: usize,
     /// Whether a skin in the default scene lists it as a joint.
     pub in_skin: bool,
@@ -27,7 +36,8 @@ pub struct NodeLink {
 
 /// A character: its file, kept whole, and all its nodes as a rig.
 ///
-/// The rig is in the file's own world space and units. Node scales are folded into its offsets.
+/// The rig is in the file's own world space and units. Node scales are folded into its offsets. If there is a body in
+/// it, the rig is clean: each joint hangs from what it moves with, and rests in the best pose that the file offers.
 #[derive(Debug, Clone)]
 pub struct Character {
     path: PathBuf,
@@ -38,6 +48,12 @@ pub struct Character {
     model: Option<MmdModel>,
     is_rig_text: bool,
     warnings: Vec<Warning>,
+    /// `None` while the skeleton is as the file has it, unread.
+    found: Option<Arc<Found>>,
+    /// Whether the nodes' pose is the one to rest in, whatever it is like.
+    keeps_pose: bool,
+    /// Whether its clips are being read, so that they must be written back as they are.
+    is_source: bool,
 }
 
 impl Character {
@@ -82,7 +98,7 @@ impl Character {
     pub fn of_rig_text(rig: &TextRig, path: &Path) -> Result<Self> {
         let (rig, mut builder) = (rig.rig(), Builder::with_skeleton(rig.rig()));
         crate::mannequin::dress_linkage(&mut builder, rig);
-        let character = Self::new(path, builder.finish())?;
+        let character = Self::stored(path, builder.finish())?;
         let character = character.with_root_above(character.joints_by_node()[0])?;
         let limits: Vec<_> =
             character.joints_by_node().into_iter().zip(rig.joints()).map(|(joint, own)| (joint, own.limit)).collect();
@@ -91,7 +107,7 @@ impl Character {
 
     pub(crate) fn of_model(model: MmdModel) -> Result<Self> {
         let (document, missing) = model.document()?;
-        let mut character = Self::new(model.path(), document.clone())?;
+        let mut character = Self::stored(model.path(), document.clone())?;
         let mut joints = character.skeleton.joints().to_vec();
         for (joint, link) in joints.iter_mut().zip(&character.links) {
             joint.role = model.rig().joints().get(link.node).and_then(|own| own.role);
@@ -101,6 +117,15 @@ impl Character {
     }
 
     pub(crate) fn new(path: &Path, document: Document) -> Result<Self> {
+        Ok(Self::stored(path, document)?.cleaned(Vec::new()))
+    }
+
+    /// A character that is not read yet, and will rest as its nodes do.
+    pub(super) fn in_given_pose(path: &Path, document: Document) -> Result<Self> {
+        Ok(Self { keeps_pose: true, ..Self::stored(path, document)? })
+    }
+
+    fn stored(path: &Path, document: Document) -> Result<Self> {
         let mut tree = document.node_tree()?;
         if tree.nodes.is_empty() {
             return Err(Error::unrelated("it has no nodes, so there is nothing to animate"));
@@ -109,7 +134,8 @@ impl Character {
         document.skin_joints(tree.nodes.len())?.into_iter().flatten().for_each(|joint| in_skin[joint] = shown[joint]);
         even_out_shared_scales(&mut tree, &in_skin);
 
-        let mut joint_of = vec![0; tree.nodes.len()];
+        let (mut joint_of, world) = (vec![0; tree.nodes.len()], tree.world_matrices());
+        let mut frames = Vec::<(Transform, bool)>::new();
         let (mut joints, mut links, mut scales) = (Vec::new(), Vec::new(), Vec::<Vec3>::new());
         for &index in &tree.order {
             let node = &tree.nodes[index];
@@ -119,7 +145,14 @@ impl Character {
             scales.push(Vec3::from_fn(|axis, _| {
                 axes.column(axis).norm().copysign(parent_scale[axis]) * node.scale[axis]
             }));
-            let rest = transform(node.translation.component_mul(&parent_scale), reflected(node.rotation, parent_scale));
+            let mut rest =
+                transform(node.translation.component_mul(&parent_scale), reflected(node.rotation, parent_scale));
+            // An uneven scale skews the frames that are turned below it, so only their matrices say where they are.
+            let (frame, is_skewed) = parent.map_or((Transform::identity(), false), |parent| frames[parent]);
+            if is_skewed {
+                rest.translation.vector = frame.localize(world[index].column(3).xyz());
+            }
+            frames.push((frame * rest, is_skewed || is_uneven(parent_scale)));
             joint_of[index] = joints.len();
             joints.push(Joint::new(node.name.clone().unwrap_or_default(), parent, rest));
             links.push(NodeLink { node: index, in_skin: in_skin[index], has_mesh: node.mesh.is_some(), parent_scale });
@@ -141,6 +174,9 @@ impl Character {
             model: None,
             is_rig_text: false,
             warnings: Vec::new(),
+            found: None,
+            keeps_pose: false,
+            is_source: false,
         })
     }
 
@@ -154,7 +190,11 @@ impl Character {
                 listed.filter(|listed| **listed == node).for_each(|listed| *listed = root.into());
             })?;
         }
-        Self::new(&self.path, document)
+        let rooted = Self::stored(&self.path, document)?;
+        let Some(found) = &self.found else { return Ok(rooted) };
+        let by_node = rooted.joints_by_node();
+        let chosen = found.chosen.iter().map(|&(bone, joint)| (bone, joint.map(|it| by_node[found.stored.1[it].node])));
+        Ok(rooted.cleaned(chosen.collect()))
     }
 
     /// Where it was read from.
@@ -170,6 +210,11 @@ impl Character {
     /// The node behind each joint of the skeleton.
     pub fn links(&self) -> &[NodeLink] {
         &self.links
+    }
+
+    /// How many nodes its file has.
+    pub(crate) fn node_count(&self) -> usize {
+        self.tree.nodes.len()
     }
 
     pub(crate) fn joints_by_node(&self) -> Vec<JointId> {
@@ -223,28 +268,36 @@ impl Character {
         self.document.json.extension("VRMC_vrm_animation").is_some()
     }
 
-    pub(crate) fn has_lossy_mesh(&self) -> bool {
-        self.document().uses_draco()
-    }
-
     pub(crate) fn document(&self) -> &Document {
         &self.document
     }
 
     /// The vertices of its meshes at rest. Meshes in a compressed form that cannot be read are left out.
     pub fn skin(&self) -> Result<Vec<SkinVertex>> {
-        let joint_of = self.joints_by_node();
-        let (world, mut vertices) = (self.tree.world_matrices(), Vec::new());
-        for part in self.document.parts_at_rest(&self.tree).map_err(|error| error.in_file(&self.path))? {
-            vertices.extend(part.posed(&world).zip(&part.influences).map(|(position, influence)| SkinVertex {
+        if let Some(found) = &self.found {
+            return Ok(found.skin.clone());
+        }
+        let parts = self.document.parts_at_rest(&self.tree).map_err(|error| error.in_file(&self.path))?;
+        Ok(self.skin_of(&parts, &self.tree.world_matrices()))
+    }
+
+    /// The vertices of some of its parts, given each node's world matrix.
+    fn skin_of(&self, parts: &[Part], world: &[Matrix4<f32>]) -> Vec<SkinVertex> {
+        let (joint_of, mut vertices) = (self.joints_by_node(), Vec::new());
+        for part in parts {
+            vertices.extend(part.posed(world).zip(&part.influences).map(|(position, influence)| SkinVertex {
                 position,
                 joints: influence.slots.map(|slot| joint_of[part.palette[usize::from(slot)].node] as u32),
                 weights: influence.weights,
             }));
         }
         vertices.retain(|vertex| vertex.position.iter().all(|value| value.abs() < FARTHEST));
-        Ok(vertices)
+        vertices
     }
+}
+
+fn is_uneven(scale: Vec3) -> bool {
+    scale.amin() < 0.995 * scale.amax()
 }
 
 /// A rig cannot be squashed along one axis. Where the whole skeleton is, solving without the
@@ -254,7 +307,9 @@ fn even_out_shared_scales(tree: &mut NodeTree, in_skin: &[bool]) {
     let total: usize = joints_below.iter().sum();
     for &index in tree.order.iter().rev() {
         let node = &mut tree.nodes[index];
-        if total > 0 && joints_below[index] == total && node.scale.amin() < 0.999 * node.scale.amax() {
+        // The top joint of a skin may be the hips, which turn.
+        if total > 0 && joints_below[index] == total && !in_skin[index] && node.scale.amin() < 0.999 * node.scale.amax()
+        {
             node.scale = node.scale.map(f32::signum) * node.scale.product().abs().cbrt();
         }
         if let Some(parent) = node.parent {

@@ -16,6 +16,7 @@ mod source;
 mod springs;
 mod texture;
 
+pub(crate) use character::StoredNode;
 pub use character::{Character, NodeLink};
 pub(crate) use gltf::timing_of;
 pub use mmd::{IkMode, MmdModel};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ikbake_formats::Kind;
 
-use super::{Access, Character, bvh, file, gltf, mmd, motn};
+use super::{Access, Character, bvh, file, mmd, motn};
 use crate::clip::Clip;
 use crate::profile::{Profile, TakeSettings};
 use crate::rig::Rig;
@@ -141,8 +141,8 @@ impl Source {
         let (kind, bytes) = file::read_known(path, "a motion")?;
         let contents = match kind {
             Kind::Bvh => bvh::read(bytes, path, options),
-            Kind::Glb | Kind::Json => gltf::read(Character::from_bytes(bytes, path, options.access)?, options),
-            Kind::Fbx => gltf::read(Character::from_fbx(bytes, path, options.access)?, options),
+            Kind::Glb | Kind::Json => Character::from_bytes(bytes, path, options.access)?.into_clips(options),
+            Kind::Fbx => Character::from_fbx(bytes, path, options.access)?.into_clips(options),
             Kind::Motn => motn::read(bytes),
             Kind::Vmd | Kind::Vpd => mmd::read(kind, &bytes, path, options),
             Kind::Pose => super::script::read(&bytes, path),

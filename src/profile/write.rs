@@ -3,7 +3,7 @@
 use super::{Numbered, TakeSettings, VERSION};
 use crate::printable;
 use crate::retarget::{Body, Humanoid};
-use crate::rig::Bone;
+use crate::rig::{Bone, Shown};
 
 /// A profile for the file called `file_name`. Passed back unedited, it changes nothing.
 ///
@@ -25,8 +25,9 @@ pub fn describe(file_name: &str, skeleton: Numbered, body: Option<&Body>) -> Str
          [bones]\n",
         super::quoted(file_name)
     );
+    let is_shown = |joint: &&usize| skeleton.rig.joints()[**joint].shown != Shown::Hidden;
     for bone in Bone::all() {
-        text += &match body.and_then(|body| body.map().bones.get(&bone)) {
+        text += &match body.and_then(|body| body.map().bones.get(&bone)).filter(is_shown) {
             Some(&joint) => format!("{bone} = {}\n", skeleton.written(joint)),
             None if bone.is_detail() => continue,
             None => format!("# {bone} = \"\"\n"),

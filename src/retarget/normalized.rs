@@ -8,7 +8,7 @@ use crate::body::humanoid::Humanoid;
 use crate::body::view::{Seen, View};
 use crate::clip::{Clip, PointTrack, RotationTrack};
 use crate::math::{Placed, Quat, Vec3, Wide, splat, transform};
-use crate::rig::{Bone, Joint, JointId, Segment, Side};
+use crate::rig::{Bone, Joint, JointId, Side};
 use crate::solve::{Contact, Poses};
 
 /// A humanoid, with solved poses for it.
@@ -68,8 +68,7 @@ impl Posed<'_> {
             Clip { looping: clip.looping, events: clip.events.clone(), ..Clip::new(&clip.name, view.poses.timing()) };
         let (mut joints, mut ids, mut ankle_height) = (Vec::<Joint>::new(), BTreeMap::new(), 0.0);
         for (bone, &(joint, point)) in Bone::all().filter_map(|bone| Some((bone, bones.get(&bone)?))) {
-            let above =
-                std::iter::successors(parent_of(bone), |&bone| parent_of(bone)).find(|bone| ids.contains_key(bone));
+            let above = std::iter::successors(bone.parent(), |bone| bone.parent()).find(|bone| ids.contains_key(bone));
             let parent = above.map(|above| bones[&above]);
             let offset = parent.map_or(Vec3::zeros(), |(parent, origin)| to_t_pose(parent) * (point - origin) * unit);
             if matches!(bone, Bone::UpperLeg(_) | Bone::LowerLeg(_) | Bone::Foot(_)) {
@@ -131,26 +130,4 @@ fn bones_of(body: &Humanoid) -> BTreeMap<Bone, (JointId, Vec3)> {
     }
     made_up.into_iter().for_each(|(bone, joint, point)| _ = bones.entry(bone).or_insert((joint, point)));
     bones
-}
-
-/// The bone that another hangs from in a VRM that has them all.
-fn parent_of(bone: Bone) -> Option<Bone> {
-    Some(match bone {
-        Bone::Hips => return None,
-        Bone::Spine | Bone::UpperLeg(_) => Bone::Hips,
-        Bone::Chest => Bone::Spine,
-        Bone::UpperChest => Bone::Chest,
-        Bone::Neck | Bone::Shoulder(_) => Bone::UpperChest,
-        Bone::Head => Bone::Neck,
-        Bone::Jaw | Bone::Eye(_) => Bone::Head,
-        Bone::UpperArm(side) => Bone::Shoulder(side),
-        Bone::LowerArm(side) => Bone::UpperArm(side),
-        Bone::Hand(side) => Bone::LowerArm(side),
-        Bone::LowerLeg(side) => Bone::UpperLeg(side),
-        Bone::Foot(side) => Bone::LowerLeg(side),
-        Bone::Toes(side) => Bone::Foot(side),
-        Bone::Finger(side, _, Segment::Base) => Bone::Hand(side),
-        Bone::Finger(side, finger, Segment::Middle) => Bone::Finger(side, finger, Segment::Base),
-        Bone::Finger(side, finger, Segment::Tip) => Bone::Finger(side, finger, Segment::Middle),
-    })
 }

@@ -122,6 +122,29 @@ impl Bone {
         }
     }
 
+    /// The bone that it hangs from in a body that has them all.
+    pub fn parent(self) -> Option<Self> {
+        use Bone::*;
+        Some(match self {
+            Hips => return None,
+            Spine | UpperLeg(_) => Hips,
+            Chest => Spine,
+            UpperChest => Chest,
+            Neck | Shoulder(_) => UpperChest,
+            Head => Neck,
+            Jaw | Eye(_) => Head,
+            UpperArm(side) => Shoulder(side),
+            LowerArm(side) => UpperArm(side),
+            Hand(side) => LowerArm(side),
+            LowerLeg(side) => UpperLeg(side),
+            Foot(side) => LowerLeg(side),
+            Toes(side) => Foot(side),
+            Finger(side, _, Segment::Base) => Hand(side),
+            Finger(side, finger, Segment::Middle) => Finger(side, finger, Segment::Base),
+            Finger(side, finger, Segment::Tip) => Finger(side, finger, Segment::Middle),
+        })
+    }
+
     /// Whether it is a finger, an eye or the jaw, which most clips leave alone.
     pub fn is_detail(self) -> bool {
         matches!(self, Self::Finger(..) | Self::Eye(_) | Self::Jaw)

@@ -5,6 +5,7 @@ mod limit;
 mod plan;
 mod proxy;
 mod skin;
+mod skinning;
 mod step;
 mod subject;
 
@@ -13,6 +14,7 @@ pub use limit::{Limit, Range};
 pub(crate) use plan::Op;
 pub use proxy::{Capsule, OrientedBox, PosedBone};
 pub use skin::SkinVertex;
+pub(crate) use skinning::skinned;
 pub use step::{Bounds, Chain, ChainId, Inherit, Pace, Rules, Step};
 pub use subject::Subject;
 

@@ -4,7 +4,7 @@ use super::{Anatomy, Creature};
 use crate::body::figure::Figure;
 use crate::body::mapping::Evidence;
 use crate::math::{Placed, Transform, Vec3, angle_between, transform};
-use crate::rig::{Joint, JointId, Rig, SkinVertex};
+use crate::rig::{Joint, JointId, Rig, SkinVertex, skinned};
 
 /// A copy whose joints rest on average further than this from the source's does not stand as it does.
 const FAR_FROM_STANDING: f32 = 25f32.to_radians();
@@ -32,16 +32,14 @@ impl Creature {
             .enumerate()
             .map(|(id, joint)| Joint { rest: rig.to_local(id, &world), ..joint.clone() });
         let standing = Rig::new(rig.name(), joints.collect(), Vec::new(), &[]).ok()?;
-        let skinned = |vertex: &SkinVertex| {
-            let shares = vertex.joints.into_iter().zip(vertex.weights).filter_map(|(joint, weight)| {
-                Some(
-                    world.get(joint as usize)?.place(rig.rest_world()[joint as usize].localize(vertex.position))
-                        * weight,
-                )
-            });
-            SkinVertex { position: shares.sum(), ..*vertex }
+        let moved = |vertex: &SkinVertex| {
+            let by_joint = |joint: JointId| world[joint].place(rig.rest_world()[joint].localize(vertex.position));
+            SkinVertex {
+                position: skinned(vertex.shares().filter(|(joint, _)| *joint < world.len()), by_joint),
+                ..*vertex
+            }
         };
-        let vertices: Vec<_> = evidence.vertices.iter().map(skinned).collect();
+        let vertices: Vec<_> = evidence.vertices.iter().map(moved).collect();
         let anatomy = Anatomy { up: Some(up), facing: Some(self.axes * Vec3::z()), ..Anatomy::default() };
         let copy = Self::new(&standing, &Evidence { vertices: &vertices, ..*evidence }, &anatomy).ok()?;
         // Every joint that was turned to make it stand needs keys, from the top down.

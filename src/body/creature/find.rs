@@ -9,13 +9,15 @@ use super::symmetry::Symmetry;
 use super::{Anatomy, BodyChain, NECK, SPINE, TAIL, joints_of};
 use crate::body::mapping::{Evidence, Part, Skeleton};
 use crate::math::{Quat, Vec3};
-use crate::rig::{JointId, Side};
+use crate::rig::{JointId, Limit, Side};
 use crate::wheel::free_axle;
 
 /// A skeleton with more paired branches than this is a scene or a plant.
 const MOST_LIMBS: usize = 256;
 /// A body with no legs has at least this many bones in a row. Fewer are a prop's.
 const FEWEST_WITHOUT_LEGS: usize = 6;
+/// A spine with no legs bends less than this at any joint. A rope on a post turns a corner.
+const SHARPEST_BEND: f32 = 75f32.to_radians();
 /// A paw begins at the first joint that is below this share of its leg's height.
 const PAW_HEIGHT: f32 = 0.25;
 
@@ -119,7 +121,10 @@ impl Survey<'_> {
         let roots = (0..self.at.len()).filter(is_root).filter(|&joint| self.matters(joint));
         let runs = roots.flat_map(|root| self.split(root)).map(|root| self.run_from(root));
         // A wheel is a hub and at most a spoke.
-        let is_wheel = |run: &Run| run.len() <= 2 && free_axle(skeleton.rig.joints()[run[0]].limit).is_some();
+        let is_wheel = |run: &Run| {
+            let limit = skeleton.rig.joints()[run[0]].limit;
+            run.len() <= 2 && (free_axle(limit).is_some() || limit == Limit::Free && self.is_hub(run[0]))
+        };
         let runs = runs.filter(|run| skeleton[run[0]].is_bone && !is_wheel(run));
         let mut runs: Vec<_> = runs.take(MOST_LIMBS + 1).collect();
         if runs.len() > MOST_LIMBS {
@@ -141,6 +146,14 @@ impl Survey<'_> {
         legs.sort_by(|a, b| self.at[a[a.len() - 1]].z.total_cmp(&self.at[b[b.len() - 1]].z));
         others.sort_by(|a, b| self.at[a[0]].z.total_cmp(&self.at[b[0]].z));
         (legs, others)
+    }
+
+    /// Whether a joint is amid its mesh, which reaches as far above it as below, or has only a spoke that points up.
+    fn is_hub(&self, joint: JointId) -> bool {
+        let own = self.vertices.iter().filter(|vertex| self.skeleton.rig.carries(joint, vertex.heaviest_joint()));
+        let top = own.map(|vertex| vertex.position.y).reduce(f32::max);
+        let rise = top.unwrap_or((self.axes.inverse() * self.skeleton[joint].far_end).y) - self.at[joint].y;
+        self.reaches_floor(joint, self.height(joint)) && rise > 0.8 * self.height(joint)
     }
 
     /// The roots of the legs in a branch that forks into several high above the floor, or else its own.
@@ -262,6 +275,8 @@ impl Survey<'_> {
         let spine = self.between(rear, front);
         let is_long =
             spine.len() >= FEWEST_WITHOUT_LEGS && self.at[front].z - self.at[rear].z > 0.5 * self.length(&spine);
-        if is_long { spine } else { Run::new() }
+        let steps = Vec::from_iter(spine.windows(2).map(|pair| self.at[pair[1]] - self.at[pair[0]]));
+        let is_smooth = steps.windows(2).all(|pair| pair[0].angle(&pair[1]) < SHARPEST_BEND);
+        if is_long && is_smooth { spine } else { Run::new() }
     }
 }

@@ -8,6 +8,8 @@ use crate::rig::JointId;
 const MOST_SIBLINGS: usize = 128;
 /// Of two branches that mirror each other, the shorter is at least this share of the longer.
 const ALIKE: f32 = 0.7;
+/// Long branches that run side by side, as a wader's legs do, are a pair even if they are this far from mirroring.
+const ACROSS_BIAS: f32 = 0.3;
 /// A plane across a world axis wins unless another fits this many times better.
 const AXIS_BIAS: f32 = 3.0;
 
@@ -45,12 +47,22 @@ impl Symmetry {
         let apart = |a: JointId, b: JointId| {
             (middles[a] - across * (2.0 * (middles[a].dot(&across) - midline)) - middles[b]).norm()
         };
+        let are_across = |a: JointId, b: JointId| {
+            let [(side, reach), (other_side, other_reach)] =
+                [a, b].map(|it| (middles[it].dot(&across) - midline, skeleton[it].reach));
+            let is_as_long = reach.min(other_reach) > 0.85 * reach.max(other_reach);
+            is_as_long
+                && (side - other_side).abs() > 0.05 * reach
+                && side * other_side < 0.0
+                && (middles[a] - middles[b]).norm() < 0.5 * reach
+        };
         let nearest = |joint: JointId, among: &[JointId]| {
             let reaches = |other: JointId| (skeleton[joint].reach, skeleton[other].reach);
             let alike =
                 among.iter().copied().filter(|&other| matches!(reaches(other), (a, b) if a.min(b) >= ALIKE * a.max(b)));
             // Of branches that lie on one another, each is its own image.
-            alike.min_by(|&a, &b| apart(joint, a).total_cmp(&apart(joint, b)).then((b == joint).cmp(&(a == joint))))
+            let cost = |other: JointId| apart(joint, other) * if are_across(joint, other) { ACROSS_BIAS } else { 1.0 };
+            alike.min_by(|&a, &b| cost(a).total_cmp(&cost(b)).then((b == joint).cmp(&(a == joint))))
         };
         let counted = || (0..middles.len()).filter(|&joint| skeleton[joint].counts);
         let roots: Vec<_> = counted().filter(|&joint| skeleton[joint].parent.is_none()).collect();

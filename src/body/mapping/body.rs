@@ -54,6 +54,22 @@ impl Body {
         }
     }
 
+    /// A body with a head and these arms above its `hips`, and legs of no length there.
+    pub fn upper(skeleton: &Skeleton, arms: Pair, hips: JointId) -> Option<Self> {
+        let spine = arms.middle - skeleton[hips].position;
+        let (legs, up, torso) = (arms.stumps(hips, skeleton), unit_or(spine, Vec3::y()), spine.norm());
+        let mut body = Self { arms, legs, root: hips, head: None, up, torso, asymmetry: 0.0, score: 0.0 };
+        body.head = Some(torso::head(skeleton, &body).filter(|&head| body.head_score(skeleton, head) > 0.5 * HEAD)?);
+        Some(body)
+    }
+
+    /// The bones of a body that has no legs.
+    pub fn upper_bones(self, skeleton: &Skeleton) -> Vec<(Bone, JointId)> {
+        let mut bones = self.bones(skeleton);
+        bones.retain(|(bone, _)| !matches!(bone, Bone::UpperLeg(_)));
+        bones
+    }
+
     /// Scores how two pairs fit together, if they do at all.
     fn join(skeleton: &Skeleton, arms: &Pair, legs: &Pair) -> Option<Self> {
         let spine = arms.middle - legs.middle;
@@ -143,6 +159,9 @@ impl Body {
         if self.up.y.abs() < 0.5 && hangs(&self.arms) && hangs(&self.legs) {
             return Some("it stands on all fours");
         }
+        if !fingered && self.is_bird(skeleton) {
+            return Some("it has the neck and the legs of a bird");
+        }
         if all_legs.iter().any(|other| self.also_stands_on(skeleton, other)) {
             return Some("it stands on more than two legs");
         }
@@ -154,6 +173,22 @@ impl Body {
             None => whole && upright && self.score > 0.0,
         };
         (!convincing || !self.is_sound()).then_some("its limbs are not placed as a humanoid's are")
+    }
+
+    /// Whether its trunk is short beside a long neck, or beside legs that have a third long bone.
+    fn is_bird(&self, skeleton: &Skeleton) -> bool {
+        let has_thigh_above = |leg: &limbs::Limb| {
+            let thigh = skeleton.between(self.legs.fork, leg.upper).next();
+            thigh.is_some_and(|thigh| skeleton.offset(leg.upper, thigh).dot(&self.up) > 0.2 * self.legs.length)
+        };
+        let named = skeleton.bones().find(|&joint| skeleton[joint].hint.part == Some(Part::Head));
+        let has_long_neck = named.or(self.head).is_some_and(|head| {
+            let base = skeleton.fork(head, self.arms.fork).unwrap_or(head);
+            skeleton.between(base, head).count() > 3
+                && (skeleton[head].position - self.arms.middle).norm() > 1.2 * self.torso
+        });
+        self.legs.is_whole()
+            && (has_long_neck || self.torso < 0.45 * self.legs.length && self.legs.limbs.iter().all(has_thigh_above))
     }
 
     /// Whether another pair reaches the ground from the same trunk, well ahead of the legs or behind them.

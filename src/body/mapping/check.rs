@@ -6,9 +6,6 @@ use crate::rig::{Bone, JointId, Rig};
 
 /// Checks bones that were chosen or declared.
 pub(super) fn consistent(rig: &Rig, bones: &Bones) -> Result<(), Unmapped> {
-    if let Some((bone, joint)) = bones.iter().find(|&(_, &joint)| joint >= rig.joints().len()) {
-        return Err(Unmapped::Inconsistent(format!("{bone} is joint {joint}, which the skeleton does not have")));
-    }
     let shown = |joint: JointId| match rig.joints()[joint].name.as_str() {
         "" => format!("joint {joint}"),
         name => format!("`{}`", printable(name)),

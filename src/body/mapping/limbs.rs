@@ -6,7 +6,7 @@ use crate::math::Vec3;
 use crate::rig::{Bone, JointId, Side};
 
 /// The most steps from one bone of a limb to the next, over twist joints and half segments.
-const MOST_STEPS: usize = 5;
+const MOST_STEPS: usize = 8;
 /// How many limbs of a kind are tried for a partner, and how many pairs go on. They cap the work.
 const MOST_LIMBS: usize = 192;
 const MOST_PAIRS: usize = 48;
@@ -89,6 +89,13 @@ impl Pair {
     pub fn has_fingers(&self, skeleton: &Skeleton, bones: usize) -> bool {
         let is_hand = |end: JointId| has_fingers(skeleton, end) && skeleton[end].levels > bones;
         self.limbs.iter().all(|limb| limb.end.is_some_and(is_hand))
+    }
+
+    /// The legs of a body that has these arms and no legs: both are its `hips`.
+    pub fn stumps(&self, hips: JointId, skeleton: &Skeleton) -> Self {
+        let stump =
+            Limb { upper: hips, lower: None, end: None, lengths: [0.0; 2], is_given: false, score: 0.0, rank: 0.0 };
+        Self { limbs: [stump; 2], fork: hips, middle: skeleton[hips].position, length: 0.0, ..*self }
     }
 
     pub fn is_whole(&self) -> bool {

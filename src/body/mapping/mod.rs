@@ -12,7 +12,9 @@ mod hands;
 mod limbs;
 mod names;
 mod skeleton;
+mod strays;
 mod torso;
+mod upper;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -22,8 +24,12 @@ use crate::rig::{Bone, JointId, Rig, Side, SkinVertex};
 use body::Body;
 pub(super) use names::Part;
 pub(super) use skeleton::Skeleton;
+pub(super) use upper::map_upper_body;
 
-type Bones = BTreeMap<Bone, JointId>;
+pub(crate) type Bones = BTreeMap<Bone, JointId>;
+
+/// A bone with its joint, or with `None` to leave it out.
+pub type Choice = (Bone, Option<JointId>);
 
 /// The bones that every map has.
 pub const REQUIRED: [Bone; 5] = [
@@ -43,10 +49,8 @@ pub struct Evidence<'a> {
     pub has_mesh: &'a [bool],
     /// The mesh at rest.
     pub vertices: &'a [SkinVertex],
-    /// Whether the mesh went through lossy compression. A foot with no toe joint is then planted by its rest pose.
-    pub is_approximate: bool,
     /// The user's own choices, which win over everything else. `None` leaves a bone out.
-    pub chosen: &'a [(Bone, Option<JointId>)],
+    pub chosen: &'a [Choice],
 }
 
 /// A joint that spreads the roll of an arm bone along the skin.
@@ -112,19 +116,13 @@ impl std::error::Error for Unmapped {}
 
 /// Maps a skeleton at rest. Roles that its joints already have are trusted.
 pub fn map_bones(rig: &Rig, evidence: &Evidence) -> Result<BoneMap, Unmapped> {
-    let mut bones: Bones = rig.joints().iter().enumerate().filter_map(|(id, joint)| Some((joint.role?, id))).collect();
-    let declared_whole = missing(&bones).is_empty();
-    bones.retain(|_, joint| evidence.chosen.iter().all(|choice| choice.1 != Some(*joint)));
-    for &(bone, joint) in evidence.chosen {
-        match joint {
-            Some(joint) => bones.insert(bone, joint),
-            None => bones.remove(&bone),
-        };
-    }
+    let mut bones = given_bones(rig, evidence)?;
+    let is_declared = REQUIRED.into_iter().all(|bone| rig.joint_for(bone).is_some());
+    let is_settled = is_declared || Bone::all().all(|bone| evidence.chosen.iter().any(|choice| choice.0 == bone));
     check::consistent(rig, &bones)?;
 
     let mut skeleton = Skeleton::new(rig, evidence, &bones);
-    if !declared_whole {
+    if !is_settled {
         let mut found = Body::find(&skeleton);
         // A figure of rigid parts may have a skin for its cape alone, or no joints but its meshes.
         let has_mesh = if evidence.in_skin.contains(&true) { evidence.has_mesh } else { &[] };
@@ -159,12 +157,30 @@ pub fn map_bones(rig: &Rig, evidence: &Evidence) -> Result<BoneMap, Unmapped> {
     Ok(BoneMap { twists: hands::twists(&skeleton, &bones), bones, axes, metres_per_unit })
 }
 
+/// The bones that the rig declares, with the user's choices in their place.
+pub(super) fn given_bones(rig: &Rig, evidence: &Evidence) -> Result<Bones, Unmapped> {
+    let mut bones: Bones = rig.joints().iter().enumerate().filter_map(|(id, joint)| Some((joint.role?, id))).collect();
+    bones.retain(|_, joint| evidence.chosen.iter().all(|choice| choice.1 != Some(*joint)));
+    for &(bone, joint) in evidence.chosen {
+        match joint {
+            Some(joint) if joint >= rig.joints().len() => {
+                return Err(Unmapped::Inconsistent(format!(
+                    "{bone} is joint {joint}, which the skeleton does not have"
+                )));
+            }
+            Some(joint) => bones.insert(bone, joint),
+            None => bones.remove(&bone),
+        };
+    }
+    Ok(bones)
+}
+
 fn missing(bones: &Bones) -> Vec<Bone> {
     REQUIRED.into_iter().filter(|bone| !bones.contains_key(bone)).collect()
 }
 
 /// The item with the highest score, and the first of equals.
-fn best<T>(items: impl IntoIterator<Item = T>, mut score: impl FnMut(&T) -> f32) -> Option<T> {
+pub(crate) fn best<T>(items: impl IntoIterator<Item = T>, mut score: impl FnMut(&T) -> f32) -> Option<T> {
     items.into_iter().map(|item| (-score(&item), item)).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, item)| item)
 }
 

@@ -78,6 +78,7 @@ pub(super) fn hints(rig: &Rig) -> Vec<Hint> {
     if 10 * hints.iter().filter(|hint| hint.extra).count() > 9 * hints.len() {
         hints.iter_mut().for_each(|hint| hint.extra = false);
     }
+    promote_leading_twists(rig, &mut hints);
     let (mut sound, mut unsound) = (0, 0);
     for (joint, hint) in rig.joints().iter().zip(&hints) {
         let Some(parent) = joint.parent.map(|parent| hints[parent]) else { continue };
@@ -94,6 +95,26 @@ pub(super) fn hints(rig: &Rig) -> Vec<Hint> {
         hints.fill(Hint::default());
     }
     hints
+}
+
+/// Auto-Rig Pro starts an upper arm or a thigh with a twist joint, and has the joint of that name farther along.
+fn promote_leading_twists(rig: &Rig, hints: &mut [Hint]) {
+    let parent = |joint: usize| rig.joints()[joint].parent;
+    for joint in 0..hints.len() {
+        let own = hints[joint];
+        if own.twist || !matches!(own.part, Some(Part::UpperArm | Part::Arm | Part::Thigh)) {
+            continue;
+        }
+        let twists =
+            rig.lineage(joint).skip(1).take_while(|&above| hints[above].twist && hints[above].part == own.part);
+        let is_first = |&top: &usize| {
+            let is_apart = (rig.rest_position(top) - rig.rest_position(joint)).norm() > 0.0;
+            is_apart && parent(top).is_some_and(|above| hints[above].part != own.part)
+        };
+        if let Some(top) = twists.last().filter(is_first) {
+            (hints[top].twist, hints[joint].twist) = (false, true);
+        }
+    }
 }
 
 /// MMD's words, each before those that it contains.

@@ -1,12 +1,13 @@
 //! A rig with its meshes and props set aside, and the facts about each joint that scores use.
 
 use super::names::{Hint, Part, hints};
+use super::strays::Clutter;
 use super::{Bones, Evidence, when};
 use crate::math::Vec3;
 use crate::rig::{Bone, JointId, Rig, Shown, Side};
 
 /// Enough vertices to tell which joints carry the body.
-const SAMPLES: usize = 2048;
+const SAMPLES: usize = 16_384;
 /// The worth of the user's word, which outweighs all other evidence.
 const GIVEN: f32 = 30.0;
 
@@ -66,7 +67,7 @@ impl<'a> Skeleton<'a> {
         given.iter().for_each(|(&bone, &joint)| nodes[joint].given = Some(bone));
         let mut skeleton = Self { rig, nodes, weighted: !evidence.vertices.is_empty() };
         skeleton.weigh(evidence);
-        skeleton.sort_out(evidence);
+        skeleton.sort_out(evidence, &Clutter::new(rig, evidence));
         skeleton
     }
 
@@ -74,8 +75,8 @@ impl<'a> Skeleton<'a> {
         let samples = evidence.vertices.iter().step_by(evidence.vertices.len() / SAMPLES + 1);
         let count = samples.len() as f32;
         for vertex in samples {
-            for (joint, weight) in vertex.joints.into_iter().zip(vertex.weights).filter(|pair| pair.1 > 0.0) {
-                if let Some(node) = self.nodes.get_mut(joint as usize) {
+            for (joint, weight) in vertex.shares() {
+                if let Some(node) = self.nodes.get_mut(joint) {
                     node.mass += weight / count;
                     node.centroid += vertex.position * (weight / count);
                 }
@@ -85,7 +86,7 @@ impl<'a> Skeleton<'a> {
     }
 
     /// Tells bones from tips and meshes, children first.
-    fn sort_out(&mut self, evidence: &Evidence) {
+    fn sort_out(&mut self, evidence: &Evidence, clutter: &Clutter) {
         let flag = |flags: &[bool], joint: JointId| flags.get(joint) == Some(&true);
         let skinned = evidence.in_skin.contains(&true);
         // Without a skin, meshes are the bones themselves, unless they hang from a skeleton of empty nodes.
@@ -102,6 +103,9 @@ impl<'a> Skeleton<'a> {
             let shown = self.rig.joints()[id].shown != Shown::Hidden;
             node.is_bone = node.given.is_some() || shown && !marks_end && (listed || node.bones_below > 0);
             node.counts = listed || node.is_bone || node.bones_below > 0 || under_skin && !node.holds_mesh;
+            if (clutter.is_stray[id] || clutter.is_holder[id]) && node.given.is_none() && node.bones_below == 0 {
+                (node.is_bone, node.counts) = (false, false);
+            }
             node.levels += usize::from(node.is_bone);
             node.children.reverse();
 

@@ -2,35 +2,44 @@
 
 use std::collections::BTreeMap;
 
+use crate::body::mapping::{BoneMap, Evidence, map_bones};
 use crate::math::{Quat, Transform, Vec3, arc, unit_or};
 use crate::profile::Direction;
-use crate::retarget::mapping::{BoneMap, Evidence, map_bones};
 use crate::rig::{Bone, Joint, JointId, Rig, Side};
 
 /// The world transform of every joint on one frame.
-pub(super) type Frame = Vec<Transform>;
+pub(in crate::import) type Frame = Vec<Transform>;
 
 /// How many frames are tried when the zero pose is not a body.
 const FRAMES_TRIED: usize = 4;
 
 /// Which joints of a take are the bones of a humanoid.
-pub(super) struct Figure {
+pub(in crate::import) struct Figure {
     pub bones: BTreeMap<Bone, JointId>,
     pub metres_per_unit: f32,
     /// How the zero pose stands, if it is a body.
     pub zero_axes: Option<Quat>,
     /// Thigh plus shin, in the file's units.
     pub leg: f32,
+    /// The limbs of one bone, each with the way that it points in its own frame, where that is known.
+    pub stiff_limbs: Vec<(JointId, Vec3)>,
 }
 
 impl Figure {
-    /// Maps the zero pose or, if that is no body, the frames in which the skeleton is most stretched out.
+    /// Maps the zero pose or, if that is no body, some frames.
     pub fn find(zero: &Rig, frames: &[Frame], chosen: &[(Bone, Option<JointId>)]) -> Option<Self> {
         let evidence = Evidence { chosen, ..Evidence::default() };
-        let in_zero_pose = map_bones(zero, &evidence).ok().map(|map| Self::new(zero, map, true));
+        let in_zero_pose =
+            map_bones(zero, &evidence).ok().map(|map| Self::new(zero, map.bones, map.metres_per_unit, Some(map.axes)));
         if in_zero_pose.as_ref().is_some_and(|figure| figure.stands(zero.rest_world())) {
             return in_zero_pose;
         }
+        Self::in_frames(zero, frames, chosen)
+    }
+
+    /// Maps the frames in which the skeleton is most stretched out.
+    pub fn in_frames(zero: &Rig, frames: &[Frame], chosen: &[(Bone, Option<JointId>)]) -> Option<Self> {
+        let evidence = Evidence { chosen, ..Evidence::default() };
         let spread = |frame: &Frame| {
             let middle = frame.iter().map(|joint| joint.translation.vector).sum::<Vec3>() / frame.len() as f32;
             frame.iter().map(|joint| (joint.translation.vector - middle).norm()).sum::<f32>()
@@ -47,12 +56,11 @@ impl Figure {
         let maps: Vec<_> = maps.collect();
         let votes = |map: &BoneMap| maps.iter().filter(|other| other.bones == map.bones).count();
         let best = maps.iter().rev().max_by_key(|map| (votes(map), map.bones.len()))?;
-        Some(Self::new(zero, best.clone(), false))
+        Some(Self::new(zero, best.bones.clone(), best.metres_per_unit, None))
     }
 
-    fn new(zero: &Rig, map: BoneMap, in_zero_pose: bool) -> Self {
-        let (metres_per_unit, zero_axes) = (map.metres_per_unit, in_zero_pose.then_some(map.axes));
-        let mut figure = Self { bones: map.bones, metres_per_unit, zero_axes, leg: 0.0 };
+    pub fn new(zero: &Rig, bones: BTreeMap<Bone, JointId>, metres_per_unit: f32, zero_axes: Option<Quat>) -> Self {
+        let mut figure = Self { bones, metres_per_unit, zero_axes, leg: 0.0, stiff_limbs: Vec::new() };
         let line = figure.leg_joints(Side::Left).map(|joint| zero.rest_position(joint));
         let length = (line[1] - line[0]).norm() + (line[2] - line[1]).norm();
         figure.leg = if length > 0.0 { length } else { zero.leg_length() };
@@ -118,7 +126,7 @@ impl Figure {
 }
 
 /// The way that a figure faces whose zero pose has `zero_axes`, once that is stood along `up`.
-pub(super) fn facing(zero_axes: Option<Quat>, up: Direction) -> Direction {
+pub(in crate::import) fn facing(zero_axes: Option<Quat>, up: Direction) -> Direction {
     let axes = zero_axes.unwrap_or_default();
     let ahead = arc(axes * Vec3::y(), up.vector()) * axes * Vec3::z();
     Direction::nearest(ahead - up.vector() * ahead.dot(&up.vector()))

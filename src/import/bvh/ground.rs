@@ -20,14 +20,14 @@ const NEARLY_FLAT: f32 = 4f32.to_radians();
 const STEEPEST_INSTEP: f32 = 38f32.to_radians();
 
 /// The value that a `share` of some values lie below.
-pub(super) fn quantile(values: impl Iterator<Item = f32>, share: f32) -> Option<f32> {
+pub(in crate::import) fn quantile(values: impl Iterator<Item = f32>, share: f32) -> Option<f32> {
     let mut values: Vec<_> = values.collect();
     let rank = (values.len().checked_sub(1)? as f32 * share).round() as usize;
     Some(*values.select_nth_unstable_by(rank, f32::total_cmp).1)
 }
 
 /// One foot, with the frames on which it is most likely to be flat on the ground.
-pub(super) struct Foot<'a> {
+pub(in crate::import) struct Foot<'a> {
     ankle: JointId,
     /// The toes, or else the End Site, or else the ankle again.
     ball: JointId,
@@ -76,7 +76,7 @@ impl<'a> Foot<'a> {
 /// The level of the soles in a rest pose.
 ///
 /// A take that stands believably on its own zero plane shows how thick they are. Any other gets an adult's ankles.
-pub(super) fn sole_level(rig: &Rig, figure: &Figure, feet: &[Foot; 2]) -> f32 {
+pub(in crate::import) fn sole_level(rig: &Rig, figure: &Figure, feet: &[Foot; 2]) -> f32 {
     let in_foot = |joint: &JointId| feet.iter().any(|foot| rig.carries(foot.ankle, *joint));
     let lowest =
         (0..rig.joints().len()).filter(in_foot).map(|joint| rig.rest_position(joint).y).fold(f32::MAX, f32::min);

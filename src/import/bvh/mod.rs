@@ -5,9 +5,9 @@
 
 mod channels;
 mod creature;
-mod figure;
-mod ground;
-mod rest;
+pub(super) mod figure;
+pub(super) mod ground;
+pub(super) mod rest;
 mod survey;
 mod timing;
 

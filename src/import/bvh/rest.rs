@@ -23,7 +23,7 @@ pub(super) fn average(rotations: impl Iterator<Item = Quat>) -> Quat {
 }
 
 /// Each joint's world rotation in a T-pose that faces +Z. `frames` have +Y up.
-pub(super) fn t_pose(zero: &Rig, figure: &Figure, frames: &[Frame]) -> Vec<Quat> {
+pub(in crate::import) fn t_pose(zero: &Rig, figure: &Figure, frames: &[Frame]) -> Vec<Quat> {
     let mut bone_of = vec![None; zero.joints().len()];
     figure.bones.iter().for_each(|(&bone, &joint)| bone_of[joint] = Some(bone));
     let top = figure.joint(Bone::Head).unwrap_or(figure.bones[&Bone::UpperArm(Side::Left)]);
@@ -60,7 +60,10 @@ pub(super) fn t_pose(zero: &Rig, figure: &Figure, frames: &[Frame]) -> Vec<Quat>
         };
         let (sideways, unsteered) = (|side: Side| Vec3::x() * side.sign(), (Vec3::zeros(), Vec3::zeros()));
         // Two directions in the joint's frame, each with the way that it must point. The first is its bone.
+        let stiff = figure.stiff_limbs.iter().find(|(limb, _)| *limb == joint);
         let (aim, steer) = match bone_of[joint] {
+            // With no hinge to show its roll, a limb is let down the way that it swung up.
+            _ if stiff.is_some() => ((stiff.map_or(Vec3::zeros(), |limb| limb.1), -Vec3::y()), unsteered),
             Some(Bone::Hips) => {
                 let across =
                     |frame: &Frame| figure.pair(Bone::UpperLeg, frame).into_iter().reduce(|left, right| left - right);

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use crate::import::Character;
 use crate::math::{Placed, Transform, reflected, transform};
-use crate::rig::Joint;
+use crate::rig::{Joint, Shown};
 use crate::{Error, Result};
 
 /// Fewer joints in common than this are a coincidence.
@@ -20,12 +20,9 @@ fn bare_name(joint: &Joint) -> String {
 /// `own`, with each joint resting where the joint of the same name does in `reference`. Its unit stays.
 pub(super) fn posed_like(own: &Character, reference: &Character) -> Result<Character> {
     let (rig, other) = (own.skeleton(), reference.skeleton());
-    let bones = other
-        .joints()
-        .iter()
-        .enumerate()
-        .rev()
-        .filter(|(id, joint)| !joint.name.is_empty() && !reference.links()[*id].has_mesh);
+    let bones = other.joints().iter().enumerate().rev().filter(|(id, joint)| {
+        !joint.name.is_empty() && joint.shown != Shown::Hidden && !reference.links()[*id].has_mesh
+    });
     let by_name: HashMap<_, _> = bones.map(|(id, joint)| (bare_name(joint), id)).collect();
     let matches: Vec<_> = rig.joints().iter().map(|joint| by_name.get(&bare_name(joint)).copied()).collect();
     let ratios = rig.joints().iter().zip(&matches).filter_map(|(joint, &found)| {
@@ -59,5 +56,5 @@ pub(super) fn posed_like(own: &Character, reference: &Character) -> Result<Chara
             node.insert("rotation".into(), rotation.coords.as_slice().into());
         })?;
     }
-    Character::new(own.path(), document)
+    Character::in_given_pose(own.path(), document)
 }

@@ -114,14 +114,9 @@ impl Body {
             }
             let matrices = part.matrices(world);
             for ((point, &normal), influence) in points.iter_mut().zip(normals).zip(&part.influences) {
-                let (mut placed, mut turned) = (Rgba::zeros(), Rgba::zeros());
-                for (&slot, weight) in influence.slots.iter().zip(influence.weights).filter(|(_, share)| *share > 0.0) {
-                    let matrix = &matrices[usize::from(slot)];
-                    placed += matrix * point.push(1.0) * weight;
-                    turned += matrix * Vec3::from(normal).push(0.0) * weight;
-                }
-                *point = placed.xyz();
-                skinned.normals.push(turned.xyz());
+                let matrix = crate::rig::skinned(influence.shares(), |slot| matrices[slot]);
+                *point = (matrix * point.push(1.0)).xyz();
+                skinned.normals.push((matrix * Vec3::from(normal).push(0.0)).xyz());
             }
             let carrier = &matrices[usize::from(part.influences[0].slots[0])];
             skinned.mirrored.push(carrier.fixed_view::<3, 3>(0, 0).determinant() < 0.0);

@@ -129,12 +129,22 @@ fn upright_rig(character: &Character, stance: &Stance, world: &[Matrix4<f32>]) -
         joints.iter_mut().enumerate().for_each(|(index, joint)| joint.role = roles.get(&index).copied());
     }
     let (humanoid, skinned) = (joints.iter().any(|joint| joint.role.is_some()), links.iter().any(|link| link.in_skin));
-    let place = |joint: usize| world[links[joint].node].column(3).xyz();
+    // A helper has no node, and is not drawn.
+    let has_node = |joint: &usize| links[*joint].node < world.len();
+    let place = |joint: usize| {
+        let node = character.skeleton().lineage(joint).find(has_node).map(|joint| links[joint].node);
+        node.map_or(Vec3::zeros(), |node| world[node].column(3).xyz())
+    };
     let upright = joints.into_iter().enumerate().map(|(index, joint)| {
         let offset = place(index) - joint.parent.map(place).unwrap_or_default();
         let shown = if humanoid { joint.role.is_some() } else { links[index].in_skin || !skinned };
-        let shown = if shown { Shown::InPlace } else { Shown::Hidden };
-        Joint { rest: transform(offset, Quat::identity()), shown, ..joint }
+        let shown = if shown && has_node(&index) { Shown::InPlace } else { Shown::Hidden };
+        Joint {
+            rest: transform(offset, Quat::identity()),
+            shown,
+            role: joint.role.filter(|_| has_node(&index)),
+            ..joint
+        }
     });
     Rig::new("", upright.collect(), Vec::new(), &[])
 }

@@ -171,7 +171,7 @@ fn a_reference_file_lends_its_rest_pose() {
     let mut job = Job::new([parts.save(&folder.path().join("posed.glb"))]).onto(lanky());
     let (expected, unaided) = (baked(&Job::new([&walking]).onto(lanky())), baked(&job));
     job.reference = Some(lanky());
-    assert!(worst_on_lanky([(&expected, "walk"), (&unaided, "walk")]).1 > 15.0);
+    assert!(worst_on_lanky([(&expected, "walk"), (&unaided, "walk")]).1 < 1.0, "the bind pose serves too");
     assert!(worst_on_lanky([(&expected, "walk"), (&baked(&job), "walk")]).0 < 1e-3);
     job.reference = Some(sample("characters/chibi.glb"));
     assert!(try_bake(&job, &folder.path().join("out")).notes.errors[0].message.contains("cannot be its reference"));

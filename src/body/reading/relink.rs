@@ -1,0 +1,238 @@
+//! Making a clean rig: bones hang from each other as a body's do, and every other joint that moves skin hangs from
+//! the part that it moves with. A link that the file has right is kept.
+
+use super::hierarchy::Hierarchy;
+use super::skin_tree::SkinTree;
+use crate::body::mapping::{Bones, best};
+use crate::rig::{Bone, JointId, Side};
+
+/// A joint lies in another's skin below the first cost, and has nothing to do with it above the second.
+const WITHIN: f32 = 1.0;
+const APART: f32 = 2.5;
+/// A loose branch that spans more than this share of the skin's size is another figure, or scenery.
+const LARGEST_LOOSE: f32 = 0.45;
+
+/// What had to be mended.
+pub(super) struct Relinked {
+    /// The share of the skin that did not hang from the part that it moves with.
+    pub loose_share: f32,
+    /// Whether a bone other than a foot was out of place.
+    pub has_loose_bones: bool,
+    /// How many bones still hang from another part than the one whose skin they start in.
+    pub misplaced: usize,
+}
+
+/// Turns the `tree` in which these bones were found into a clean rig's.
+pub(super) fn humanoid(tree: &mut Hierarchy, bones: &Bones, skin_tree: &SkinTree, of_skin: bool) -> Relinked {
+    let moved = link_bones(tree, bones);
+    let mut frame = Frame::new(tree, bones.values().copied(), skin_tree);
+    let mut trunk = bones.values().copied();
+    let carrier =
+        trunk.next().and_then(|hips| tree.lineage(hips).find(|&it| bones.values().all(|&bone| tree.carries(it, bone))));
+    let loose_share = carrier.map_or(0.0, |carrier| frame.gather(carrier, of_skin));
+    let misplaced = bones.iter().filter(|&(&bone, &joint)| !of_skin && frame.is_misplaced(bone, joint, bones)).count();
+    *tree = frame.tree;
+    Relinked {
+        loose_share,
+        misplaced,
+        has_loose_bones: moved.iter().any(|bone| !matches!(bone, Bone::Foot(_)) && !bone.is_detail()),
+    }
+}
+
+/// A clean tree for any other skin. `None` if the file's own is one.
+pub(super) fn creature(skin_tree: &SkinTree) -> Option<Hierarchy> {
+    let (sites, root) = (skin_tree.sites, skin_tree.root.filter(|_| skin_tree.sites.is_skinned)?);
+    let rig = sites.skeleton.rig;
+    let is_in_body = |&joint: &JointId| {
+        sites.solid.iter().any(|&site| {
+            skin_tree.distance(site, joint) < WITHIN && sites.volume(site).radius > 0.5 * sites.volume(root).radius
+        })
+    };
+    let carrier = rig.lineage(root).take_while(is_in_body).last().filter(|&joint| sites.branch_mass[joint] > 0.6);
+    let mut frame = match carrier {
+        Some(carrier) => Frame::new(&Hierarchy::of(rig), [carrier].into_iter(), skin_tree),
+        None => Frame::new(&skin_tree.hierarchy(&Bones::new()), sites.solid.iter().copied(), skin_tree),
+    };
+    frame.gather(carrier.unwrap_or(root), false);
+    let is_changed = rig.joints().iter().enumerate().any(|(joint, own)| own.parent != frame.tree.parent(joint));
+    is_changed.then_some(frame.tree)
+}
+
+/// Hangs each bone from the one that carries it in a body, unless it does already. Returns those that it moved.
+pub(super) fn link_bones(tree: &mut Hierarchy, bones: &Bones) -> Vec<Bone> {
+    let mut moved = Vec::new();
+    for (bone, &joint) in Bone::all().filter_map(|bone| Some((bone, bones.get(&bone)?))) {
+        let mut above = std::iter::successors(bone.parent(), |bone| bone.parent());
+        let Some((above, &parent)) = above.find_map(|above| Some((above, bones.get(&above)?))) else { continue };
+        // Shoulders may hang from any joint of the spine.
+        let is_on_spine = matches!(above, Bone::Chest | Bone::UpperChest) && bone.side().is_some();
+        let spine = [Bone::Spine, Bone::Chest].iter().find_map(|bone| bones.get(bone)).filter(|_| is_on_spine);
+        if tree.carries(*spine.unwrap_or(&parent), joint) || above == Bone::Hips && is_beside_hips(tree, bones, joint) {
+            continue;
+        }
+        // A finger takes its palm bone along.
+        let forearm = bone.side().and_then(|side| bones.get(&Bone::LowerArm(side)));
+        let palm = tree
+            .parent(joint)
+            .filter(|&palm| bone.is_detail() && tree.parent(palm).as_ref() == forearm && !tree.carries(palm, parent));
+        tree.force(palm.filter(|_| matches!(above, Bone::Hand(_))).unwrap_or(joint), parent);
+        moved.push(bone);
+    }
+    moved
+}
+
+/// Whether a joint hangs beside the hips from one that is near them, as the upper body of an MMD model does.
+fn is_beside_hips(tree: &Hierarchy, bones: &Bones, joint: JointId) -> bool {
+    let hips = bones[&Bone::Hips];
+    let arm = bones.get(&Bone::UpperArm(Side::Left)).map_or(0.0, |&arm| tree.distance(hips, arm));
+    let fork = tree.lineage(hips).find(|&above| tree.carries(above, joint));
+    fork.is_some_and(|fork| fork != joint && tree.distance(fork, hips) < 0.8 * arm && tree.parent(fork).is_some())
+}
+
+/// A body's own joints, which are in place, and all the others.
+struct Frame<'a> {
+    tree: Hierarchy,
+    is_fixed: Vec<bool>,
+    skin_tree: &'a SkinTree<'a>,
+}
+
+impl<'a> Frame<'a> {
+    /// Some joints and those that carry them are linked as in `found`, and the rest as in the file.
+    fn new(found: &Hierarchy, joints: impl Iterator<Item = JointId>, skin_tree: &'a SkinTree<'a>) -> Self {
+        let (mut tree, mut is_fixed) = (Hierarchy::of(skin_tree.sites.skeleton.rig), vec![false; found.len()]);
+        joints.flat_map(|joint| found.lineage(joint)).for_each(|joint| is_fixed[joint] = true);
+        let fixed = || (0..found.len()).filter(|&joint| is_fixed[joint]);
+        fixed().for_each(|joint| tree.detach(joint));
+        for (joint, parent) in fixed().filter_map(|joint| Some((joint, found.parent(joint)?))) {
+            tree.hang(joint, parent);
+        }
+        Self { tree, is_fixed, skin_tree }
+    }
+
+    /// The body's own joint that a joint moves with.
+    fn part_of(&self, joint: JointId) -> Option<JointId> {
+        self.tree.lineage(joint).find(|&above| self.is_fixed[above])
+    }
+
+    fn is_misplaced(&self, bone: Bone, joint: JointId, bones: &Bones) -> bool {
+        let (skin_tree, site) = (self.skin_tree, self.skin_tree.sites.site[joint]);
+        let Some(link) = skin_tree.links[site].filter(|_| bone != Bone::Hips && !bone.is_detail()) else {
+            return false;
+        };
+        let is_carried =
+            self.part_of(link).is_some_and(|part| self.tree.carries(part, joint) || self.tree.carries(joint, part));
+        // Legs may hang beside the pelvis from a joint within it, or beside a trunk of one joint.
+        let is_beside_trunk = matches!(bone, Bone::UpperLeg(_))
+            && (skin_tree.distance(link, bones[&Bone::Hips]) < 1.5 * WITHIN
+                || bones.get(&Bone::Spine) == Some(&link) && !bones.contains_key(&Bone::Chest));
+        !is_carried && !is_beside_trunk && skin_tree.distance(link, site) < APART
+    }
+
+    /// Brings all skin to the body below `carrier`, and returns the share that had to move. Rigid parts that hang
+    /// elsewhere are scenery, unless the body is known to be made of `loose_parts`.
+    fn gather(&mut self, carrier: JointId, loose_parts: bool) -> f32 {
+        let sites = self.skin_tree.sites;
+        let mut moved_mass = self.hang_twins(carrier);
+        let movable = Vec::from_iter(sites.solid.iter().copied().filter(|&site| !self.is_fixed[site]));
+        for &site in movable.iter().filter(|_| sites.is_skinned || loose_parts) {
+            let parent = match self.tree.carries(carrier, site) {
+                true => self.better_parent(site),
+                false => self.parent_in_body(site, carrier),
+            };
+            if parent.is_some_and(|parent| self.tree.hang(site, parent)) {
+                moved_mass += sites.branch_mass[site];
+            }
+        }
+        moved_mass += self.hang_twins(carrier);
+        // Whatever is still apart comes along with the nearest part.
+        for joint in (0..self.tree.len()).filter(|&joint| sites.is_skinned && sites.mass[joint] > 0.0) {
+            if !self.is_fixed[joint] && !self.tree.carries(carrier, joint) && self.is_small(joint) {
+                let parts =
+                    sites.solid.iter().copied().filter(|&site| self.is_fixed[site] && self.tree.carries(carrier, site));
+                let cost = |site: JointId| self.skin_tree.distance(site, sites.site[joint]);
+                let nearest = best(parts, |&site| -cost(site)).filter(|&site| cost(site) < APART);
+                self.tree.hang(joint, nearest.unwrap_or(carrier));
+            }
+        }
+        self.lower_weighted_bases(carrier);
+        moved_mass
+    }
+
+    /// Hangs the controls and copies that lead to skin from the joints that they are twins of.
+    fn hang_twins(&mut self, carrier: JointId) -> f32 {
+        let (sites, count) = (self.skin_tree.sites, self.tree.len());
+        let mut leaders = Vec::from_iter((0..count).map(|joint| self.tree.carries(carrier, joint).then_some(joint)));
+        (0..count).filter(|&joint| self.is_fixed[joint]).for_each(|joint| leaders[sites.site[joint]] = Some(joint));
+        let leader = |joint: JointId| leaders[sites.site[joint]].filter(|&leader| leader != joint);
+        let (mut is_moved, mut moved_mass) = (vec![false; count], 0.0);
+        for joint in (0..count).filter(|&joint| sites.branch_mass[joint] > 0.0 && !self.is_fixed[joint]) {
+            let Some(own) = leader(joint).filter(|&own| self.tree.carries(carrier, own)) else { continue };
+            let part = self.part_of(joint).filter(|&part| self.tree.carries(carrier, part));
+            let is_copy = sites.skeleton[joint].parent.is_some_and(|parent| is_moved[parent])
+                || sites.skeleton[joint]
+                    .children
+                    .iter()
+                    .filter_map(|&it| leader(it))
+                    .any(|it| it != own && self.tree.carries(own, it));
+            // A pad or a skirt that hangs from the bone above is meant to stay with that.
+            let is_in_place = |part: JointId| {
+                let is_near =
+                    self.tree.parent(own) == Some(part) || self.tree.distance(part, joint) < 0.01 * sites.size;
+                Some(part) == self.part_of(own) || is_near && !is_copy || !self.is_fixed[own]
+            };
+            if !part.is_some_and(is_in_place) && self.tree.hang(joint, own) {
+                is_moved[joint] = true;
+                moved_mass += sites.mass[joint];
+            }
+        }
+        moved_mass
+    }
+
+    /// The parent for a site of the body that has nothing to do with the part that the file hangs it from.
+    fn better_parent(&self, site: JointId) -> Option<JointId> {
+        let (sites, skin_tree) = (self.skin_tree.sites, self.skin_tree);
+        let (link, own) = (skin_tree.links[site]?, skin_tree.file_links[site]?);
+        let is_blended_with = |other| sites.seam(site, other).map(|share| share > 0.0);
+        let is_wrong = skin_tree.distance(own, site) > APART && is_blended_with(own) != Some(true);
+        let is_right = skin_tree.distance(link, site) < WITHIN && is_blended_with(link) != Some(false);
+        let is_deformer = sites.skeleton[site].mass > 0.0 && !sites.skeleton[site].hint.extra;
+        let is_further_out =
+            self.part_of(site).is_some_and(|part| self.tree.carries(part, link) && self.part_of(link) != Some(part));
+        (is_wrong && is_right && is_deformer && is_further_out).then_some(link)
+    }
+
+    /// The parent for a site that hangs apart from the body, if the skin leads from it to the body.
+    fn parent_in_body(&self, site: JointId, carrier: JointId) -> Option<JointId> {
+        let links = &self.skin_tree.links;
+        let mut way = std::iter::successors(links[site], |&above| links[above]);
+        let parent = way.clone().find(|&above| !self.tree.carries(site, above))?;
+        let is_near = self.skin_tree.distance(links[site]?, site) < APART
+            || self.skin_tree.sites.seam(site, links[site]?) > Some(0.0);
+        (is_near && self.is_small(site) && way.any(|above| self.tree.carries(carrier, above))).then_some(parent)
+    }
+
+    fn is_small(&self, joint: JointId) -> bool {
+        let (sites, rig) = (self.skin_tree.sites, self.skin_tree.sites.skeleton.rig);
+        // Only the top of a loose branch is judged, and the rest goes or stays with it.
+        let is_loose = |&above: &JointId| !self.is_fixed[above];
+        let top =
+            self.tree.lineage(joint).take_while(is_loose).filter(|&it| sites.mass[it] > 0.0).last().unwrap_or(joint);
+        let is_thin = sites.volume(sites.site[top]).radius < LARGEST_LOOSE * sites.size / 2.0;
+        let branches = sites.skeleton[top].children.iter().filter(|&&child| sites.branch_mass[child] > 0.02).count();
+        is_thin
+            && !(sites.branch_mass[top] > 0.15 && branches >= 3 && rig.joints()[top].parent == self.tree.parent(top))
+    }
+
+    /// A joint above the body whose skin is blended with the body's has to move with it.
+    fn lower_weighted_bases(&mut self, carrier: JointId) {
+        let sites = self.skin_tree.sites;
+        for base in Vec::from_iter(self.tree.lineage(carrier).skip(1).filter(|&joint| sites.mass[joint] > 0.0)) {
+            let is_blended = |&site: &JointId| sites.seam(base, site) > Some(0.0) && self.tree.carries(carrier, site);
+            let below = self.tree.lineage(carrier).find(|&joint| self.tree.parent(joint) == Some(base));
+            if let Some(below) = below.filter(|_| sites.solid.iter().any(is_blended)) {
+                self.tree.force(base, below);
+                self.tree.hang(base, carrier);
+            }
+        }
+    }
+}
