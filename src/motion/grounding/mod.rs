@@ -38,7 +38,27 @@ pub fn ground_take<'a>(body: impl Into<BodyRef<'a>>, clip: &Clip, poses: &mut Po
         return false;
     }
     let mut take = Take { body, clip, poses };
-    let mut points = take.support_points();
+    let points = take.support_points();
+    let Some(level) = level_of_origin(&take, &points) else { return mend_floor(take, points) };
+    take.lower(&vec![level; points.timeline.frames]);
+    let points = take.support_points();
+    mend_floor(take, points);
+    true
+}
+
+/// The height of the take's ground, if that is the level of the file's origin and the rest pose stands elsewhere. Mixamo
+/// does this to a model that was uploaded with its middle at the origin.
+fn level_of_origin(take: &Take, points: &SupportPoints) -> Option<f32> {
+    let figure = take.body.figure();
+    let level = -figure.floor / figure.size;
+    let on_it = Vec::from_iter(points.ground.iter().copied().filter(|ground| (ground - level).abs() < SOUND));
+    let is_floor = level.abs() > 2.0 * SOUND && 2 * on_it.len() > points.ground.len();
+    // Without a mesh, the soles are only estimated, so their own level is the better floor.
+    is_floor.then(|| on_it.iter().sum::<f32>() / on_it.len() as f32)
+}
+
+/// Corrects a fixed root, tilt and drift. Returns whether there was any.
+fn mend_floor(mut take: Take, mut points: SupportPoints) -> bool {
     if points.standing.iter().filter(|&&stands| stands).count() <= points.timeline.span(LEAST_STANDING_SECONDS) {
         return false;
     }

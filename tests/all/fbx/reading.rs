@@ -146,6 +146,22 @@ fn a_posed_file_without_a_skin_rests_in_its_bind_pose() {
 }
 
 #[test]
+fn a_take_on_the_origins_level_is_on_the_floor_wherever_the_rest_pose_stands() {
+    let studio = Studio::new();
+    let foot_height = |hips_at_rest: f64| {
+        let file = changed(|file| {
+            remove_mesh(file);
+            entry(objects(file, "Model").next().unwrap(), "Lcl Translation").properties[6] = hips_at_rest.into();
+        });
+        studio.file("take.fbx", file);
+        let player = studio.converted("take.fbx --onto samples/characters/lanky.glb");
+        player.play(Some("take"), 0.5).position(player.node("mixamorig:LeftFoot")).y
+    };
+    let [standing, sunk, raised] = [95.0, 0.0, 200.0].map(foot_height);
+    assert!((sunk - standing).abs() < 0.01 && (raised - standing).abs() < 0.01, "{standing} {sunk} {raised}");
+}
+
+#[test]
 fn a_take_keeps_its_span_and_rate() {
     let studio = Studio::new();
     let file = changed(|file| {
