@@ -47,6 +47,8 @@ pub struct BakeOptions {
     pub family: Option<String>,
     /// How far fitting a bank's keys may move a joint.
     pub bank_tolerance: Tolerance,
+    /// Whether a clip with [faults](Quality::faults) counts as a failure. It is still written.
+    pub strict: bool,
 }
 
 impl Default for BakeOptions {
@@ -70,6 +72,7 @@ impl BakeOptions {
             bvh: false,
             family: None,
             bank_tolerance: Family::USUAL_TOLERANCE,
+            strict: false,
         }
     }
 
@@ -194,6 +197,15 @@ pub fn bake(job: &Job, options: &BakeOptions, progress: Progress) -> Result<Bake
     for (file, clip) in outputs.iter().flat_map(|file| file.clips.iter().map(move |clip| (file, clip))) {
         let missed = clip.quality.pins_missed.iter().map(|pin| Error::new(pin.to_string()));
         notes.warnings.extend(missed.map(|warning| warning.in_clip(&clip.name).in_file(&file.path)));
+        if options.strict && !clip.quality.faults.is_empty() {
+            let faults = clip.quality.faults.iter().map(|fault| format!("{} on frame {}", fault.kind, fault.frame));
+            let message = format!("it has faults: {}", Vec::from_iter(faults).join(", "));
+            notes.errors.push(Error::new(message).in_clip(&clip.name).in_file(&file.path));
+        }
+    }
+    let is_judged = outputs.iter().flat_map(|file| &file.clips).any(|clip| clip.quality.floor_cm.is_some());
+    if options.strict && !outputs.is_empty() && !is_judged {
+        notes.warnings.push(no_effect("--strict", "only clips that are retargeted are judged"));
     }
     // A character that is finished a few clips at a time repeats what is odd about it.
     notes.warnings = IndexSet::<_>::from_iter(notes.warnings).into_iter().collect();

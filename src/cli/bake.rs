@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use ikbake::Result;
-use ikbake::batch::{BakeOptions, BakeReport, Job, JobFile, bake};
+use ikbake::batch::{BakeOptions, BakeReport, JobFile, bake};
 use ikbake::export::Tolerance;
-use ikbake::review::Quality;
+use ikbake::review::{Fault, FaultKind, Quality};
 use indicatif::DecimalBytes;
 
 use super::Status;
@@ -59,6 +59,10 @@ pub struct Arguments {
     #[arg(long, help_heading = "Output")]
     no_mesh: bool,
 
+    /// Exit 1 if a clip has a fault, such as feet that slide or a hand in the body. The files are still written
+    #[arg(long, help_heading = "Output")]
+    strict: bool,
+
     /// Print the quality of each clip on each character, as a table
     #[arg(long, help_heading = "Output")]
     report: bool,
@@ -82,6 +86,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     given(&mut options.split, arguments.split);
     given(&mut options.no_mesh, arguments.no_mesh);
     given(&mut options.add, arguments.add);
+    given(&mut options.strict, arguments.strict);
     let start = Instant::now();
     let report = print::with_progress(|progress| bake(&job, &options, progress))?;
     let seconds = start.elapsed().as_secs_f32();
@@ -91,7 +96,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         print::data(&quality_table(&report))?;
     }
     print::notes(&report.notes);
-    summarise(&report, &job, &options, seconds);
+    summarise(&report, &options, seconds);
     Ok(Status::of(&report.notes.errors))
 }
 
@@ -104,10 +109,24 @@ fn rows(report: &BakeReport) -> impl Iterator<Item = (&str, &str, &Quality)> {
 }
 
 fn quality_table(report: &BakeReport) -> String {
-    let headings =
-        ["Character", "Clip", ">Frames", ">Residual cm", ">Out of reach", ">Slide cm/s", ">Sink cm", "Limits hit"];
+    let headings = [
+        "Character",
+        "Clip",
+        ">Frames",
+        ">Residual cm",
+        ">Out of reach",
+        ">Slide cm/s",
+        ">Sink cm",
+        ">Floor cm",
+        ">Penetration cm",
+        ">Lost contact cm",
+        ">Flip degrees",
+        "Faults",
+        "Limits hit",
+    ];
     let figure = |value: Option<f32>| or_dash(value.map(|value| format!("{value:.2}")));
     let rows = rows(report).map(|(character, clip, quality)| {
+        let faults: Vec<_> = quality.faults.iter().map(|fault| format!("{} @{}", fault.kind, fault.frame)).collect();
         let limits: Vec<_> = quality.limits_hit.iter().map(|(joint, frames)| format!("{joint} ×{frames}")).collect();
         [
             character.into(),
@@ -117,6 +136,11 @@ fn quality_table(report: &BakeReport) -> String {
             quality.frames_out_of_reach.to_string(),
             figure(quality.slide_cm_per_s),
             figure(quality.sink_cm),
+            figure(quality.floor_cm),
+            figure(quality.penetration_cm),
+            figure(quality.lost_contact_cm),
+            figure(quality.flip_degrees),
+            faults.join(", "),
             limits.join(", "),
         ]
     });
@@ -143,7 +167,7 @@ fn name_dropped(report: &BakeReport) {
     }
 }
 
-fn summarise(report: &BakeReport, job: &Job, options: &BakeOptions, seconds: f32) {
+fn summarise(report: &BakeReport, options: &BakeOptions, seconds: f32) {
     let place = match &report.outputs[..] {
         [] => return,
         [file] => file.path.display().to_string(),
@@ -164,24 +188,20 @@ fn summarise(report: &BakeReport, job: &Job, options: &BakeOptions, seconds: f32
             "Most VRM players ignore animations inside an avatar. For them, add --vrma or give -o a .vrma file.",
         );
     }
-
-    let worst = |what: &str, unit: &str, noticeable: f32, figure: fn(&Quality) -> Option<f32>| {
-        let over = || {
-            rows(report).filter_map(|(character, clip, quality)| {
-                Some((figure(quality).filter(|&value| value > noticeable)?, character, clip))
-            })
-        };
-        if let Some((value, character, clip)) = over().max_by(|a, b| a.0.total_cmp(&b.0)) {
-            let clips = count(over().count(), "clip");
-            print::message(&format!(
-                "{what} over {noticeable} {unit} in {clips}; the worst is {clip} on {character}, at {value:.1} {unit}."
-            ));
-        }
-    };
-    // On their own rigs and floors, clips do as they were authored to, and there is nothing to mend.
-    if !job.onto.is_empty() || job.ground.is_some() {
-        worst("Feet slide", "cm/s", 0.2, |quality| quality.slide_cm_per_s);
-        worst("Feet sink", "cm", 0.5, |quality| quality.sink_cm);
-        worst("A goal is missed by", "cm", 1.0, |quality| Some(quality.residual_cm));
+    for kind in FaultKind::ALL {
+        name_worst(report, kind);
     }
+}
+
+fn name_worst(report: &BakeReport, kind: FaultKind) {
+    let mut found = Vec::new();
+    for (character, clip, quality) in rows(report) {
+        found.extend(quality.faults.iter().filter(|fault| fault.kind == kind).map(|fault| (fault, character, clip)));
+    }
+    let worst = found.iter().max_by(|a, b| a.0.value.total_cmp(&b.0.value));
+    let Some((Fault { value, frame, .. }, character, clip)) = worst else { return };
+    let ((limit, unit), clips) = (kind.limit(), count(found.len(), "clip"));
+    print::message(&format!(
+        "Fault: {kind} over {limit} {unit} in {clips}; the worst is {clip} on {character}, at {value:.1} {unit} on frame {frame}."
+    ));
 }

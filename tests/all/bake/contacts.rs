@@ -171,14 +171,33 @@ fn the_report_agrees_with_the_file_and_the_summary_names_the_worst() {
     let call = format!("bake samples/moves.motn --clip walk {onto} -o take.glb");
     let clean = studio.run(0, &format!("{call} --report"));
     let row: Vec<_> = clean.data.lines().nth(1).unwrap().split_whitespace().collect();
-    assert_eq!(row, ["chibi", "walk", "33", "0.00", "0", "0.00", "0.00"]);
+    assert_eq!((&row[..7], row.len()), (&["chibi", "walk", "33", "0.00", "0", "0.00", "0.00"][..], 11));
     assert!(!clean.messages.contains("worst"));
 
     let raw = studio.run(0, &format!("{call} --no-cleanup --json"));
-    raw.says("Feet slide").says("Feet sink").says("the worst is walk on chibi");
+    raw.says("slide over 0.3 cm/s").says("sink over 0.5 cm").says("the worst is walk on chibi");
     let take = studio.take("walk", &format!("{onto} --no-cleanup"));
     let deepest = take.times(30.0).flat_map(|time| feet.map(|foot| take.lowest(foot, time))).fold(0.0, f64::min);
     let (reported, measured) =
         (raw.json()["outputs"][0]["clips"][0]["sink_cm"].as_f64().unwrap(), -deepest * 85.0 / leg);
     assert!((reported - measured).abs() < 0.1 * measured, "{reported} cm reported, and {measured} cm measured");
+}
+
+#[test]
+fn a_fault_is_shown_with_its_frame_and_fails_a_strict_bake() {
+    let studio = Studio::new();
+    let call = format!("bake samples/moves.motn --clip walk {} -o take.glb", FIGURES[2].onto);
+    let raw = studio.run(1, &format!("{call} --strict --no-cleanup --json"));
+    assert_eq!(studio.list("."), ["take.glb"]);
+    let table = studio.run(0, &format!("{call} --no-cleanup --report"));
+    let faults = raw.json()["outputs"][0]["clips"][0]["faults"].clone();
+    let frame = &faults.as_array().unwrap().iter().find(|fault| fault["kind"] == "sink").unwrap()["frame"];
+    raw.says(&format!("sink on frame {frame}"));
+    assert!(table.says(&format!("cm on frame {frame}.")).data.contains(&format!("sink @{frame}")));
+
+    assert!(!studio.run(0, &format!("{call} --strict")).messages.contains("ault"));
+    studio.run(0, "bake samples/moves.motn --clip walk --strict -o own.glb").says("--strict has no effect");
+    studio.file("job.toml", "version = 1\nsources = ['moves.motn']\n[bake]\nstrict = true\n");
+    studio.file("moves.motn", studio.read("samples/moves.motn"));
+    studio.run(1, &format!("bake job.toml --clip walk --no-cleanup {}", FIGURES[2].onto)).says("it has faults");
 }
