@@ -34,6 +34,8 @@ pub enum ErrorKind {
     Failed,
     /// A sound file that has no use here, such as a model among clips. Folders pass over these.
     Unrelated,
+    /// The caller [cancelled](crate::Cancel) the work.
+    Cancelled,
 }
 
 /// Something that was worked around and that the user may want to know. It has an error's fields.

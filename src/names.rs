@@ -3,6 +3,7 @@
 pub(crate) mod extensions;
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 /// Gives `_2`, `_3` and so on to each of `names` that is `taken` or that an earlier one has.
 ///
@@ -34,6 +35,11 @@ pub(crate) fn clip_names(given: Vec<Option<String>>, stem: &str) -> Vec<String> 
     let several = given.iter().filter(|name| name.as_ref().is_none_or(|name| name == stem)).count() > 1;
     let stand_in = |index: usize| if several { format!("{stem}_{index}") } else { stem.to_owned() };
     given.into_iter().enumerate().map(|(index, name)| name.unwrap_or_else(|| stand_in(index))).collect()
+}
+
+/// The name of a file without its folder, as text.
+pub(crate) fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into()
 }
 
 /// The most bytes of a name that go into a file name, leaving room for a second name and a suffix.

@@ -1,9 +1,11 @@
-//! Sharing the work on one long clip among threads. Short clips are shared out whole, by the batch.
+//! Sharing work among threads: whole clips and files, and the passes over one long clip.
 //!
 //! Each piece of work gives the same value on any thread, so their number never changes a result.
 
 use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub(crate) use rayon::join;
 use rayon::prelude::*;
 
 /// Below this many frames, handing work to another thread costs about as much as it saves.
@@ -13,7 +15,19 @@ pub(crate) const SPAN: usize = 64;
 
 /// The result of `task` for each index below `count`, in order, for tasks that are always worth sharing.
 pub(crate) fn all<R: Send>(count: usize, task: impl Fn(usize) -> R + Sync) -> Vec<R> {
-    shared(count, 1, &task)
+    shared(count, 1..8, &task)
+}
+
+/// The same for each of some items.
+pub(crate) fn map<T: Send, R: Send>(items: Vec<T>, task: impl Fn(T) -> R + Sync) -> Vec<R> {
+    let items: Vec<_> = items.into_iter().map(|item| Mutex::new(Some(item))).collect();
+    let take = |index: usize| lock(&items[index]).take();
+    all(items.len(), |index| take(index).map(&task)).into_iter().flatten().collect()
+}
+
+/// No lock may be held across shared work, since a waiting thread takes on other tasks.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The same for each of `count` large parts of a clip, such as its joints.
@@ -24,7 +38,7 @@ pub(crate) fn each<R: Send>(frames: usize, count: usize, task: impl Fn(usize) ->
 /// The same for each of its `count` blocks.
 #[inline(always)]
 pub(crate) fn blocks<R: Send>(frames: usize, count: usize, task: impl Fn(usize) -> R + Sync) -> Vec<R> {
-    if shares_blocks(frames) { shared(count, SPAN, &task) } else { (0..count).map(task).collect() }
+    if shares_blocks(frames) { shared(count, SPAN..usize::MAX, &task) } else { (0..count).map(task).collect() }
 }
 
 /// The same for each span of its blocks, for tasks that keep something from block to block.
@@ -54,13 +68,13 @@ pub(crate) fn both<A: Send, B: Send>(
     first: impl FnOnce() -> A + Send,
     second: impl FnOnce() -> B + Send,
 ) -> (A, B) {
-    if frames < LONG_CLIP { (first(), second()) } else { rayon::join(first, second) }
+    if frames < LONG_CLIP { (first(), second()) } else { join(first, second) }
 }
 
 // These take `dyn` tasks, so that rayon's machinery is compiled once for each type and not for each loop.
 
-fn shared<R: Send>(count: usize, fewest: usize, task: &(dyn Fn(usize) -> R + Sync)) -> Vec<R> {
-    (0..count).into_par_iter().with_min_len(fewest).map(task).collect()
+fn shared<R: Send>(count: usize, at_a_time: Range<usize>, task: &(dyn Fn(usize) -> R + Sync)) -> Vec<R> {
+    (0..count).into_par_iter().with_min_len(at_a_time.start).with_max_len(at_a_time.end).map(task).collect()
 }
 
 fn shared_update<V: Send>(blocks: &mut [V], change: &(dyn Fn(usize, &mut V) + Sync)) {

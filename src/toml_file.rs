@@ -43,7 +43,12 @@ impl TomlFile {
         // A pipe or a device has no length to ask for.
         let mut bytes = Vec::new();
         let read = std::fs::File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes));
-        if read.map_err(|cause| Error::io("read", path, cause))? as u64 > MOST_BYTES {
+        read.map_err(|cause| Error::io("read", path, cause))?;
+        Self::new(bytes, path)
+    }
+
+    pub fn new(bytes: Vec<u8>, path: &Path) -> Result<Self> {
+        if bytes.len() as u64 > MOST_BYTES {
             return Err(Error::new(format!("it is over the limit of {} MiB", MOST_BYTES >> 20)).in_file(path));
         }
         let text =

@@ -1,123 +1,20 @@
-//! The `bake` job: its options, its report, and the choice of format.
+//! The `bake` job, and its report.
 
 use std::path::PathBuf;
 
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use super::bank::Bank;
-use super::destination::Destination;
-use super::gltf::GltfFiles;
-use super::job::{Job, Progress};
+use super::bake_options::BakeOptions;
+use super::destination::{Destination, Place};
+use super::files::folder_for;
+use super::group::{Group, Output};
+use super::job::Job;
+use super::overwrite::{read_existing, refuse_foreign};
 use super::report::Notes;
-use super::run::run;
+use super::run::{Plan, run};
 use super::unused::no_effect;
-use super::vrma::VrmAnimations;
-use crate::export::{Family, Tolerance};
-use crate::names::extensions::names_a_file;
-use crate::review::Quality;
-use crate::{Error, Result, Warning};
-
-/// Where and how baked clips are written.
-#[derive(Debug, Clone, PartialEq, serde::Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-#[non_exhaustive]
-pub struct BakeOptions {
-    /// A `.glb`, `.gltf`, `.vrm` or `.fbx` file for one character, or a folder for any number.
-    /// A `.vrma` or `.bvh` file takes one clip, and a `.motn` file takes all as a Shenmue bank.
-    pub output: PathBuf,
-    /// How far dropping needless keys may move a joint.
-    pub tolerance: Tolerance,
-    /// Whether the files in a folder are `.gltf`, not `.glb`.
-    #[serde(rename = "gltf")]
-    pub text: bool,
-    /// Whether each clip gets a file of its own, `CHARACTER@CLIP.glb`.
-    pub split: bool,
-    /// Whether files hold only the skeleton and the new animations.
-    pub no_mesh: bool,
-    /// Whether the clips that an existing output has are kept in it.
-    pub add: bool,
-    /// Whether a folder gets a `.vrma` file for each clip.
-    pub vrma: bool,
-    /// Whether the files in a folder are `.fbx`.
-    pub fbx: bool,
-    /// Whether a folder gets a `.bvh` file for each clip.
-    pub bvh: bool,
-    /// The name or number of the rig family that a bank is made for, if not Ryo's.
-    pub family: Option<String>,
-    /// How far fitting a bank's keys may move a joint.
-    pub bank_tolerance: Tolerance,
-    /// Whether a clip with [faults](Quality::faults) counts as a failure. It is still written.
-    pub strict: bool,
-}
-
-impl Default for BakeOptions {
-    fn default() -> Self {
-        Self::to("out")
-    }
-}
-
-impl BakeOptions {
-    /// The defaults, with this output.
-    pub fn to(output: impl Into<PathBuf>) -> Self {
-        Self {
-            output: output.into(),
-            tolerance: Tolerance::default(),
-            text: false,
-            split: false,
-            no_mesh: false,
-            add: false,
-            vrma: false,
-            fbx: false,
-            bvh: false,
-            family: None,
-            bank_tolerance: Family::USUAL_TOLERANCE,
-            strict: false,
-        }
-    }
-
-    /// The extension of the output, if it names one file.
-    pub(super) fn named_file(&self) -> Option<&'static str> {
-        let is_folder = self.output.to_string_lossy().ends_with(std::path::is_separator);
-        let extension = self.output.extension().filter(|_| !is_folder)?;
-        ["glb", "gltf", "vrm", "vrma", "motn", "fbx", "bvh"]
-            .into_iter()
-            .find(|known| extension.eq_ignore_ascii_case(known))
-    }
-
-    /// The extension of the format that is asked for, by the output's name or by an option.
-    pub(super) fn format(&self) -> Option<&'static str> {
-        self.named_file().or(self.formats_chosen().next())
-    }
-
-    fn formats_chosen(&self) -> impl Iterator<Item = &'static str> {
-        let options = [(self.text, "gltf"), (self.vrma, "vrma"), (self.fbx, "fbx"), (self.bvh, "bvh")];
-        options.into_iter().filter_map(|(chosen, extension)| chosen.then_some(extension))
-    }
-
-    fn check(&self) -> Result<()> {
-        let (named, is_tolerable) = (self.named_file(), |tolerance: Tolerance| (0.0..=1.0).contains(&tolerance.0));
-        let fault = if !is_tolerable(self.tolerance) || !is_tolerable(self.bank_tolerance) {
-            "--tolerance must be from 0 to 1000 mm"
-        } else if named.is_none() && names_a_file(&self.output) {
-            "-o names a format that `bake` does not write; use .glb, .gltf, .vrm, .vrma, .fbx, .bvh or .motn, \
-             or end a folder with /"
-        } else if named.is_some_and(|extension| self.split || (self.text && extension != "gltf")) {
-            "--split and --gltf need -o to be a folder"
-        } else if self.vrma && (self.text || named.is_some_and(|extension| extension != "vrma")) {
-            "--vrma needs -o to be a folder, and cannot go with --gltf"
-        } else if self.formats_chosen().any(|chosen| Some(chosen) != self.format()) {
-            "--fbx and --bvh need -o to be a folder, and cannot go with another format"
-        } else if self.family.is_some() && named != Some("motn") {
-            "--family needs -o to be a .motn file"
-        } else if self.add && matches!(self.format(), Some("vrma" | "bvh")) {
-            "a .bvh or a .vrma holds one clip, so --add cannot keep others in it"
-        } else {
-            return Ok(());
-        };
-        Err(Error::usage(fault))
-    }
-}
+use crate::{BakedClip, EncodedClip, Error, Exporter, Format, Progress, Result, Warning, parallel};
 
 /// What a bake did.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -151,33 +48,26 @@ pub struct BakedFile {
     pub dropped: Vec<String>,
 }
 
-/// One animation of a file.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct BakedClip {
-    /// Its name in the file.
-    pub name: String,
-    /// How well it came out.
-    #[serde(flatten)]
-    pub quality: Quality,
-}
-
 /// Solves a job's clips on its characters, and writes them in the format that the output asks for.
 ///
 /// An `Err` means that the call itself is wrong, or that a profile is. Anything else that fails is
 /// listed in the report's notes, and the rest is still written.
 pub fn bake(job: &Job, options: &BakeOptions, progress: Progress) -> Result<BakeReport> {
     options.check()?;
-    let destination = Destination::new(job, options);
-    let is_vrma = options.format() == Some("vrma");
-    let is_bank = options.named_file() == Some("motn");
-    let (written, mut notes, _) = if is_bank {
-        Bank::new(job, destination).and_then(|(bank, job)| run(&job, &bank, progress))
-    } else if is_vrma {
-        run(job, &VrmAnimations(destination), progress)
-    } else {
-        run(job, &GltfFiles(destination), progress)
-    }?;
+    let (destination, mut job, mut written) = (Destination::new(job, options)?, job.clone(), Vec::new());
+    // A bank's rig family stands in for a character's file.
+    job.onto.extend(destination.family.iter().map(|family| format!("rig family {}", family.rig().name()).into()));
+    let plan = Plan { output: Some(&options.output), destination: Some(&destination), most_clips: None };
+    let encoding = options.export(Format::Glb);
+    let (mut notes, _) = run(&job, &plan, progress, &mut |group| {
+        written.extend(
+            group.play(&|_, place, solved| Ok((place, solved.encode(&encoding)?)), |group, output, clips| {
+                write_output(&destination, group, output, clips)
+            })?,
+        );
+        Ok(())
+    })?;
+    let [is_vrma, is_bank] = [Format::Vrma, Format::Motn].map(|format| options.format() == Some(format));
     if options.no_mesh && (is_vrma || is_bank) {
         notes.warnings.push(no_effect("--no-mesh", "this format never has a mesh"));
     }
@@ -185,13 +75,13 @@ pub fn bake(job: &Job, options: &BakeOptions, progress: Progress) -> Result<Bake
         notes.warnings.push(no_effect("--split", "each clip has a .vrma of its own anyway"));
     }
     let mut outputs = Vec::new();
-    for (files, warnings) in written {
-        notes.warnings.extend(warnings);
-        for file in files {
-            match file {
-                Ok(file) => outputs.push(file),
-                Err(error) => notes.errors.push(error),
+    for result in written.into_iter().flatten() {
+        match result {
+            Ok((file, warnings)) => {
+                outputs.push(file);
+                notes.warnings.extend(warnings);
             }
+            Err(error) => notes.errors.push(error),
         }
     }
     for (file, clip) in outputs.iter().flat_map(|file| file.clips.iter().map(move |clip| (file, clip))) {
@@ -212,5 +102,58 @@ pub fn bake(job: &Job, options: &BakeOptions, progress: Progress) -> Result<Bake
     Ok(BakeReport { outputs, notes })
 }
 
-/// What became of one actor's clips.
-pub(super) type Written = (Vec<Result<BakedFile>>, Vec<Warning>);
+/// What became of one file.
+type Written = Result<(BakedFile, Vec<Warning>)>;
+
+/// Writes the `clips` of an output, each of which comes with its place there, into one file or into one each.
+fn write_output(
+    destination: &Destination,
+    group: &Group,
+    output: &Output,
+    clips: Vec<(usize, EncodedClip)>,
+) -> Result<Vec<Written>> {
+    let (options, target) = (destination.options, &output.target);
+    let export = options.export(target.usual_format(options.no_mesh));
+    let (format, exporter) = (export.format, Exporter::new(target, export).map_err(|it| it.in_file(&options.output))?);
+    destination.expect_clips(output.clips.len())?;
+    let write = |stem: &str, clips: Vec<EncodedClip>, is_partial: bool| {
+        let place = destination.place(stem, format, is_partial, &group.inputs)?;
+        let (file, mut warnings) = write_file(destination, &exporter, &output.name, clips, &place)?;
+        warnings.extend(place.remove_stale(&group.inputs).err());
+        Ok((file, warnings))
+    };
+    if !destination.writes_each_clip() {
+        let is_whole = format == Format::Vrma || (clips.len() == output.clips.len() && group.has_all_clips(output));
+        return Ok(vec![write(&output.name, clips.into_iter().map(|(_, clip)| clip).collect(), !is_whole)]);
+    }
+    Ok(parallel::map(clips, |(place, clip)| {
+        // A take is its own character, and needs its name only once.
+        let name = &output.clip_files[place];
+        let is_take = *name == output.name || (output.clips.len() == 1 && target.source().is_some());
+        let stem =
+            if is_take && format.holds_one_clip() { output.name.clone() } else { format!("{}@{name}", output.name) };
+        write(&stem, vec![clip], false)
+    }))
+}
+
+fn write_file(
+    destination: &Destination,
+    exporter: &Exporter,
+    character: &str,
+    clips: Vec<EncodedClip>,
+    place: &Place,
+) -> Written {
+    let (path, mut with_earlier) = (place.path(), None);
+    if destination.options.add {
+        refuse_foreign(&place.whole, destination.force)?;
+        let earlier = read_existing(&place.whole)?.filter(|file| !file.is_empty());
+        with_earlier =
+            earlier.map(|file| exporter.keeping(file, &place.whole, crate::Access::OwnFolder)).transpose()?;
+    }
+    folder_for(path)?;
+    let file = with_earlier.as_ref().unwrap_or(exporter).export(clips).map_err(|error| error.in_file(path))?;
+    let (dropped, bytes) = (destination.write(place, &file)?, file.size());
+    let (character, partial, avatar) = (character.to_owned(), place.is_partial, place.format == Format::Vrm);
+    let baked = BakedFile { path: path.to_owned(), character, bytes, partial, avatar, clips: file.clips, dropped };
+    Ok((baked, file.warnings.into_iter().map(|warning| warning.in_file(path)).collect()))
+}

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io::{BufWriter, Write};
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use crate::{Error, ErrorKind, Result};
 
@@ -84,11 +84,6 @@ pub(super) fn identity(path: &Path) -> PathBuf {
     })
 }
 
-/// The name of a file without its folder, as text.
-pub(super) fn name_of(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into()
-}
-
 /// The folder that a file is in, made if need be.
 pub(super) fn folder_for(path: &Path) -> Result<&Path> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
@@ -99,7 +94,7 @@ pub(super) fn folder_for(path: &Path) -> Result<&Path> {
 /// The temporary files that are being written.
 fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
     static PATHS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-    PATHS.lock().unwrap_or_else(PoisonError::into_inner)
+    crate::parallel::lock(&PATHS)
 }
 
 /// Deletes the temporary files of all outputs that are being written, and lets no more begin until `then` returns.

@@ -2,21 +2,16 @@
 
 use std::path::PathBuf;
 
-use super::select::Selection;
-use super::{Partner, PinRule, Prop, Sequence};
-use crate::clip::{Clip, FRAME_RATES, Timing};
+use super::sequence::Sequence;
+use crate::clip::Mark;
 use crate::edit::Edit;
 use crate::follow::ChainSpec;
-use crate::import::{Access, IkMode};
+use crate::import::IkMode;
+use crate::pipeline::Selection;
 use crate::retarget::Travel;
 use crate::solve::SolveOptions;
 use crate::wheel::WheelSpec;
-use crate::{Error, Result};
-
-/// A clip with fewer frames a second than film gets more between its own when its feet are planted.
-const SLOWEST_TO_PLANT: f32 = 23.0;
-const PLANTING_RATE: f32 = 60.0;
-const MOST_SUBDIVISIONS: f32 = 6.0;
+use crate::{Access, Cancel, ClipOptions, Error, Partner, PinRule, Prop, Result, TargetOptions};
 
 /// Clips, the characters to put them on, and how.
 #[derive(Debug, Clone, PartialEq, Default, serde::Deserialize)]
@@ -91,6 +86,9 @@ pub struct Job {
     /// The number of threads. With none, there is one for each core. Results never depend on it.
     #[serde(skip)]
     pub threads: Option<std::num::NonZeroUsize>,
+    /// Stops the job. Outputs that are finished by then stay, and no other is touched.
+    #[serde(skip)]
+    pub cancel: Cancel,
 }
 
 impl Job {
@@ -115,39 +113,92 @@ impl Job {
         if self.clips.is_empty() {
             return Err(Error::usage("no clips were given"));
         }
-        if self.frame_rate.is_some_and(|rate| !FRAME_RATES.contains(&rate)) {
-            return Err(Error::usage(format!("--fps must be from {} to {}", FRAME_RATES.start(), FRAME_RATES.end())));
-        }
+        self.clip_options().check()?;
         if self.ground.is_some() && (self.no_cleanup || self.travel == Travel::InPlace) {
             return Err(Error::usage(
                 "--ground plants feet where they walk, so it cannot go with --no-cleanup or --travel in-place",
             ));
         }
-        super::limits::check_lists(self)?;
+        self.check_lists()?;
         for commands in &self.offsets {
             crate::script::parse(commands).map_err(|error| Error::usage(format!("--offset: {}", error.message)))?;
         }
         self.follow.iter().find_map(ChainSpec::fault).map_or(Ok(()), |fault| Err(Error::usage(fault)))
     }
 
-    /// Whether it asks for anything to be done to solved poses.
-    pub(super) fn finishes_poses(&self) -> bool {
-        self.springs || !(self.offsets.is_empty() && self.follow.is_empty() && self.wheels.is_empty())
+    /// Refuses lists whose cost, for every clip, is far more than their length.
+    fn check_lists(&self) -> Result<()> {
+        let lists = [
+            ("partners", self.partners.len(), 64),
+            ("props", self.props.len(), 256),
+            ("pins", self.pins.len(), 1000),
+            ("follow chains", self.follow.len(), 1000),
+            ("wheels", self.wheels.len(), 1000),
+            ("parts of sequences", self.sequences.iter().map(|sequence| sequence.parts.len()).sum(), 10_000),
+        ];
+        match lists.into_iter().find(|(_, count, most)| count > most) {
+            Some((what, count, most)) => {
+                Err(Error::usage(format!("the job has {count} {what}, and may have {most}; split it into several")))
+            }
+            None => Ok(()),
+        }
     }
 
-    /// The frames that a clip is solved on.
-    pub(super) fn timing_of(&self, clip: &Clip) -> Result<Timing> {
-        let own = clip.timing;
-        // Players turn joints evenly from key to key, which cannot hold a foot still if keys are far apart.
-        let is_sparse = own.rate() < SLOWEST_TO_PLANT && !self.onto.is_empty() && !self.no_cleanup;
-        let denser = is_sparse.then(|| own.rate() * (PLANTING_RATE / own.rate()).ceil().min(MOST_SUBDIVISIONS));
-        self.frame_rate.or(denser).map_or(Ok(own), |rate| Timing::lasting(rate, own.duration()))
+    pub(super) fn clip_options(&self) -> ClipOptions {
+        let Self { solve: solver, frame_rate, travel, mirror, no_cleanup, no_loop, .. } = *self;
+        ClipOptions {
+            solver,
+            frame_rate,
+            travel,
+            mirror,
+            no_cleanup,
+            no_loop,
+            always_retarget: self.retargets_always(),
+        }
+    }
+
+    /// The options that all its targets share, apart from the scene.
+    pub(super) fn target_options(&self) -> TargetOptions {
+        let Self { offsets, follow, springs, wheels, .. } = self.clone();
+        TargetOptions {
+            root_motion: self.travel == Travel::Root,
+            offsets,
+            follow,
+            springs,
+            wheels,
+            ..Default::default()
+        }
+    }
+
+    /// The options that make another clip of a source's, as opposed to baking the same one better.
+    /// Outputs store these words, so they must not change.
+    pub(super) fn variant(&self) -> Vec<String> {
+        let travel = match self.travel {
+            Travel::Hips => None,
+            Travel::Root => Some("root"),
+            Travel::InPlace => Some("in-place"),
+            Travel::FromFeet => Some("from-feet"),
+        };
+        let mark = |mark| match mark {
+            Mark::Frame(frame) => format!("{frame}"),
+            Mark::Share(share) => format!("{}%", share * 100.0),
+        };
+        let options = [
+            self.mirror.then(|| "mirror".to_owned()),
+            travel.map(|travel| format!("travel {travel}")),
+            self.edit.trim.map(|span| format!("trim {}..{}", mark(span.from), mark(span.to))),
+            self.edit.speed.map(|speed| format!("speed {speed}")),
+            self.edit.repeat.map(|times| format!("repeat {times}")),
+            self.edit.overlay.as_ref().map(|clip| format!("overlay {clip}")),
+            self.ground.as_ref().map(|mesh| format!("ground {}", crate::names::name_of(mesh))),
+        ];
+        options.into_iter().flatten().collect()
     }
 
     /// Whether it only picks clips, and changes nothing about them.
     pub(super) fn is_plain(&self) -> bool {
-        let Self { clips, select, access, force, threads, .. } = self.clone();
-        *self == Self { clips, select, access, force, threads, ..Self::default() }
+        let Self { clips, select, access, force, threads, cancel, .. } = self.clone();
+        *self == Self { clips, select, access, force, threads, cancel, ..Self::default() }
     }
 
     /// Whether it has a ground, props, partners or pins.
@@ -156,7 +207,7 @@ impl Job {
     }
 
     /// Whether it asks for what only retargeting does, so that a source's own rig has to be a target too.
-    pub(super) fn refits(&self) -> bool {
+    pub(super) fn retargets_always(&self) -> bool {
         self.has_scene()
             || self.mirror
             || self.travel != Travel::default()
@@ -164,9 +215,8 @@ impl Job {
             || self.sequences.iter().any(|sequence| sequence.parts.len() > 1)
     }
 
-    /// Whether pose scripts act on its characters. If it edits or refits them, they are clips of the built-in figure instead.
-    pub(super) fn plays_scripts_directly(&self) -> bool {
-        !self.refits() && self.edit == Edit::default() && self.sequences.is_empty()
+    pub(super) fn has_edits(&self) -> bool {
+        self.join || self.edit != Edit::default() || !self.sequences.is_empty()
     }
 
     /// Whether it may use clips that its patterns do not pick.
@@ -196,6 +246,3 @@ impl Job {
         pool.map_err(|cause| Error::new(format!("cannot start {threads} threads: {cause}")))?.install(work)
     }
 }
-
-/// Told how many clips are done and how many there are, from any thread, as work goes on.
-pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);

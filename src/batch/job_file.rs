@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::{BakeOptions, Job};
+use super::bake_options::BakeOptions;
+use super::job::Job;
 use crate::Result;
 use crate::toml_file::TomlFile;
 

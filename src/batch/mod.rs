@@ -1,46 +1,31 @@
-//! Whole jobs, one function for each subcommand. Only this module makes a thread pool or knows about output paths.
+//! Whole jobs on files, one function for each subcommand. They find the inputs, share out the work and write the outputs.
 
 mod bake;
-mod bank;
-mod bodies;
-mod cast;
+mod bake_options;
 mod destination;
 mod edits;
-mod ensemble;
 mod files;
-mod gltf;
+mod group;
 mod inspect;
 mod job;
 mod job_file;
-mod limits;
 mod overwrite;
-mod pinning;
-mod play;
 mod preview;
 mod profiles;
-mod reels;
 mod report;
-mod rig_text;
-mod rigging;
 mod run;
-mod scene;
-mod select;
-mod set;
-mod sink;
+mod sequence;
 mod snapshot;
+mod sources;
 mod unused;
-mod vrma;
 
-pub use bake::{BakeOptions, BakeReport, BakedClip, BakedFile, bake};
-pub use edits::{Part, Sequence};
+pub use bake::{BakeReport, BakedFile, bake};
+pub use bake_options::BakeOptions;
 pub use files::abandon_outputs;
-pub use inspect::{
-    BodySummary, ClipSummary, CreatureSummary, InspectOptions, Inspection, JointSummary, RigSummary, inspect,
-};
-pub use job::{Job, Progress};
+pub use inspect::{InspectOptions, canonical_rig, inspect};
+pub use job::Job;
 pub use job_file::JobFile;
 pub use preview::{PreviewReport, preview};
 pub use report::{LeftOut, Notes, to_json};
-pub use rig_text::{RigTextSummary, canonical_rig};
-pub use scene::{Hold, Partner, PinRule, Prop};
+pub use sequence::{Sequence, SequencePart};
 pub use snapshot::{ClipChange, SnapshotOptions, SnapshotReport, snapshot, take_snapshots};

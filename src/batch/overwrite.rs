@@ -5,8 +5,8 @@ use std::path::Path;
 use ikbake_formats::Kind;
 
 use super::files::{self, Inputs};
-use crate::document::MOST_FILE_BYTES;
 use crate::export::{Listed, bank_origins, is_own_bvh, list_own_fbx, list_own_file};
+use crate::files::MOST_FILE_BYTES;
 use crate::{Error, Result};
 
 /// How a format of picture ends, and the comment that ikbake puts before that. An editor that keeps

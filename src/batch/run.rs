@@ -2,357 +2,334 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
-use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
-use super::bodies::mismatch;
-use super::cast::{Bodiless, Target, open_target};
+use super::destination::Destination;
 use super::files::{self, Found, Inputs};
-use super::job::{Job, Progress};
-use super::play::play_all;
+use super::group::{Group, Output};
+use super::job::Job;
 use super::profiles::match_profiles;
-use super::reels::{Pick, Reel, open_reels};
 use super::report::{LeftOut, Notes};
-use super::set::Set;
-use super::sink::{Actor, Form, Sink};
+use super::sources::{SourceFile, find_clip, leave_out_bodiless, open_sources};
 use super::unused::unused_options;
-use crate::import::Character;
+use crate::body::mapping::Unmapped;
+use crate::import::{Character, ImportOptions, Source, mismatch};
 use crate::names::{file_name, file_names};
-use crate::retarget::mapping::Unmapped;
-use crate::retarget::{Body, Creature};
-use crate::{Error, Result};
+use crate::profile::Profile;
+use crate::retarget::Travel;
+use crate::{Error, ErrorKind, Progress, Result, Scene, SourceClip, Target, TargetOptions, parallel, script};
 
 /// Characters are taken in groups whose results need about this many bytes. Each source clip is
 /// solved once for a whole group, and memory does not grow with the number of characters.
 const GROUP_BYTES: u64 = 192 << 20;
 
-/// What came of opening a character.
-type Opened = Result<std::result::Result<Target, Bodiless>>;
+/// What a subcommand asks of a run.
+#[derive(Default)]
+pub(super) struct Plan<'a> {
+    /// Where results go. It is not searched for inputs.
+    pub output: Option<&'a Path>,
+    /// For a bake, its files.
+    pub destination: Option<&'a Destination<'a>>,
+    /// How many of the job's clips it wants, if not all.
+    pub most_clips: Option<usize>,
+}
 
-/// Opens a range of a job's characters, any of which may be a copy of one of these creatures.
-type Open<'a> = dyn Fn(Range<usize>, &[&Creature]) -> Vec<Opened> + Sync + 'a;
+/// What a subcommand does with each group of outputs.
+pub(super) type Work<'a> = &'a mut (dyn FnMut(&mut Group) -> Result<()> + Send);
 
-struct Run<'a, S: Sink> {
+/// A target with the name that it asks for, and its clips.
+type Unnamed = (String, Target, Vec<usize>);
+
+struct Run<'a> {
     job: &'a Job,
-    sink: &'a S,
-    reels: &'a [Reel],
-    set: &'a Set,
-    inputs: Inputs,
-    /// Whether every source opened, and every pattern matched.
-    sources_whole: bool,
-    progress: &'a (dyn Fn(usize) + Sync),
+    destination: Option<&'a Destination<'a>>,
+    work: Work<'a>,
+    options: TargetOptions,
+    group: Group<'a>,
     names: Vec<String>,
     /// The clips that some character could not play.
-    unsuited: HashSet<Pick>,
-    done: Vec<S::Done>,
-    notes: Notes,
+    unsuited: HashSet<usize>,
 }
 
 /// Runs a job. Only a wrong call is an `Err`: any other failure is noted, and the rest goes on.
-pub(super) fn run<S: Sink>(job: &Job, sink: &S, progress: Progress) -> Result<(Vec<S::Done>, Notes, Inputs)> {
+pub(super) fn run(job: &Job, plan: &Plan, progress: Progress, work: Work) -> Result<(Notes, Inputs)> {
     job.check()?;
     job.on_threads(|| {
-        let mut notes = Notes::default();
-        let characters = find_inputs(&job.onto, sink, &[], &mut notes);
-        let sources = find_inputs(&job.clips, sink, &characters, &mut notes);
-        let [source_profiles, profiles] = match_profiles(job, [&sources, &characters])?;
-        let (mut named, found) = (job.clone(), sources.iter().chain(&characters).map(|file| file.path.as_path()));
-        let inputs = Inputs::of(found.chain(named.paths_mut().map(|path| path.as_path())));
-        let open = |range: Range<usize>, creatures: &[&Creature]| -> Vec<_> {
-            let open_one = |index: usize| {
-                let character = sink.open_character(&characters[index].path, job.access)?;
-                open_target(job, character.with_profile(profiles[index].as_ref())?, profiles[index].as_ref(), creatures)
-            };
-            range.into_par_iter().map(open_one).collect()
-        };
+        let (mut notes, destination) = (Notes::default(), plan.destination);
+        let characters = find_inputs(&job.onto, plan, &[], &mut notes);
+        let found = find_inputs(&job.clips, plan, &characters, &mut notes);
+        let [source_profiles, profiles] = match_profiles(job, [&found, &characters])?;
+        let (mut named, paths) = (job.clone(), found.iter().chain(&characters).map(|file| file.path.as_path()));
+        let inputs = Inputs::of(paths.chain(named.paths_mut().map(|path| path.as_path())));
 
-        // The first character opens while the sources do.
-        let (mut reels, first) = rayon::join(
-            || open_reels(job, &sources, &source_profiles, sink.needs_humanoids(), sink.needs_whole_cast(), &mut notes),
-            || open(0..characters.len().min(1), &[]),
+        // The first character opens while the sources do, unless it needs their clips for its scene.
+        let mut options = job.target_options();
+        let ahead = characters.first().filter(|_| !job.has_scene());
+        let (sources, mut first) = parallel::join(
+            || open_sources(job, &found, &source_profiles, destination, &mut notes),
+            || ahead.map(|file| open_target(job, destination, file, &profiles[0], &options)),
         );
-        if !reels.is_empty() {
-            notes.warnings.extend(unused_options(job, &reels, &profiles));
+        let mut sources = sources.map_err(|error| notes.errors.push(error)).unwrap_or_default();
+        super::edits::apply(job, &mut sources, &mut notes);
+        leave_out_bodiless(job, &mut sources, destination, &mut notes);
+        if !sources.is_empty() {
+            notes.warnings.extend(unused_options(job, &sources, &profiles));
+            options.scene = open_scene(job, &sources)?.into();
         }
-        let mut clip_count: usize = reels.iter().map(|reel| reel.picked.len()).sum();
-        if let Some(mut room) = sink.most_clips().filter(|&most| most < clip_count) {
-            notes.took_only(room, std::mem::replace(&mut clip_count, room));
-            let body = first.iter().flatten().flatten().next().map(|target| &target.body);
-            for reel in &mut reels {
-                reel.keep_best(room, body);
-                room -= reel.picked.len();
-            }
+        let has_body = |target: &&Target| matches!(target.body(), Some(Ok(_)));
+        if let Some(most) = plan.most_clips {
+            keep_best(&mut sources, most, first.iter().flatten().find(has_body), &mut notes);
         }
-        let (finished, total) = (AtomicUsize::new(0), clip_count * characters.len().max(1));
-        let advance = |count: usize| progress(finished.fetch_add(count, Ordering::Relaxed) + count, total);
-        let sources_whole = notes.errors.is_empty();
-        let set = if reels.is_empty() { Set::default() } else { Set::open(job, &reels)? };
-        let mut run = Run {
-            set: &set,
-            job,
-            sink,
-            reels: &reels,
-            inputs,
-            sources_whole,
-            progress: &advance,
-            names: Vec::new(),
-            unsuited: HashSet::new(),
-            done: Vec::new(),
-            notes,
-        };
+        options.like = sources.iter().flat_map(|file| file.creatures.clone()).collect();
+        // What is no humanoid may be a copy of a source's skeleton, which was not known when it was opened.
+        let is_humanoid = |target: &Target| matches!(target.body(), Some(Ok(body)) if body.humanoid().is_some());
+        first = first.filter(|first| options.like.is_empty() || first.as_ref().is_ok_and(is_humanoid));
 
+        let group = Group::new(job, sources, characters.len().max(1), progress, inputs, notes);
+        let mut run = Run { job, destination, work, options, group, names: Vec::new(), unsuited: HashSet::new() };
         if job.onto.is_empty() {
             run.own_rigs()?;
+        } else if !run.group.clips.is_empty() {
+            run.all_characters(&characters, &profiles, first)?;
         }
-        if clip_count > 0 {
-            run.all_characters(&characters, first, &open)?;
-        }
-        if run.done.is_empty() && run.notes.errors.is_empty() {
-            let left_out = run.notes.left_out_in_words();
-            let missing = if clip_count == run.unsuited.len() { "clips" } else { "characters" };
+        let Group { clips, mut notes, inputs, has_results, .. } = run.group;
+        if !has_results && notes.errors.is_empty() {
+            let left_out = notes.left_out_in_words();
+            let missing = if clips.len() == run.unsuited.len() { "clips" } else { "characters" };
             let why = if left_out.is_empty() { String::new() } else { format!(" (left out: {left_out})") };
-            run.notes.errors.push(Error::new(format!("there is nothing to do: no usable {missing} were found{why}")));
+            notes.errors.push(Error::new(format!("there is nothing to do: no usable {missing} were found{why}")));
         }
-        Ok((run.done, run.notes, run.inputs))
+        Ok((notes, inputs))
     })
 }
 
 /// The files at some paths, without those that the same job wrote into them earlier.
-fn find_inputs(paths: &[PathBuf], sink: &impl Sink, characters: &[Found], notes: &mut Notes) -> Vec<Found> {
-    let mut found = files::find(paths, sink.output(), &mut notes.errors);
-    for _ in found.extract_if(.., |file| file.in_folder && sink.wrote_earlier(&file.path, characters)) {
+fn find_inputs(paths: &[PathBuf], plan: &Plan, characters: &[Found], notes: &mut Notes) -> Vec<Found> {
+    let mut found = files::find(paths, plan.output, &mut notes.errors);
+    let is_output = |file: &Found| plan.destination.is_some_and(|it| it.holds_earlier(&file.path, characters));
+    for _ in found.extract_if(.., |file| file.in_folder && is_output(file)) {
         notes.leave_out(LeftOut::EarlierOutput);
     }
     found
 }
 
-/// A source's own rig, with its model or mannequin, as a character to put its clips on.
-fn own_target(job: &Job, form: &Form) -> Result<Target> {
-    let character = match (form, &job.model) {
-        (Form::Own { source, .. }, Some(model)) if source.model().is_some() => Character::open(model, job.access),
-        _ => Character::new(form.path(), form.stage(false)?.into_document()),
-    };
-    Ok(open_target(job, character?, None, &[])??)
+fn open_target(
+    job: &Job,
+    destination: Option<&Destination>,
+    file: &Found,
+    profile: &Option<Profile>,
+    options: &TargetOptions,
+) -> Result<Target> {
+    let options = TargetOptions { profile: profile.clone(), ..options.clone() };
+    match destination.and_then(|destination| destination.family.clone()) {
+        Some(family) => Target::shenmue(family, options),
+        None => Target::new(Character::open(&file.path, job.access)?, options),
+    }
+}
+
+fn open_scene(job: &Job, sources: &[SourceFile]) -> Result<Scene> {
+    let mut scene = Scene::default();
+    for partner in &job.partners {
+        let character = Character::open(&partner.file, job.access)?;
+        let clip = partner.clip.as_ref().map(|name| find_clip(job, sources, name)).transpose()?;
+        scene.add_partner(partner, character, clip.map(|(_, clip)| clip), job.travel == Travel::Root)?;
+    }
+    for prop in &job.props {
+        let model = Character::open(&prop.file, job.access)?;
+        match Source::open_with(&prop.file, &ImportOptions { files: Some(job.access.into()), ..Default::default() }) {
+            Err(error) if error.kind != ErrorKind::Unrelated => return Err(error),
+            source => scene.add_prop(prop, model, source.as_ref().ok())?,
+        }
+    }
+    job.pins.iter().try_for_each(|pin| scene.add_pin(pin))?;
+    if let Some(path) = &job.ground {
+        scene.set_ground(Character::open(path, job.access)?)?;
+    }
+    Ok(scene)
+}
+
+/// Keeps only the first clips, if there are more than there is `room` for.
+fn keep_best(sources: &mut [SourceFile], mut room: usize, target: Option<&Target>, notes: &mut Notes) {
+    let clips = sources.iter().map(|file| file.picked.len()).sum();
+    if room < clips {
+        notes.took_only(room, clips);
+        for file in sources {
+            file.keep_best(room, target);
+            room -= file.picked.len();
+        }
+    }
 }
 
 /// Splits items with these weights into runs that each fit in memory.
-fn groups(weights: impl Iterator<Item = u64>, all_in_one: bool) -> impl Iterator<Item = Range<usize>> {
-    let (mut groups, mut load) = (Vec::<Range<usize>>::new(), 0);
+fn split_by_weight(weights: impl Iterator<Item = u64>, all_in_one: bool) -> Vec<Range<usize>> {
+    let (mut runs, mut load) = (Vec::<Range<usize>>::new(), 0);
     for (index, weight) in weights.enumerate() {
         load += weight;
-        match groups.last_mut() {
-            Some(group) if all_in_one || load <= GROUP_BYTES => group.end += 1,
+        match runs.last_mut() {
+            Some(run) if all_in_one || load <= GROUP_BYTES => run.end += 1,
             _ => {
-                groups.push(index..index + 1);
+                runs.push(index..index + 1);
                 load = weight;
             }
         }
     }
-    groups.into_iter()
+    runs
 }
 
-impl<'a, S: Sink> Run<'a, S> {
-    fn clips_of(&self, reel: usize) -> impl Iterator<Item = Pick> + use<'a, S> {
-        self.reels[reel].picked.iter().map(move |&(entry, rig)| Pick { reel, rig, entry })
-    }
+/// Whether a clip is a pose script to try on any character. One for people passes over a folder's animals.
+fn plays_on_any_rig(clip: &SourceClip, character: &Found) -> bool {
+    clip.direct_script().is_some_and(|script| !(character.in_folder && script::is_for_humanoids(script)))
+}
 
-    /// Whether a clip is a pose script to try on a character that is no humanoid. One for people passes over a folder's animals.
-    fn plays_on_any_rig(&self, clip: &Pick, character: &Found) -> bool {
-        let script = self.reels[clip.reel].source.script();
-        script
-            .filter(|_| self.job.plays_scripts_directly())
-            .is_some_and(|script| !(character.in_folder && crate::script::is_for_humanoids(script)))
-    }
-
+impl Run<'_> {
     fn own_rigs(&mut self) -> Result<()> {
-        let (mut cast, mut actor_for) = (Vec::<(_, _, Vec<_>)>::new(), HashMap::new());
-        for (index, Reel { source, .. }) in self.reels.iter().enumerate() {
-            for rig in 0..source.rigs().len() {
-                let clips: Vec<_> = self.clips_of(index).filter(|clip| clip.rig == rig).collect();
-                if clips.is_empty() {
-                    continue;
-                }
-                // All the motions that play on one model or character are clips of it.
-                let actor = *actor_for.entry((source.character_file(), rig)).or_insert(cast.len());
-                match cast.get_mut(actor) {
-                    Some(actor) => actor.2.extend(clips),
-                    None => cast.push((source.character_name(rig), Form::Own { source, rig }, clips)),
-                }
+        let (clips, source_of) = (&self.group.clips, &self.group.source_of);
+        let mut order = Vec::from_iter(0..clips.len());
+        order.sort_by_key(|&index| (source_of[index], clips[index].rig));
+        // All the motions that play on one model or character are clips of it.
+        let (mut rigs, mut places) = (Vec::<Vec<usize>>::new(), HashMap::new());
+        for index in order {
+            let place = *places.entry((clips[index].source().character_file(), clips[index].rig)).or_insert(rigs.len());
+            match rigs.get_mut(place) {
+                Some(own) => own.push(index),
+                None => rigs.push(vec![index]),
             }
         }
-        self.sink.expect(cast.len())?;
-        let job = self.job;
-        let targets: Vec<_> = cast.par_iter().map(|(_, form, _)| job.refits().then(|| own_target(job, form))).collect();
-        let cast = cast.into_iter().zip(&targets).filter_map(|((name, own, clips), target)| match target {
-            Some(Ok(target)) => Some((name, Form::Character(target), clips)),
-            // Any rig's clips can be joined, but only a body's feet can be planted again.
-            Some(Err(error)) if job.has_scene() || job.mirror || job.travel != Default::default() => {
-                self.notes.errors.push(error.clone());
-                None
-            }
-            _ => Some((name, own, clips)),
-        });
-        let cast = cast.collect();
-        let actors = self.name(cast);
-        let weight = |actor: &Actor| self.reels[actor.clips[0].reel].weight(actor.clips.len());
-        let groups: Vec<_> = groups(actors.iter().map(weight), false).collect();
-        groups.into_iter().for_each(|group| self.perform(&actors[group]));
-        Ok(())
-    }
-
-    /// Takes the characters in groups. `opened` has the first, if it was opened ahead.
-    fn all_characters(&mut self, files: &[Found], mut opened: Vec<Opened>, open: &Open) -> Result<()> {
-        let keys: u64 = self.reels.iter().map(|reel| reel.weight(reel.picked.len())).sum();
-        let bodies = self.reels.iter().flat_map(|reel| reel.bodies.iter().flatten());
-        let creatures: Vec<_> = bodies.filter_map(Body::creature).collect();
-        // What is no humanoid may be a copy of a source's skeleton, which was not known when it was opened.
-        opened.retain(|first| creatures.is_empty() || matches!(first, Ok(Ok(it)) if it.body.humanoid().is_some()));
-        for group in groups(files.iter().map(|file| 2 * file.size + keys), self.sink.needs_whole_cast()) {
-            opened.extend(open(group.start + opened.len()..group.end, &creatures));
-            self.characters(&files[group], std::mem::take(&mut opened))?;
-        }
-        Ok(())
-    }
-
-    fn characters(&mut self, files: &[Found], opened: Vec<Opened>) -> Result<()> {
-        let clips: Vec<_> = (0..self.reels.len()).flat_map(|reel| self.clips_of(reel)).collect();
-        let (mut cast, mut failed) = (Vec::new(), 0);
-        for (file, target) in files.iter().zip(&opened) {
+        self.expect(rigs.len())?;
+        let options = &self.options;
+        let targets = parallel::all(rigs.len(), |rig| Target::own_rig(&clips[rigs[rig][0]], options.clone()));
+        let mut unnamed = Vec::new();
+        for (own, target) in rigs.into_iter().zip(targets) {
             match target {
-                Ok(Ok(target)) => {
-                    let suited = self.clips_for(target, file, &clips);
-                    (self.progress)(if suited.is_empty() { 0 } else { clips.len() - suited.len() });
-                    let name = target.character.skeleton().name().to_owned();
-                    cast.extend((!suited.is_empty()).then_some((name, Form::Character(target), suited)));
-                }
-                Ok(Err(bodiless)) => {
-                    let scripts: Vec<_> =
-                        clips.iter().copied().filter(|clip| self.plays_on_any_rig(clip, file)).collect();
-                    let reason = Error::new(bodiless.reason.to_string()).in_file(&file.path);
-                    match bodiless.reason {
-                        _ if scripts.len() == clips.len() => {}
-                        Unmapped::NotHumanoid(_) if file.in_folder || !scripts.is_empty() => {
-                            self.notes.leave_out(LeftOut::NonHumanoidCharacter);
-                            self.notes.warnings.push(reason);
-                        }
-                        _ => {
-                            self.notes.errors.push(reason);
-                            failed += usize::from(scripts.is_empty());
-                        }
+                Ok(target) => unnamed.push((clips[own[0]].source().character_name(clips[own[0]].rig), target, own)),
+                Err(error) => self.group.notes.errors.push(error),
+            }
+        }
+        let outputs = self.name(unnamed);
+        let weight = |output: &Output| self.group.source(output.clips[0]).weight(output.clips.len());
+        for run in split_by_weight(outputs.iter().map(weight), false) {
+            self.play(outputs[run].to_vec())?;
+        }
+        Ok(())
+    }
+
+    /// Takes the characters in groups. The `first` may have been opened ahead.
+    fn all_characters(
+        &mut self,
+        files: &[Found],
+        profiles: &[Option<Profile>],
+        first: Option<Result<Target>>,
+    ) -> Result<()> {
+        let keys: u64 = self.group.weights.iter().sum();
+        let (job, destination, mut opened) = (self.job, self.destination, Vec::from_iter(first));
+        let is_one_file = destination.is_some_and(Destination::is_one_file);
+        for run in split_by_weight(files.iter().map(|file| 2 * file.size + keys), is_one_file) {
+            let (unopened, options) = (Vec::from_iter(run.start + opened.len()..run.end), &self.options);
+            opened.extend(parallel::map(unopened, |it| {
+                open_target(job, destination, &files[it], &profiles[it], options)
+            }));
+            self.characters(&files[run], std::mem::take(&mut opened))?;
+        }
+        Ok(())
+    }
+
+    fn characters(&mut self, files: &[Found], opened: Vec<Result<Target>>) -> Result<()> {
+        let (mut unnamed, mut failed) = (Vec::new(), 0);
+        for (file, target) in files.iter().zip(opened) {
+            match target {
+                Ok(target) => match self.clips_for(&target, file) {
+                    Some(clips) if clips.is_empty() => {}
+                    Some(clips) => {
+                        unnamed.push((target.character().map_or("", |it| it.skeleton().name()).into(), target, clips))
                     }
-                    let name = bodiless.character.skeleton().name().to_owned();
-                    cast.extend((!scripts.is_empty()).then_some((name, Form::Bodiless(bodiless), scripts)));
-                }
-                Err(error) if file.passes_over(error) => {}
+                    None => failed += 1,
+                },
+                Err(error) if file.passes_over(&error) => {}
                 Err(error) => {
-                    self.notes.errors.push(error.clone());
+                    self.group.notes.errors.push(error);
                     failed += 1;
                 }
             }
         }
-        self.sink.expect(cast.len() + failed)?;
-        (self.progress)((files.len() - cast.len()) * clips.len());
-        let actors = self.name(cast);
+        self.expect(unnamed.len() + failed)?;
+        let to_play: usize = unnamed.iter().map(|(.., clips)| clips.len()).sum();
+        self.group.advance(files.len() * self.group.clips.len() - to_play);
+        let outputs = self.name(unnamed);
         // Where each clip has a file of its own, none need wait in memory for the rest.
-        let weights = self.reels.iter().map(|reel| reel.weight(reel.picked.len()));
-        for reels in groups(weights, !self.sink.writes_each_clip()) {
-            self.perform(&Vec::from_iter(actors.iter().filter_map(|actor| actor.with_clips_of(&reels))));
+        let all_at_once = !self.destination.is_some_and(Destination::writes_each_clip);
+        for sources in split_by_weight(self.group.weights.iter().copied(), all_at_once) {
+            let is_taken = |clip: usize| sources.contains(&self.group.source_of[clip]);
+            self.play(outputs.iter().filter_map(|output| output.only(is_taken)).collect())?;
         }
         Ok(())
     }
 
-    /// The clips that are of a character's kind. What is left out is counted: a creature if it has no
-    /// clip, and otherwise each clip once.
-    fn clips_for(&mut self, target: &Target, file: &Found, clips: &[Pick]) -> Vec<Pick> {
-        let reels = self.reels;
-        let body_of = |&Pick { reel, rig, .. }: &Pick| reels[reel].bodies[rig].as_ref();
-        let (suited, others): (Vec<_>, Vec<_>) = clips.iter().partition(|clip| {
-            self.plays_on_any_rig(clip, file) || body_of(clip).is_some_and(|source| target.body.suits(source))
-        });
-        let mismatched = || mismatch(&target.body, target.character.path());
-        if suited.is_empty() && target.body.creature().is_some() {
-            if file.in_folder {
-                self.notes.leave_out(LeftOut::NonHumanoidCharacter);
-                self.notes.warnings.push(mismatched());
-            } else {
-                self.notes.errors.push(mismatched());
+    /// The clips that a character can play, or `None` if it counts as a failed output. What is left out is counted:
+    /// a character that is no humanoid if it has no clip, and otherwise each clip once.
+    fn clips_for(&mut self, target: &Target, file: &Found) -> Option<Vec<usize>> {
+        let Group { clips, notes, .. } = &mut self.group;
+        let (suited, others): (Vec<_>, Vec<_>) =
+            (0..clips.len()).partition(|&clip| plays_on_any_rig(&clips[clip], file) || target.suits(&clips[clip]));
+        let body = match target.body()? {
+            _ if others.is_empty() => return Some(suited),
+            Ok(body) => body,
+            Err(reason) => {
+                let error = Error::new(reason.to_string()).in_file(&file.path);
+                if matches!(reason, Unmapped::NotHumanoid(_)) && (file.in_folder || !suited.is_empty()) {
+                    notes.leave_out(LeftOut::NonHumanoidCharacter);
+                    notes.warnings.push(error);
+                    return Some(suited);
+                }
+                notes.errors.push(error);
+                return Some(suited).filter(|suited| !suited.is_empty());
             }
-            return suited;
-        }
-        // If it is the only character, the job fails for having nothing to do.
-        if suited.is_empty() && !file.in_folder && self.job.onto.len() > 1 {
-            self.notes.errors.push(mismatched());
+        };
+        let is_creature = body.creature().is_some();
+        if suited.is_empty() {
+            if is_creature && file.in_folder {
+                notes.leave_out(LeftOut::NonHumanoidCharacter);
+                notes.warnings.push(mismatch(body, target.path()));
+            // If a humanoid is the only character, the job fails for having nothing to do.
+            } else if !file.in_folder && (is_creature || self.job.onto.len() > 1) {
+                notes.errors.push(mismatch(body, target.path()));
+            }
+            if is_creature {
+                return Some(suited);
+            }
         }
         for clip in others.into_iter().filter(|&clip| self.unsuited.insert(clip)) {
-            let (source, Some(body)) = (&reels[clip.reel].source, body_of(&clip)) else { continue };
-            self.notes.leave_out(if body.humanoid().is_some() {
-                LeftOut::HumanoidClip
-            } else {
-                LeftOut::NonHumanoidClip
-            });
-            if suited.is_empty() && clip == clips[0] {
-                self.notes.warnings.push(mismatch(body, source.path()));
+            let Some(body) = clips[clip].body() else { continue };
+            notes.leave_out(if body.humanoid().is_some() { LeftOut::HumanoidClip } else { LeftOut::NonHumanoidClip });
+            if suited.is_empty() && clip == 0 {
+                notes.warnings.push(mismatch(body, clips[clip].source().path()));
             }
         }
-        suited
+        Some(suited)
     }
 
-    fn name<'b>(&mut self, cast: Vec<(String, Form<'b>, Vec<Pick>)>) -> Vec<Actor<'b>>
-    where
-        'a: 'b,
-    {
-        let names = file_names(cast.iter().map(|(name, ..)| name.as_str()), &self.names);
+    fn expect(&self, outputs: usize) -> Result<()> {
+        self.destination.map_or(Ok(()), |destination| destination.expect_characters(outputs))
+    }
+
+    fn name(&mut self, unnamed: Vec<Unnamed>) -> Vec<Output> {
+        let names = file_names(unnamed.iter().map(|(name, ..)| name.as_str()), &self.names);
         self.names.extend(names.iter().cloned());
-        let actors = cast.into_iter().zip(names).map(|((wanted, form, clips), name)| {
+        let mut outputs = Vec::new();
+        for ((wanted, target, clips), name) in unnamed.into_iter().zip(names) {
             if name != file_name(&wanted) {
-                self.notes.warnings.push(
-                    Error::new(format!("the name `{wanted}` is taken, so it is called `{name}`")).in_file(form.path()),
-                );
+                let message = format!("the name `{wanted}` is taken, so it is called `{name}`");
+                self.group.notes.warnings.push(Error::new(message).in_file(target.path()));
             }
-            let clip_files = file_names(
-                clips.iter().map(|&Pick { reel, entry, .. }| self.reels[reel].source.entries()[entry].name.as_str()),
-                &[],
-            );
-            Actor { name, form, set: self.set, clips, clip_files }
-        });
-        actors.collect()
+            let clip_files = file_names(clips.iter().map(|&clip| self.group.clips[clip].name()), &[]);
+            outputs.push(Output { name, target, clips, clip_files });
+        }
+        outputs
     }
 
-    /// Solves the clips of some actors, each source clip once, and finishes the actors.
-    fn perform(&mut self, actors: &[Actor]) {
-        let (sink, reels) = (self.sink, self.reels);
-        let (items, errors) = play_all(self.job, sink, reels, actors, self.progress, &mut self.notes.warnings);
-        // A damaged clip fails alike for every character.
-        let mut known: HashSet<_> = self.notes.errors.iter().cloned().collect();
-        self.notes.errors.extend(errors.into_iter().filter(|error| known.insert(error.clone())));
-
-        let (job, inputs, sources_whole) = (self.job, &self.inputs, self.sources_whole);
-        let finished: Vec<_> = actors
-            .par_iter()
-            .zip(items)
-            .filter(|(_, items)| items.iter().any(Option::is_some))
-            .map(|(actor, items)| {
-                let whole = items.iter().all(Option::is_some)
-                    && match actor.form {
-                        Form::Own { source, .. }
-                            if source.model().is_none()
-                                && actor.clips.iter().all(|clip| clip.reel == actor.clips[0].reel) =>
-                        {
-                            sources_whole || (job.select.is_empty() && !reels[actor.clips[0].reel].damaged)
-                        }
-                        _ => sources_whole,
-                    };
-                sink.finish(actor, items.into_iter().flatten().collect(), whole, inputs)
-                    .map_err(|error| error.in_file(actor.form.path()))
-            })
-            .collect();
-        for result in finished {
-            match result {
-                Ok(done) => self.done.push(done),
-                Err(error) => self.notes.errors.push(error),
-            }
-        }
+    fn play(&mut self, outputs: Vec<Output>) -> Result<()> {
+        self.group.outputs = outputs;
+        (self.work)(&mut self.group)?;
+        self.group.outputs.clear();
+        Ok(())
     }
 }

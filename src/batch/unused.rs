@@ -3,30 +3,30 @@
 use std::path::Path;
 
 use super::job::Job;
-use super::reels::Reel;
+use super::sources::SourceFile;
 use crate::import::{Character, IkMode, Source};
 use crate::profile::Profile;
 use crate::{Error, Warning};
 
 /// A warning for each option that has no effect on these sources. `profiles` are those of the characters.
-pub(super) fn unused_options(job: &Job, reels: &[Reel], profiles: &[Option<Profile>]) -> Vec<Warning> {
-    let sources = || reels.iter().map(|reel| &reel.source);
+pub(super) fn unused_options(job: &Job, files: &[SourceFile], profiles: &[Option<Profile>]) -> Vec<Warning> {
+    let sources = || files.iter().map(|file| &file.source);
     let has_gltf = sources().any(|source| source.character().is_some());
     let has_mmd = sources().any(Source::is_mmd);
     let chains = || sources().flat_map(Source::rigs).flat_map(|rig| rig.chains());
     let has_script = sources().any(|source| source.script().is_some());
     // Edits make goals of their own, which are solved with the same options.
-    let has_edits = job.join || job.edit != Default::default() || !job.sequences.is_empty();
+    let has_edits = job.has_edits();
     let has_goals = has_script || has_edits || chains().next().is_some();
     let has_seeds = has_script || has_edits || chains().any(|chain| chain.rules.seed);
-    let mut all_profiles = reels.iter().map(|reel| &reel.profile).chain(profiles).flatten();
+    let mut all_profiles = sources().filter_map(Source::profile).chain(profiles.iter().flatten());
     let has_follow = job.springs || !job.follow.is_empty() || all_profiles.any(Profile::finishes_poses);
-    let retargets = !job.onto.is_empty() || job.refits();
+    let retargets = !job.onto.is_empty() || job.retargets_always();
 
     const NO_GOALS: &str = "these clips have no IK goals";
     let options = [
         ("--fade", job.fade.is_some() && !fades(job), "it is for --join, --repeat and sequences"),
-        ("--join", job.join && joins_one(job, reels), "only one clip is picked"),
+        ("--join", job.join && joins_one(job, files), "only one clip is picked"),
         ("--ik", job.ik != IkMode::default() && !has_mmd, "it is only for VMD and VPD clips"),
         ("--no-cleanup", job.no_cleanup && !retargets, "without --onto, clips are not cleaned up"),
         ("--no-loop", job.no_loop && !has_follow, "it is for --follow and --springs"),
@@ -48,8 +48,8 @@ pub(super) fn unused_options(job: &Job, reels: &[Reel], profiles: &[Option<Profi
     let has_bare_motion = job.onto.is_empty() && sources().any(|source| source.character().is_none());
     let character = sources().find(|source| has_bare_motion && source.character().is_some_and(Character::has_mesh));
     about(character.map(Source::path), "it is taken as a file of clips; to put the others on it, name it after --onto");
-    let not_takes = reels.iter().filter(|reel| reel.source.take_settings().is_none()).map(|reel| &reel.profile);
-    let misplaced = not_takes.chain(profiles).flatten().find(|profile| profile.is_for_takes());
+    let not_takes = sources().filter(|source| source.take_settings().is_none()).filter_map(Source::profile);
+    let misplaced = not_takes.chain(profiles.iter().flatten()).find(|profile| profile.is_for_takes());
     about(misplaced.map(Profile::path), "its [bvh] table has no effect on a file that is not BVH");
     warnings
 }
@@ -66,8 +66,8 @@ fn fades(job: &Job) -> bool {
         || sequences.any(|it| it.parts.len() > 1 || it.parts.iter().any(|part| part.edit.repeat.is_some()))
 }
 
-fn joins_one(job: &Job, reels: &[Reel]) -> bool {
+fn joins_one(job: &Job, files: &[SourceFile]) -> bool {
     let selection = job.selection();
-    let entries = reels.iter().flat_map(|reel| reel.source.own_entries());
+    let entries = files.iter().flat_map(|file| file.source.entries());
     job.select.len() <= 1 && entries.filter(|entry| selection.picks_clip(&entry.name, entry.id)).count() == 1
 }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
-use ikbake::batch::{ClipSummary, CreatureSummary, InspectOptions, Inspection, RigSummary, RigTextSummary, inspect};
-use ikbake::{Result, printable};
+use ikbake::batch::{InspectOptions, inspect};
+use ikbake::{ClipSummary, CreatureSummary, Inspection, Result, RigSummary, RigTextSummary, printable};
 
 use super::Status;
 use super::job::AccessArgument;

@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::time::{Duration, Instant};
 
-use ikbake::batch::{Notes, Progress, to_json};
-use ikbake::{Error, Result, printable};
+use ikbake::batch::{Notes, to_json};
+use ikbake::{Error, Progress, Result, printable};
 use indicatif::{ProgressBar, ProgressStyle};
 use unicode_width::UnicodeWidthStr;
 

@@ -41,13 +41,9 @@ pub(crate) use morph::MorphTarget;
 pub(crate) use skin::Carrier;
 pub use terms::Terms;
 pub(crate) use tree::{Node, NodeTree};
-pub use uri::Access;
 pub(crate) use uri::{Folder, Location, data_uri};
 
-use crate::{Error, Result};
-
-/// The largest input file. GLB itself cannot be larger.
-pub(crate) const MOST_FILE_BYTES: u64 = 4 << 30;
+use crate::{Error, Files, Result};
 
 /// A stretch of bytes that is cheap to clone.
 #[derive(Debug, Clone, Default)]
@@ -100,9 +96,9 @@ struct Unpacked {
 
 impl Document {
     /// Parses the bytes of a `.gltf` or GLB file that lies at `path`, and loads its buffers.
-    pub fn parse(file: Vec<u8>, path: &Path, access: Access) -> Result<Self> {
+    pub fn parse(file: Vec<u8>, path: &Path, files: Files) -> Result<Self> {
         let file = Bytes::from(file);
-        let mut document = Self { folder: Folder::of(path, access), ..Self::default() };
+        let mut document = Self { folder: Folder::of(path, files), ..Self::default() };
         let (mut text, mut binary) = (file.clone(), None);
         if file.starts_with(b"glTF") {
             for (index, chunk) in glb::chunks(&file)?.into_iter().enumerate() {

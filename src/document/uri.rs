@@ -7,9 +7,8 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
-use super::MOST_FILE_BYTES;
 use crate::names::extensions::{LFS_POINTER, is_lfs_pointer};
-use crate::{Error, Result};
+use crate::{Error, Files, Result};
 
 /// Writes padding, and reads with or without it.
 const BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -17,40 +16,30 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
     GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
 );
 
-/// Which files a model may refer to, and so have copied into an output.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub enum Access {
-    /// Only those in its own folder or below, so that a downloaded model cannot smuggle out a private file.
-    #[default]
-    OwnFolder,
-    /// Any that the user can read.
-    Anywhere,
-}
-
 /// Where a URI leads.
 #[derive(Debug)]
 pub(crate) enum Location<'a> {
     /// A data URI, without its scheme.
     Inline(&'a str),
-    File(PathBuf),
-    /// A file that exists, and that [`Access`] does not allow.
+    File(PathBuf, &'a Files),
+    /// A file that exists, outside the folder that a model is confined to.
     Outside(PathBuf),
     Remote,
 }
 
-/// The folder of a model, and the rule for leaving it.
+/// The folder of a model, and the files that it can refer to.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Folder {
     path: PathBuf,
-    access: Access,
+    pub files: Files,
 }
 
 impl Folder {
-    pub fn of(file: &Path, access: Access) -> Self {
-        Self { path: Path::new(".").join(file.parent().unwrap_or(Path::new(""))), access }
+    pub fn of(file: &Path, files: Files) -> Self {
+        Self { path: Path::new(".").join(file.parent().unwrap_or(Path::new(""))), files }
     }
 
-    pub fn locate<'a>(&self, uri: &'a str) -> Result<Location<'a>> {
+    pub fn locate<'a>(&'a self, uri: &'a str) -> Result<Location<'a>> {
         let uri = uri.trim_ascii();
         if let Some((_, data)) = uri.split_once(':').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("data")) {
             return Ok(Location::Inline(data));
@@ -64,26 +53,27 @@ impl Folder {
     }
 
     /// Follows a path as Windows would: with either slash, and in any letter case.
-    pub fn locate_as_windows(&self, typed: &str) -> Result<Location<'static>> {
+    pub fn locate_as_windows(&self, typed: &str) -> Result<Location<'_>> {
         let mut relative = PathBuf::new();
         for part in typed.split(['/', '\\']).filter(|part| !part.is_empty()) {
             let folder = self.path.join(&relative);
             let in_another_case = || {
-                let names = folder.read_dir().ok()?.flatten().map(|entry| entry.file_name());
+                let names = self.files.0.list(&folder).into_iter();
                 names.filter(|name| name.to_string_lossy().to_lowercase() == part.to_lowercase()).min()
             };
-            let found = if folder.join(part).exists() { None } else { in_another_case() };
+            let found = if self.files.0.resolve(&folder.join(part)).is_ok() { None } else { in_another_case() };
             relative.push(found.unwrap_or_else(|| part.into()));
         }
         self.locate_file(&relative)
     }
 
     /// Follows a path from the folder, links included.
-    pub fn locate_file(&self, relative: &Path) -> Result<Location<'static>> {
+    pub fn locate_file(&self, relative: &Path) -> Result<Location<'_>> {
         let missing = |cause| Error::new(format!("cannot read `{}`, which it refers to: {cause}", relative.display()));
-        let file = self.path.join(relative).canonicalize().map_err(missing)?;
-        let allowed = self.access == Access::Anywhere || file.starts_with(self.path.canonicalize().map_err(missing)?);
-        Ok(if allowed { Location::File(file) } else { Location::Outside(file) })
+        let file = self.files.0.resolve(&self.path.join(relative)).map_err(missing)?;
+        let allowed =
+            !self.files.0.is_confined() || file.starts_with(self.files.0.resolve(&self.path).map_err(missing)?);
+        Ok(if allowed { Location::File(file, &self.files) } else { Location::Outside(file) })
     }
 }
 
@@ -98,14 +88,10 @@ impl Location<'_> {
                 }
                 BASE64.decode(bytes).map_err(|cause| Error::new(format!("a data URI is damaged: {cause}")))
             }
-            Self::File(path) => {
+            Self::File(path, files) => {
                 let unreadable =
                     |cause: &dyn std::fmt::Display| Error::new(format!("cannot read `{}`: {cause}", path.display()));
-                let found = path.metadata().map_err(|cause| unreadable(&cause))?;
-                if !found.is_file() || found.len() > MOST_FILE_BYTES {
-                    return Err(unreadable(&"it is too large, or not a plain file"));
-                }
-                let bytes = std::fs::read(path).map_err(|cause| unreadable(&cause))?;
+                let bytes = files.0.read(path).map_err(|cause| unreadable(&cause))?;
                 if is_lfs_pointer(&bytes) { Err(unreadable(&LFS_POINTER)) } else { Ok(bytes) }
             }
             Self::Outside(path) => Err(Error::new(format!(

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Animation, Container, Stage, baked_by_ikbake};
 use crate::clip::Timing;
-use crate::document::{self, Access, Document, NodeTree, Property};
+use crate::document::{self, Document, NodeTree, Property};
 use crate::import::timing_of;
 use crate::names::make_unique;
 use crate::solve::check_size;
@@ -43,7 +43,7 @@ pub(super) struct Baked {
 impl Baked {
     pub fn new(stage: &Stage, animations: Vec<Animation>) -> Result<Self> {
         let file = stage.finish(animations, Container::Binary, Path::new("."))?;
-        let document = Document::parse(file.to_bytes(), Path::new(""), Access::OwnFolder)?;
+        let document = Document::parse(file.to_bytes(), Path::new(""), Default::default())?;
         let tree = document.node_tree()?;
         let mut is_joint = vec![false; tree.nodes.len()];
         document.skin_joints(tree.nodes.len())?.into_iter().flatten().for_each(|joint| is_joint[joint] = true);

@@ -208,7 +208,7 @@ fn slot_text(document: &Document, slots: &[Slot]) -> (String, String) {
             }
         }
     };
-    rayon::join(write_accessors, write_records);
+    crate::parallel::join(write_accessors, write_records);
     (accessors, records)
 }
 

@@ -96,7 +96,7 @@ impl Stage {
                      pass --allow-outside-files to copy it in"
                 )));
             }
-            Location::File(path) => {
+            Location::File(path, _) => {
                 let bytes = location.read()?;
                 self.images.push((index, media_type(&bytes, path), bytes));
             }

@@ -15,10 +15,10 @@ use serde_json::Value;
 use self::clean::Found;
 pub(crate) use self::clean::StoredNode;
 use super::{MmdModel, TextRig, file};
-use crate::document::{Access, Builder, Document, NodeTree, Part, Terms};
+use crate::document::{Builder, Document, NodeTree, Part, Terms};
 use crate::math::{Placed, Transform, Vec3, reflected, transform};
 use crate::rig::{FARTHEST, Joint, JointId, Rig, SkinVertex};
-use crate::{Error, Result, Warning};
+use crate::{Access, Error, Files, Result, Warning};
 
 /// How a joint of a character's skeleton relates to its node.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -59,39 +59,37 @@ pub struct Character {
 impl Character {
     /// Opens a glTF, GLB, VRM, FBX, PMX, PMD or `.rig` file.
     pub fn open(path: impl AsRef<Path>, access: Access) -> Result<Self> {
-        let path = path.as_ref();
-        match file::read_known(path, "a character")? {
-            (Kind::Glb | Kind::Json, bytes) => Self::from_bytes(bytes, path, access),
-            (Kind::Fbx, bytes) => Self::from_fbx(bytes, path, access),
-            (kind @ (Kind::Pmx | Kind::Pmd), bytes) => {
-                MmdModel::read(kind, &bytes, path, access).and_then(Self::of_model).map_err(|error| error.in_file(path))
-            }
-            (Kind::Rig, bytes) => {
-                TextRig::read(&bytes).and_then(|rig| Self::of_rig_text(&rig, path)).map_err(|error| error.in_file(path))
-            }
-            _ => Err(Error::unrelated("it holds motion, not a character").in_file(path)),
-        }
+        let (kind, bytes) = file::read_known(path.as_ref(), "a character")?;
+        Self::read(kind, bytes, path.as_ref(), access.into())
     }
 
-    /// Reads a glTF, GLB, VRM or FBX file that is in memory. `path` names it, and is where its URIs start from.
-    pub fn from_bytes(bytes: Vec<u8>, path: impl AsRef<Path>, access: Access) -> Result<Self> {
-        let path = path.as_ref();
-        if Kind::of(&bytes) == Some(Kind::Fbx) {
-            return Self::from_fbx(bytes, path, access);
-        }
-        let document = Document::parse(bytes, path, access);
-        document.and_then(|document| Self::new(path, document)).map_err(|error| error.in_file(path))
+    /// Reads a file that is in memory. Its buffers and textures come from `files`, starting at the folder of its `name`.
+    pub fn from_bytes(bytes: Vec<u8>, name: impl AsRef<Path>, files: impl Into<Files>) -> Result<Self> {
+        Self::read(file::recognise(&bytes, name.as_ref(), "a character")?, bytes, name.as_ref(), files.into())
+    }
+
+    pub(super) fn read(kind: Kind, bytes: Vec<u8>, path: &Path, files: Files) -> Result<Self> {
+        let character = match kind {
+            Kind::Glb | Kind::Json => {
+                Document::parse(bytes, path, files).and_then(|document| Self::new(path, document))
+            }
+            Kind::Fbx => Self::from_fbx(bytes, path, files),
+            Kind::Pmx | Kind::Pmd => MmdModel::read(kind, &bytes, path, files).and_then(Self::of_model),
+            Kind::Rig => TextRig::read(&bytes).and_then(|rig| Self::of_rig_text(&rig, path)),
+            _ => Err(Error::unrelated("it holds motion, not a character")),
+        };
+        character.map_err(|error| error.in_file(path))
     }
 
     #[cfg(feature = "fbx")]
-    pub(super) fn from_fbx(bytes: Vec<u8>, path: &Path, access: Access) -> Result<Self> {
-        let (document, warnings) = super::fbx::read(bytes, path, access).map_err(|error| error.in_file(path))?;
-        Ok(Self { warnings, ..Self::new(path, document).map_err(|error| error.in_file(path))? })
+    fn from_fbx(bytes: Vec<u8>, path: &Path, files: Files) -> Result<Self> {
+        let (document, warnings) = super::fbx::read(bytes, path, files)?;
+        Ok(Self { warnings, ..Self::new(path, document)? })
     }
 
     #[cfg(not(feature = "fbx"))]
-    pub(super) fn from_fbx(_: Vec<u8>, path: &Path, _: Access) -> Result<Self> {
-        Err(Error::new("this is an FBX file, and ikbake was built without its `fbx` feature").in_file(path))
+    fn from_fbx(_: Vec<u8>, _: &Path, _: Files) -> Result<Self> {
+        Err(Error::new("this is an FBX file, and ikbake was built without its `fbx` feature"))
     }
 
     /// A mannequin whose node N is bone N. Its last node, `root`, carries it, since bone 0 can only turn on its hinge.

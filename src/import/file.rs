@@ -5,7 +5,7 @@ use std::path::Path;
 
 use ikbake_formats::{Foreign, Kind};
 
-use crate::document::MOST_FILE_BYTES;
+use crate::files::MOST_FILE_BYTES;
 use crate::names::extensions::{LFS_POINTER, has_any, is_lfs_pointer};
 use crate::{Error, Result};
 
@@ -15,12 +15,23 @@ pub(crate) fn read_known(path: &Path, wanted: &str) -> Result<(Kind, Vec<u8>)> {
     let mut file = std::fs::File::open(path).map_err(unreadable)?;
     let mut bytes = Vec::new();
     file.by_ref().take(Kind::HEAD as u64).read_to_end(&mut bytes).map_err(unreadable)?;
-    let kind = match Kind::of(&bytes) {
+    let kind = recognise(&bytes, path, wanted)?;
+    if file.metadata().map_err(unreadable)?.len() > MOST_FILE_BYTES {
+        return Err(Error::new(format!("it is over the limit of {} GiB", MOST_FILE_BYTES >> 30)).in_file(path));
+    }
+    file.read_to_end(&mut bytes).map_err(unreadable)?;
+    Ok((kind, bytes))
+}
+
+/// The kind of a file that starts with these bytes, if ikbake reads it.
+pub(crate) fn recognise(bytes: &[u8], path: &Path, wanted: &str) -> Result<Kind> {
+    let bytes = &bytes[..bytes.len().min(Kind::HEAD)];
+    let kind = match Kind::of(bytes) {
         Some(Kind::Foreign(foreign)) => Err(Error::unrelated(explain(foreign))),
         Some(kind) => Ok(kind),
         // A bank is a `.bin`.
-        None if is_lfs_pointer(&bytes) && has_any(path, &["bin"]) => Err(Error::new(LFS_POINTER)),
-        None if is_lfs_pointer(&bytes) => Err(Error::unrelated(LFS_POINTER)),
+        None if is_lfs_pointer(bytes) && has_any(path, &["bin"]) => Err(Error::new(LFS_POINTER)),
+        None if is_lfs_pointer(bytes) => Err(Error::unrelated(LFS_POINTER)),
         None if bytes.is_empty() => Err(Error::unrelated("the file is empty")),
         // These are edited by hand, and a slip in the first lines deserves its line and column.
         None if has_any(path, &["bvh"]) => Ok(Kind::Bvh),
@@ -30,12 +41,7 @@ pub(crate) fn read_known(path: &Path, wanted: &str) -> Result<(Kind, Vec<u8>)> {
         None if has_any(path, &["pose"]) => Ok(Kind::Pose),
         None => Err(Error::unrelated(format!("it is not {wanted} in any format that ikbake knows"))),
     };
-    let kind = kind.map_err(|error| crate::names::extensions::unreadable(error, path).in_file(path))?;
-    if file.metadata().map_err(unreadable)?.len() > MOST_FILE_BYTES {
-        return Err(Error::new(format!("it is over the limit of {} GiB", MOST_FILE_BYTES >> 30)).in_file(path));
-    }
-    file.read_to_end(&mut bytes).map_err(unreadable)?;
-    Ok((kind, bytes))
+    kind.map_err(|error| crate::names::extensions::unreadable(error, path).in_file(path))
 }
 
 fn explain(format: Foreign) -> &'static str {

@@ -1,5 +1,6 @@
 //! Files in, rigs and clips out, in glTF's space. Nothing after this asks where a clip came from.
 
+mod bodies;
 mod bvh;
 mod character;
 mod constraints;
@@ -16,16 +17,18 @@ mod source;
 mod springs;
 mod texture;
 
+pub(crate) use bodies::{Mapped, mismatch, node_numbers, not_humanoid};
 pub(crate) use character::StoredNode;
 pub use character::{Character, NodeLink};
 pub(crate) use gltf::timing_of;
 pub use mmd::{IkMode, MmdModel};
 pub use motn::family_rig as shenmue_rig;
 pub(crate) use motn::{FROM_CLIP_SPACE, play_sequence};
-pub use rig_text::{TextRig, check_rig_text};
+pub use rig_text::TextRig;
 pub use source::{ClipKind, Entry, ImportOptions, Source};
 
-pub use crate::document::{Access, Terms};
+pub use crate::Access;
+pub use crate::document::Terms;
 
 /// The name of the node that stands for the root of an FBX scene, where a skin needs one.
 const SCENE_ROOT: &str = "RootNode";

@@ -1,15 +1,12 @@
 //! Rig text (`.rig`) as a rig, in its own axes and units.
 
 use std::f32::consts::TAU;
-use std::path::Path;
 
-use ikbake_formats::Kind;
 use ikbake_formats::rig::{Bone, Checked, RigText};
 
-use super::file;
+use crate::Result;
 use crate::math::{Transform, Vec3, about};
 use crate::rig::{Joint, Limit, PosedBone, Range, Rig};
-use crate::{Error, Result};
 
 /// A limit wider than this many turns is as good as none.
 const MOST_TURNS: f64 = 1e9;
@@ -19,15 +16,6 @@ const MOST_TURNS: f64 = 1e9;
 pub struct TextRig {
     text: RigText,
     rig: Rig,
-}
-
-/// Reads rig text, admissible or not, and says where it is not admissible or not canonical.
-pub fn check_rig_text(path: impl AsRef<Path>) -> Result<Checked> {
-    let path = path.as_ref();
-    match file::read_known(path, "rig text")? {
-        (Kind::Rig, bytes) => RigText::check(&bytes).map_err(|cause| Error::from(cause).in_file(path)),
-        _ => Err(Error::unrelated("it is not rig text, which starts with `rig NAME bones COUNT`").in_file(path)),
-    }
 }
 
 impl TextRig {

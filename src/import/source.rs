@@ -1,32 +1,33 @@
 //! A file of clips, opened but not yet decoded.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use ikbake_formats::Kind;
 
-use super::{Access, Character, bvh, file, mmd, motn};
+use super::bodies::{Mapped, find_bare_body};
+use super::{Character, bvh, file, mmd, motn};
 use crate::clip::Clip;
 use crate::profile::{Profile, TakeSettings};
 use crate::rig::Rig;
 use crate::script::Script;
-use crate::{Error, Result, Warning};
+use crate::{Access, Error, Files, Result, Warning};
 
 /// What some formats need beside the file.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct ImportOptions {
-    /// Corrections to how a BVH take is read.
+    /// Corrections to its bone map, and to how a BVH take is read.
     pub profile: Option<Profile>,
     /// A character whose rest pose stands in for that of a glTF file with the same joint names.
     pub reference: Option<Arc<Character>>,
-    /// Which files a glTF file may refer to.
-    pub access: Access,
+    /// What a glTF or FBX file may refer to. By default that is its own folder on the disk, or for bytes nothing.
+    pub files: Option<Files>,
     /// The model that MMD motions and poses play on, in place of the built-in standard rig.
     pub model: Option<mmd::MmdModel>,
     /// Whether the IK chains of an MMD model are solved.
     pub ik: mmd::IkMode,
-    /// Whether a BVH take is read again when its clip is decoded, which saves memory while many are open.
+    /// Whether a BVH take on the disk is read again when its clip is decoded, which saves memory while many are open.
     pub reread: bool,
 }
 
@@ -121,12 +122,14 @@ pub(super) trait Decode: Send + Sync {
     }
 }
 
-/// A file of clips, with the rigs that they play on, in glTF's space.
+/// A file of clips, with the rigs that they play on, in glTF's space. It is cheap to clone.
+#[derive(Clone)]
 pub struct Source {
-    path: PathBuf,
-    contents: Contents,
-    /// Clips that were made from its own, each with the rig to solve it on. Their entries come last.
-    made: Vec<(Clip, Rig)>,
+    path: Arc<Path>,
+    contents: Arc<Contents>,
+    profile: Option<Arc<Profile>>,
+    /// By rig, found when first asked for.
+    bodies: Arc<[OnceLock<Result<Mapped>>]>,
 }
 
 impl Source {
@@ -139,10 +142,20 @@ impl Source {
     pub fn open_with(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Self> {
         let path = path.as_ref();
         let (kind, bytes) = file::read_known(path, "a motion")?;
+        Self::read(kind, bytes, path, options.files.clone().unwrap_or(Access::OwnFolder.into()), options)
+    }
+
+    /// Reads a file that is in memory. Clips that have no name take the stem of its `name`.
+    pub fn from_bytes(bytes: Vec<u8>, name: impl AsRef<Path>, options: &ImportOptions) -> Result<Self> {
+        let (path, files) = (name.as_ref(), options.files.clone().unwrap_or_default());
+        let kind = file::recognise(&bytes, path, "a motion")?;
+        Self::read(kind, bytes, path, files, &ImportOptions { reread: false, ..options.clone() })
+    }
+
+    fn read(kind: Kind, bytes: Vec<u8>, path: &Path, files: Files, options: &ImportOptions) -> Result<Self> {
         let contents = match kind {
             Kind::Bvh => bvh::read(bytes, path, options),
-            Kind::Glb | Kind::Json => Character::from_bytes(bytes, path, options.access)?.into_clips(options),
-            Kind::Fbx => Character::from_fbx(bytes, path, options.access)?.into_clips(options),
+            Kind::Glb | Kind::Json | Kind::Fbx => Character::read(kind, bytes, path, files)?.into_clips(options),
             Kind::Motn => motn::read(bytes),
             Kind::Vmd | Kind::Vpd => mmd::read(kind, &bytes, path, options),
             Kind::Pose => super::script::read(&bytes, path),
@@ -152,7 +165,34 @@ impl Source {
         };
         let mut contents = contents.map_err(|error| error.in_file(path))?;
         contents.warnings.iter_mut().for_each(|warning| *warning = warning.clone().in_file(path));
-        Ok(Self { path: path.to_owned(), contents, made: Vec::new() })
+        let bodies = contents.rigs.iter().map(|_| OnceLock::new()).collect();
+        Ok(Self {
+            path: path.into(),
+            contents: contents.into(),
+            profile: options.profile.clone().map(Arc::new),
+            bodies,
+        })
+    }
+
+    /// Whether the other is a clone of it.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.contents, &other.contents)
+    }
+
+    pub(crate) fn profile(&self) -> Option<&Profile> {
+        self.profile.as_deref()
+    }
+
+    /// The body in one of its rigs, or why that has none.
+    pub(crate) fn body(&self, rig: usize) -> Result<&Mapped> {
+        // No lock may be held meanwhile, so two threads may both find it.
+        if self.bodies[rig].get().is_none() {
+            _ = self.bodies[rig].set(match self.character() {
+                Some(character) => character.find_body(self.profile(), &[]),
+                None => find_bare_body(&self.rigs()[rig], self.profile()),
+            });
+        }
+        self.bodies[rig].wait().as_ref().map_err(Clone::clone)
     }
 
     /// Where it was read from.
@@ -172,10 +212,19 @@ impl Source {
         self.model().map(mmd::MmdModel::path).or(self.character().map(Character::path)).unwrap_or(&self.path)
     }
 
-    /// Makes `host` its character, if that has its skeleton, and its meshes too if it has any.
-    pub(crate) fn adopt_character(&mut self, host: &Character) {
-        let Some(decoder) = self.contents.decoder.on_host(host) else { return };
-        (self.contents.decoder, self.contents.rigs) = (decoder, vec![host.skeleton().clone().showing_own_axes()]);
+    /// Gives newly opened FBX sources the character of the first that has a mesh, or else of the first, if it is
+    /// theirs too.
+    pub(crate) fn share_character(mut sources: Vec<&mut Self>) {
+        sources.retain(|source| source.character().is_some_and(Character::is_fbx));
+        let host = sources.iter().filter_map(|source| source.character()).min_by_key(|it| !it.has_mesh());
+        let Some(host) = host.filter(|_| sources.len() > 1).cloned() else { return };
+        for source in sources.into_iter().filter(|source| source.path() != host.path()) {
+            if let Some(contents) = Arc::get_mut(&mut source.contents)
+                && let Some(decoder) = contents.decoder.on_host(&host)
+            {
+                (contents.decoder, contents.rigs) = (decoder, vec![host.skeleton().clone().showing_own_axes()]);
+            }
+        }
     }
 
     /// The name of its format.
@@ -196,11 +245,6 @@ impl Source {
     /// Its clips, in the file's order.
     pub fn entries(&self) -> &[Entry] {
         &self.contents.entries
-    }
-
-    /// Its [entries](Self::entries), without the clips that were made from them.
-    pub(crate) fn own_entries(&self) -> &[Entry] {
-        &self.entries()[..self.entries().len() - self.made.len()]
     }
 
     /// Whether it is a VMD or a VPD.
@@ -235,39 +279,33 @@ impl Source {
 
     /// Decodes the clip at an index of [`Self::entries`], and returns it with its rig.
     pub fn clip(&self, index: usize) -> Result<(Clip, &Rig)> {
-        let entry = self.entries().get(index).ok_or_else(|| Error::new(format!("there is no clip {index}")))?;
-        if let Some((clip, rig)) =
-            (index + self.made.len()).checked_sub(self.entries().len()).map(|made| &self.made[made])
-        {
-            return Ok((clip.clone(), rig));
-        }
-        let decoded = match (&entry.kind, entry.rig()) {
-            (ClipKind::Damaged(error), _) => Err(error.clone()),
-            (_, None) => Err(Error::new("it animates an object, in a layout that is not known")),
-            (_, Some(rig_index)) => {
-                let rig = &self.rigs()[rig_index];
-                self.contents.decoder.decode(index, &entry.name, rig_index, rig).map(|clip| (clip, rig))
-            }
-        };
-        decoded.map_err(|error| error.in_clip(&entry.name).in_file(&self.path))
-    }
-
-    /// Adds a clip for the joints of the rig that entry `like` plays on. Returns the indices of its entry and of that rig.
-    pub(crate) fn add_clip(&mut self, like: usize, clip: Clip, solved_on: Rig) -> Option<(usize, usize)> {
-        let rig = self.entries().get(like)?.rig()?;
-        self.contents.entries.push(Entry { name: clip.name.clone(), id: None, kind: ClipKind::Motion { rig } });
-        self.made.push((clip, solved_on));
-        Some((self.entries().len() - 1, rig))
+        let rig_index = self.rig_of(index)?;
+        let (name, rig) = (&self.entries()[index].name, &self.rigs()[rig_index]);
+        let decoded = self.contents.decoder.decode(index, name, rig_index, rig);
+        Ok((decoded.map_err(|error| error.in_clip(name).in_file(&self.path))?, rig))
     }
 
     /// Decodes the first clip with this name, and returns it with its rig.
     pub fn clip_named(&self, name: &str) -> Result<(Clip, &Rig)> {
+        self.clip(self.entry_named(name)?)
+    }
+
+    /// The index of the rig that an entry plays on, or why it cannot be played.
+    pub(crate) fn rig_of(&self, index: usize) -> Result<usize> {
+        let entry = self.entries().get(index).ok_or_else(|| Error::new(format!("there is no clip {index}")))?;
+        let rig = match &entry.kind {
+            ClipKind::Damaged(error) => Err(error.clone()),
+            _ => entry.rig().ok_or_else(|| Error::new("it animates an object, in a layout that is not known")),
+        };
+        rig.map_err(|error| error.in_clip(&entry.name).in_file(&self.path))
+    }
+
+    pub(crate) fn entry_named(&self, name: &str) -> Result<usize> {
         let names = || self.entries().iter().map(|entry| entry.name.as_str());
-        let index = names().position(|other| other == name).ok_or_else(|| {
-            Error::new(format!("there is no clip `{name}`{}", crate::error::suggestion(name, names())))
-                .in_file(&self.path)
-        })?;
-        self.clip(index)
+        names().position(|other| other == name).ok_or_else(|| {
+            let hint = crate::error::suggestion(name, names());
+            Error::new(format!("there is no clip `{name}`{hint}")).in_file(&self.path)
+        })
     }
 }
 

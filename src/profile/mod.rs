@@ -66,7 +66,21 @@ pub struct Profile {
 impl Profile {
     /// Reads a profile, and checks all that can be checked without a skeleton.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        let text = TomlFile::read(path.as_ref())?;
+        Self::parse(TomlFile::read(path.as_ref())?)
+    }
+
+    /// The same for a file in memory, which messages call `name`.
+    ///
+    /// ```
+    /// let text = "version = 1\n[fit]\nstance-width = 4";
+    /// assert_eq!(ikbake::Profile::from_bytes(text.into(), "hero.toml")?.fit().stance_width, 4.0);
+    /// # Ok::<(), ikbake::Error>(())
+    /// ```
+    pub fn from_bytes(bytes: Vec<u8>, name: impl AsRef<Path>) -> Result<Self> {
+        Self::parse(TomlFile::new(bytes, name.as_ref())?)
+    }
+
+    fn parse(text: TomlFile) -> Result<Self> {
         let profile = Self { contents: text.parse(VERSION)?, text };
         profile.contents.bones.keys().try_for_each(|key| profile.bone(key).map(drop))?;
         profile.reference()?;

@@ -20,7 +20,7 @@ mod terrain;
 mod travel;
 
 pub use self::ground::Ground;
-pub use self::measure::{BodyMeasures, Measures, Measures as Footing, Peak};
+pub use self::measure::{BodyMeasures, Measures, Peak};
 pub use self::normalized::{Normalized, Posed};
 pub use self::options::{FitOptions, RetargetOptions};
 pub use self::pins::{Held, Pin};
@@ -107,6 +107,11 @@ impl<'a> Retargeter<'a> {
     /// For each joint of [`Self::rig`], the joint of the target's skeleton that it stands for.
     pub fn origins(&self) -> &[Option<JointId>] {
         &self.target.origins
+    }
+
+    /// The reverse: for each joint of the target's skeleton, the joint of [`Self::rig`] that stands for it, or else 0.
+    pub fn joints(&self) -> &[JointId] {
+        &self.target.joints
     }
 
     /// Makes a clip for the target from a motion of this retargeter's source, and solves it.

@@ -3,7 +3,6 @@
 
 use std::collections::BTreeMap;
 
-use super::{Motion, Retargeted, Retargeter};
 use crate::body::humanoid::Humanoid;
 use crate::body::view::{Seen, View};
 use crate::clip::{Clip, PointTrack, RotationTrack};
@@ -28,23 +27,9 @@ pub struct Normalized {
 }
 
 impl Humanoid {
-    /// Itself, with poses of its own skeleton.
-    pub fn posed<'a>(&'a self, poses: &'a Poses) -> Posed<'a> {
-        Posed(View::new(&self.figure, poses, Seen::Directly), self)
-    }
-}
-
-impl Motion<'_> {
-    /// The source's own body and poses, if it is a humanoid.
-    pub fn posed(&self) -> Option<Posed<'_>> {
-        self.body.humanoid().map(|body| Posed(self.view, body))
-    }
-}
-
-impl Retargeter<'_> {
-    /// The target's body with poses that this made, if it is a humanoid.
-    pub fn posed<'a>(&'a self, result: &'a Retargeted) -> Option<Posed<'a>> {
-        self.body.humanoid().map(|body| Posed(self.view(&result.poses), body))
+    /// Itself, with poses of its own skeleton, or of a [`Retargeter`](super::Retargeter)'s rig that has these `joints`.
+    pub fn posed<'a>(&'a self, poses: &'a Poses, joints: Option<&'a [JointId]>) -> Posed<'a> {
+        Posed(View::new(&self.figure, poses, joints.map_or(Seen::Directly, Seen::Through)), self)
     }
 }
 

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 /// Each may use only those before it.
-const ORDER: &str = "error names toml_file parallel math rig clip solve document script follow wheel mannequin \
-                     body motion retarget edit profile import export review batch";
+const ORDER: &str = "error files names toml_file parallel math rig clip solve document script follow wheel mannequin \
+                     body motion retarget edit profile import export review pipeline batch";
 
 #[test]
 fn a_module_uses_only_those_below_it() {

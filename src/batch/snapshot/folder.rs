@@ -4,14 +4,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
 use super::locations::Locations;
+use crate::batch::group::Output;
 use crate::batch::job::Job;
-use crate::batch::sink::{Actor, Solved};
 use crate::names::file_name;
 use crate::review::snapshot::{Location, Subject};
-use crate::{Error, Result, Warning};
+use crate::{Error, Result, SourceClip, Warning, parallel};
 
 /// Snapshots are `FOLDER/CHARACTER/CLIP.iksnap`.
 const EXTENSION: &str = "iksnap";
@@ -75,7 +73,7 @@ impl<'a> Folder<'a> {
         let walk = walkdir::WalkDir::new(path).follow_links(true).min_depth(2).max_depth(2).into_iter().flatten();
         let files = walk.map(walkdir::DirEntry::into_path).filter(|file| file.extension() == Some(EXTENSION.as_ref()));
         let stored: BTreeMap<_, _> =
-            Vec::from_iter(files).into_par_iter().map(|file| (file.clone(), read_subject(&file))).collect();
+            parallel::map(files.collect(), |file| (file.clone(), read_subject(&file))).into_iter().collect();
         let mut by_key = HashMap::<_, Vec<_>>::new();
         for (file, subject) in &stored {
             if let Some(key) = subject.as_ref().ok().and_then(key) {
@@ -89,12 +87,19 @@ impl<'a> Folder<'a> {
         Self { path, job, sources, characters, stored, by_key, by_folded_path }
     }
 
-    /// Notes in `subject` where its inputs are, and finds its file.
-    pub fn place(&self, subject: &mut Subject, actor: &Actor, solved: &Solved, is_check: bool) -> Slot {
-        subject.source_location = self.sources.of(solved.source.path());
-        subject.onto_location = self.characters.of(actor.form.path());
+    /// Notes in `subject` where its inputs are, and finds its file. It is of the clip at a `place` in an `output`.
+    pub fn place(
+        &self,
+        subject: &mut Subject,
+        clips: &[SourceClip],
+        output: &Output,
+        place: usize,
+        is_check: bool,
+    ) -> Slot {
+        subject.source_location = self.sources.of(clips[output.clips[place]].source().path());
+        subject.onto_location = self.characters.of(output.target.path());
         subject.joined = self.job.join || self.job.sequences.iter().any(|sequence| sequence.name == subject.clip);
-        if let Some(path) = self.own_file(subject, actor, solved) {
+        if let Some(path) = self.own_file(subject, clips, output, place) {
             if let Ok(stored) = &self.stored[path] {
                 self.sources.keep_wider_root(&mut subject.source_location, &stored.source_location);
                 self.characters.keep_wider_root(&mut subject.onto_location, &stored.onto_location);
@@ -102,8 +107,8 @@ impl<'a> Folder<'a> {
             return Slot { path: path.clone(), is_filled: true, is_renamed: false };
         }
 
-        let stem = &actor.clip_files[solved.index];
-        let path_of = |stem: &str| self.path.join(&actor.name).join(format!("{stem}.{EXTENSION}"));
+        let stem = &output.clip_files[place];
+        let path_of = |stem: &str| self.path.join(&output.name).join(format!("{stem}.{EXTENSION}"));
         let Some(namesake) = self.by_folded_path.get(&folded(&path_of(stem))) else {
             return Slot { path: path_of(stem), is_filled: false, is_renamed: false };
         };
@@ -115,7 +120,7 @@ impl<'a> Folder<'a> {
         if is_its_own {
             return Slot { path: namesake.clone(), is_filled: true, is_renamed: false };
         }
-        let taken: HashSet<_> = actor.clip_files.iter().map(|stem| stem.to_lowercase()).collect();
+        let taken: HashSet<_> = output.clip_files.iter().map(|stem| stem.to_lowercase()).collect();
         let mut suffix = 2;
         loop {
             let stem = format!("{stem}_{suffix}");
@@ -127,16 +132,16 @@ impl<'a> Folder<'a> {
     }
 
     /// The file that was written for this very clip and character, whatever it is called.
-    fn own_file(&self, subject: &Subject, actor: &Actor, solved: &Solved) -> Option<&PathBuf> {
+    fn own_file(&self, subject: &Subject, clips: &[SourceClip], output: &Output, place: usize) -> Option<&PathBuf> {
+        let own = &clips[output.clips[place]];
         // A source's own rigs may have clips of one name, which only their folders tell apart.
-        let is_one_of_several_rigs = self.job.onto.is_empty() && solved.source.rigs().len() > 1;
-        let is_in_folder = |file: &&PathBuf| file.parent().is_some_and(|folder| folder.ends_with(&actor.name));
+        let is_one_of_several_rigs = self.job.onto.is_empty() && own.source().rigs().len() > 1;
+        let is_in_folder = |file: &&PathBuf| file.parent().is_some_and(|folder| folder.ends_with(&output.name));
         let files = self.by_key.get(&key(subject)?)?;
         let mut earlier = 0;
-        if actor.clip_files[solved.index] != file_name(&subject.clip) {
-            let (own, entries) = (actor.clips[solved.index], solved.source.entries());
-            let of_source = actor.clips[..solved.index].iter().filter(|clip| clip.reel == own.reel);
-            earlier = of_source.filter(|clip| entries[clip.entry].name == entries[own.entry].name).count();
+        if output.clip_files[place] != file_name(&subject.clip) {
+            let before = output.clips[..place].iter().map(|&clip| &clips[clip]);
+            earlier = before.filter(|clip| clip.source().is(own.source()) && clip.name() == own.name()).count();
         }
         files.iter().filter(|file| !is_one_of_several_rigs || is_in_folder(file)).nth(earlier)
     }

@@ -45,7 +45,7 @@ impl Locations {
         let all = || searched.iter().chain(&beside);
         let mut outwards = all().take(1).flat_map(|folder| folder.ancestors());
         let root = outwards.find(|root| all().all(|folder| folder.starts_with(root))).unwrap_or(&snapshots).to_owned();
-        let names = found.iter().map(|file| files::name_of(&file.path)).collect();
+        let names = found.iter().map(|file| crate::names::name_of(&file.path)).collect();
         Self { files: texts.values().cloned().collect(), snapshots, texts, names, searched, beside, root }
     }
 

@@ -2,7 +2,6 @@
 
 mod folder;
 mod locations;
-mod record;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -10,18 +9,17 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use self::folder::{Folder, Slot};
-use self::record::Recorder;
-use super::files::{self, Inputs};
-use super::job::{Job, Progress};
+use super::files;
+use super::group::Output;
+use super::job::Job;
 use super::overwrite::write_picture;
 use super::report::Notes;
-use super::run::run;
-use super::sink::{Actor, Sink, Solved};
+use super::run::{Plan, run};
 use crate::math::{Quat, Vec3};
 use crate::names::extensions::names_a_file;
 use crate::review::preview::{StickFigure, compare_poses};
 use crate::review::snapshot::{Cause, Change, Margin, Snapshot, Subject};
-use crate::{Error, Result};
+use crate::{Error, Progress, Result, SolvedClip};
 
 /// Where snapshots are kept, and what to do with them.
 #[derive(Debug, Clone, PartialEq)]
@@ -92,21 +90,12 @@ pub struct ClipChange {
 
 /// Solves a job's clips and returns their snapshots, by character and then by clip. Any failure is an error.
 pub fn take_snapshots(job: &Job) -> Result<Vec<Snapshot>> {
-    struct Collect(Recorder);
-    impl Sink for Collect {
-        type Item = Snapshot;
-        type Done = Vec<Snapshot>;
-
-        fn take(&self, actor: &Actor, solved: &Solved) -> Result<Snapshot> {
-            self.0.record(actor, solved)
-        }
-
-        fn finish(&self, _: &Actor, snapshots: Vec<Snapshot>, _: bool, _: &Inputs) -> Result<Self::Done> {
-            Ok(snapshots)
-        }
-    }
-    let (snapshots, notes, _) = run(job, &Collect(Recorder::default()), &|_, _| {})?;
-    notes.errors.into_iter().next().map_or(Ok(snapshots.into_iter().flatten().collect()), Err)
+    let mut snapshots = Vec::new();
+    let (notes, _) = run(job, &Plan::default(), &|_, _| {}, &mut |group| {
+        snapshots.extend(group.play(&|_, _, solved| solved.snapshot(), |_, _, taken| Ok(taken))?.into_iter().flatten());
+        Ok(())
+    })?;
+    notes.errors.into_iter().next().map_or(Ok(snapshots), Err)
 }
 
 /// Writes a snapshot of each of a job's clips on each of its characters, or checks against them.
@@ -130,14 +119,25 @@ pub fn snapshot(job: &Job, options: &SnapshotOptions, progress: Progress) -> Res
             .in_file(&options.folder));
     }
     let folder = job.on_threads(|| Ok(Folder::open(&options.folder, job)))?;
-    let keeper = Keeper { options, folder, recorder: Recorder::default(), force: job.force };
-    let (actors, notes, inputs) = run(job, &keeper, progress)?;
+    let (plan, mut outcomes) = (Plan { output: Some(&options.folder), ..Plan::default() }, Vec::new());
+    let (notes, inputs) = run(job, &plan, progress, &mut |group| {
+        let clips = group.clips.clone();
+        let take = |output: &Output, place: usize, solved: SolvedClip| {
+            let mut new = solved.snapshot()?;
+            let slot = folder.place(new.subject_mut(), &clips, output, place, options.check);
+            let clip = new.subject().clip.clone();
+            let found = if options.check { check(&new, &slot, output, options) } else { write(new, &slot, job.force) };
+            Ok(Outcome { slot, clip, found })
+        };
+        outcomes.extend(group.play(&take, |_, _, outcomes| Ok(outcomes))?);
+        Ok(())
+    })?;
     let mut report = SnapshotReport { clips: 0, changes: Vec::new(), deleted: 0, pictured: false, notes };
     if !options.check && options.margin != Margin::default() {
         report.notes.warnings.push(Error::new("a tolerance is only for --check, and was not used"));
     }
     let (mut used, mut worst) = (HashSet::new(), None::<Overlay>);
-    for Outcome { slot, clip, found } in actors.into_iter().flatten() {
+    for Outcome { slot, clip, found } in outcomes.into_iter().flatten() {
         match found {
             Ok(Findings { changes, edited, overlay }) => {
                 report.clips += 1;
@@ -153,7 +153,7 @@ pub fn snapshot(job: &Job, options: &SnapshotOptions, progress: Progress) -> Res
         }
         used.insert(slot.path);
     }
-    let gone = keeper.folder.gone(&used, &mut report.notes.warnings);
+    let gone = folder.gone(&used, &mut report.notes.warnings);
     deal_with_gone(&gone, options, &mut report);
     report.changes.sort_by(|a, b| b.change.severity(options.margin).total_cmp(&a.change.severity(options.margin)));
     if let Some((path, overlay)) = options.picture.as_ref().zip(worst) {
@@ -170,7 +170,7 @@ fn deal_with_gone(gone: &[(&Path, &Subject)], options: &SnapshotOptions, report:
     let is_whole = report.notes.errors.is_empty();
     for &(path, subject) in gone {
         if options.check {
-            let (character, clip) = (files::name_of(path.parent().unwrap_or(path)), subject.clip.clone());
+            let (character, clip) = (crate::names::name_of(path.parent().unwrap_or(path)), subject.clip.clone());
             report.changes.push(ClipChange { character, clip, change: Change::ClipGone, causes: Vec::new() });
         } else if is_whole && options.prune {
             match std::fs::remove_file(path) {
@@ -208,13 +208,13 @@ struct Overlay {
 
 impl Overlay {
     /// Shows a change, if it is a joint that moved.
-    fn of(change: &Change, [old, new]: [&Snapshot; 2], actor: &Actor, margin: Margin) -> Option<Self> {
+    fn of(change: &Change, [old, new]: [&Snapshot; 2], output: &Output, margin: Margin) -> Option<Self> {
         let Change::Moved { joint, frame, millimetres, degrees, .. } = change else { return None };
         let (clip, when) = (&new.subject().clip, frame.map_or("at rest".into(), |frame| format!("frame {frame}")));
         Some(Self {
             severity: change.severity(margin),
-            caption: format!("{clip} on {}, {when}: {joint} {millimetres:.1} mm, {degrees:.1}°", actor.name),
-            to_figure: actor.form.axes().inverse(),
+            caption: format!("{clip} on {}, {when}: {joint} {millimetres:.1} mm, {degrees:.1}°", output.name),
+            to_figure: output.target.axes().inverse(),
             worst: frame.map_or_else(|| new.rest_position(joint), |frame| new.position(joint, frame)),
             figures: [old.figure(*frame), new.figure(*frame)],
         })
@@ -245,29 +245,19 @@ struct Findings {
     overlay: Option<Overlay>,
 }
 
-/// Writes solved clips to a folder of snapshots, or compares them with it.
-struct Keeper<'a> {
-    options: &'a SnapshotOptions,
-    folder: Folder<'a>,
-    recorder: Recorder,
-    force: bool,
-}
-
-impl Keeper<'_> {
-    fn check(&self, new: &Snapshot, slot: &Slot, actor: &Actor) -> Result<Findings> {
-        let (margin, clip) = (self.options.margin, &new.subject().clip);
-        let listed = |change, causes| ClipChange { character: actor.name.clone(), clip: clip.clone(), change, causes };
-        if !slot.is_filled {
-            return Ok(Findings { changes: vec![listed(Change::ClipAdded, Vec::new())], ..Findings::default() });
-        }
-        let (old, edited) = read(&slot.path)?;
-        let changes = new.changes_since(&old, margin);
-        let causes = if changes.is_empty() { Vec::new() } else { new.causes_since(&old, margin) };
-        let mut to_draw = changes.iter().filter(|_| self.options.picture.is_some());
-        let overlay = to_draw.find_map(|change| Overlay::of(change, [&old, new], actor, margin));
-        let changes = changes.into_iter().map(|change| listed(change, causes.clone())).collect();
-        Ok(Findings { changes, edited, overlay })
+fn check(new: &Snapshot, slot: &Slot, output: &Output, options: &SnapshotOptions) -> Result<Findings> {
+    let (margin, clip) = (options.margin, &new.subject().clip);
+    let listed = |change, causes| ClipChange { character: output.name.clone(), clip: clip.clone(), change, causes };
+    if !slot.is_filled {
+        return Ok(Findings { changes: vec![listed(Change::ClipAdded, Vec::new())], ..Findings::default() });
     }
+    let (old, edited) = read(&slot.path)?;
+    let changes = new.changes_since(&old, margin);
+    let causes = if changes.is_empty() { Vec::new() } else { new.causes_since(&old, margin) };
+    let mut to_draw = changes.iter().filter(|_| options.picture.is_some());
+    let overlay = to_draw.find_map(|change| Overlay::of(change, [&old, new], output, margin));
+    let changes = changes.into_iter().map(|change| listed(change, causes.clone())).collect();
+    Ok(Findings { changes, edited, overlay })
 }
 
 fn write(mut new: Snapshot, slot: &Slot, force: bool) -> Result<Findings> {
@@ -289,25 +279,4 @@ fn write(mut new: Snapshot, slot: &Slot, force: bool) -> Result<Findings> {
     }
     files::replace(&slot.path, |out| write!(out, "{new}"))?;
     Ok(Findings::default())
-}
-
-impl Sink for Keeper<'_> {
-    type Item = Outcome;
-    type Done = Vec<Outcome>;
-
-    fn output(&self) -> Option<&Path> {
-        Some(&self.options.folder)
-    }
-
-    fn take(&self, actor: &Actor, solved: &Solved) -> Result<Outcome> {
-        let mut new = self.recorder.record(actor, solved)?;
-        let slot = self.folder.place(new.subject_mut(), actor, solved, self.options.check);
-        let clip = new.subject().clip.clone();
-        let found = if self.options.check { self.check(&new, &slot, actor) } else { write(new, &slot, self.force) };
-        Ok(Outcome { slot, clip, found })
-    }
-
-    fn finish(&self, _: &Actor, outcomes: Vec<Outcome>, _: bool, _: &Inputs) -> Result<Self::Done> {
-        Ok(outcomes)
-    }
 }

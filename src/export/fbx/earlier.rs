@@ -7,7 +7,7 @@ use ikbake_formats::fbx::{EXTRAS_PROPERTY, Fbx, Node, is_marked};
 use serde_json::Value;
 
 use super::objects::{clean, object_name};
-use crate::document::{Access, as_index};
+use crate::document::as_index;
 use crate::export::baked::node_names;
 use crate::export::{Listed, Origin, Stage, baked_by_ikbake};
 use crate::import::Character;
@@ -36,7 +36,7 @@ pub(crate) fn list_own_fbx(file: &[u8]) -> Option<Vec<Listed>> {
 impl Stage {
     /// Takes on the baked takes of an FBX file of the same skeleton.
     pub(crate) fn keep_takes_of(&mut self, file: Vec<u8>, path: &Path) -> Result<()> {
-        let mut earlier = Character::from_bytes(file, path, Access::OwnFolder)?.document().clone();
+        let mut earlier = Character::from_bytes(file, path, crate::Files::default())?.document().clone();
         let trees = [earlier.node_tree()?, self.document.node_tree()?];
         let ([old_names, names], [old_rest, rest]) =
             (trees.each_ref().map(|tree| node_names(tree, clean)), trees.each_ref().map(|tree| tree.world_matrices()));

@@ -21,17 +21,17 @@ pub(crate) use self::load::{Purpose, load};
 pub(crate) use self::nodes::Nodes;
 pub(crate) use self::shapes::morph_targets;
 pub(crate) use self::takes::has_curves;
-use crate::document::{Access, Builder, Document, Folder};
-use crate::{Result, Warning};
+use crate::document::{Builder, Document, Folder};
+use crate::{Files, Result, Warning};
 
 /// Converts the bytes of an FBX file that lies at `path`.
-pub(super) fn read(file: Vec<u8>, path: &Path, access: Access) -> Result<(Document, Vec<Warning>)> {
+pub(super) fn read(file: Vec<u8>, path: &Path, files: Files) -> Result<(Document, Vec<Warning>)> {
     let scene = load(&file, Purpose::Reading)?;
     let nodes = Nodes::of(&scene)?;
     let takes = takes::list(&scene, &path.file_stem().unwrap_or_default().to_string_lossy())?;
     let rest = rest::pose(&scene, &nodes, &takes);
 
-    let (mut builder, folder) = (Builder::new(), Folder::of(path, access));
+    let (mut builder, folder) = (Builder::new(), Folder::of(path, files));
     let mut meshes = mesh::Meshes::new(&nodes, material::Materials::new(&folder, path));
     let mut records = nodes.records(&rest);
     for (index, record) in records.iter_mut().enumerate() {

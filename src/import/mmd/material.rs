@@ -86,7 +86,7 @@ impl<'a> Materials<'a> {
 
     fn load(&mut self, builder: &mut Builder, path: &str) -> Result<Rc<Texture>> {
         let location = self.folder.locate_as_windows(path)?;
-        let file = if let Location::File(file) = &location { file.clone() } else { PathBuf::new() };
+        let file = if let Location::File(file, _) = &location { file.clone() } else { PathBuf::new() };
         if let Some(texture) = self.files.get(&file) {
             return Ok(texture.clone());
         }

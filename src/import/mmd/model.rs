@@ -10,10 +10,10 @@ use ikbake_formats::mmd::pmx::{Ik, Pmx};
 
 use super::rig::{self, Skeleton};
 use super::{mesh, pmd};
-use crate::document::{Access, Builder, Document, Folder};
+use crate::document::{Builder, Document, Folder};
 use crate::import::file;
 use crate::rig::Rig;
-use crate::{Error, Result, Warning};
+use crate::{Access, Error, Files, Result, Warning};
 
 /// A MikuMikuDance model, which gives motions their skeleton, IK chains and mesh. It is cheap to clone.
 #[derive(Clone)]
@@ -31,7 +31,7 @@ pub(super) struct Records {
 
 pub(super) struct Model {
     path: PathBuf,
-    access: Access,
+    files: Files,
     pub records: Records,
     pub skeleton: Skeleton,
     warnings: Vec<Warning>,
@@ -56,10 +56,16 @@ impl MmdModel {
     pub fn open(path: impl AsRef<Path>, access: Access) -> Result<Self> {
         let path = path.as_ref();
         let (kind, bytes) = file::read_known(path, "a model")?;
-        Self::read(kind, &bytes, path, access).map_err(|error| error.in_file(path))
+        Self::read(kind, &bytes, path, access.into()).map_err(|error| error.in_file(path))
     }
 
-    pub(in crate::import) fn read(kind: Kind, file: &[u8], path: &Path, access: Access) -> Result<Self> {
+    /// Reads a file that is in memory. Its textures come from `files`, starting at the folder of its `name`.
+    pub fn from_bytes(bytes: &[u8], name: impl AsRef<Path>, files: impl Into<Files>) -> Result<Self> {
+        let path = name.as_ref();
+        Self::read(file::recognise(bytes, path, "a model")?, bytes, path, files.into()).map_err(|it| it.in_file(path))
+    }
+
+    pub(in crate::import) fn read(kind: Kind, file: &[u8], path: &Path, files: Files) -> Result<Self> {
         let records = match kind {
             Kind::Pmx => Pmx::read(file)?.into(),
             Kind::Pmd => pmd::upgrade(Pmd::read(file)?),
@@ -68,17 +74,17 @@ impl MmdModel {
             }
             _ => return Err(Error::usage("it holds motion, and --model takes a PMX or PMD model")),
         };
-        Self::new(records, path, access)
+        Self::new(records, path, files)
     }
 
-    pub(super) fn new(records: Records, path: &Path, access: Access) -> Result<Self> {
+    pub(super) fn new(records: Records, path: &Path, files: Files) -> Result<Self> {
         let repaired = |repair| Error::new(format!("{repair}, so that reference is ignored"));
         let mut warnings: Vec<_> = records.pmx.repairs.iter().map(repaired).collect();
         let skeleton = rig::build(&path.file_stem().unwrap_or_default().to_string_lossy(), &records, &mut warnings)?;
         let warnings = warnings.into_iter().map(|warning| warning.in_file(path)).collect();
         Ok(Self(Arc::new(Model {
             path: path.to_owned(),
-            access,
+            files,
             records,
             skeleton,
             warnings,
@@ -117,7 +123,7 @@ impl MmdModel {
     }
 
     fn build_document(&self) -> Result<(Document, Vec<Warning>)> {
-        let (mut builder, folder) = (Builder::with_skeleton(self.rig()), Folder::of(self.path(), self.0.access));
+        let (mut builder, folder) = (Builder::with_skeleton(self.rig()), Folder::of(self.path(), self.0.files.clone()));
         let warnings = mesh::add(&mut builder, &self.0, &folder).map_err(|error| error.in_file(self.path()))?;
         Ok((builder.finish(), warnings.into_iter().map(|warning| warning.in_file(self.path())).collect()))
     }

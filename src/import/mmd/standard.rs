@@ -11,7 +11,6 @@ use ikbake_formats::mmd::pmx::{Append, Bone, Ik, IkLink, Pmx};
 
 use super::MmdModel;
 use crate::Result;
-use crate::document::Access;
 
 /// A name, its parent's and its position, in MMD's space. `*` stands for the side, and rows give the left.
 type Row = (&'static str, &'static str, [f32; 3]);
@@ -91,7 +90,7 @@ const TWISTS: [(&str, &str); 2] = [("*腕捩", "*ひじ"), ("*手捩", "*手首"
 pub(super) fn model() -> Result<MmdModel> {
     static MODEL: LazyLock<Result<MmdModel>> = LazyLock::new(|| {
         let pmx = Pmx { bones: bones(), ..Pmx::default() };
-        MmdModel::new(pmx.into(), Path::new("standard"), Access::OwnFolder)
+        MmdModel::new(pmx.into(), Path::new("standard"), Default::default())
     });
     MODEL.clone()
 }

@@ -1,6 +1,7 @@
 //! Small inputs that ask for too much.
 
-use ikbake::batch::{InspectOptions, Job, PinRule, inspect};
+use ikbake::PinRule;
+use ikbake::batch::{InspectOptions, Job, inspect};
 use ikbake_formats::motn::{Bank, BankClip, CurveSequence, Event, Extra, Sequence};
 
 use super::{lanky, walk, with};

@@ -5,7 +5,7 @@ use ikbake::batch::{BakeOptions, Job, bake};
 use ikbake::export::{Tolerance, vrm_animation};
 use ikbake::import::Source;
 use ikbake::math::Frames;
-use ikbake::retarget::{Humanoid, Motion};
+use ikbake::retarget::Humanoid;
 use ikbake::solve::solve;
 
 use super::take::Style;
@@ -44,7 +44,7 @@ fn morphs_become_expressions_and_come_back() {
     let (body, poses) = (Humanoid::new(rig, &Default::default(), &[]).unwrap(), solve(rig, &clip).unwrap());
     let ramp = |top: f32| Frames::from_fn(33, |frame| top * frame as f32 / 32.0);
     let morphs = [("まばたき", 0.5), ("smirk", 2.0), ("unused", 0.0)].map(|(name, top)| (name.to_owned(), ramp(top)));
-    let motion = Motion::new(&body, &clip, &poses, false).posed().unwrap().normalized(&clip, &[], false);
+    let motion = body.posed(&poses, None).normalized(&clip, &[], false);
     let path = folder.path().join("face.vrma");
     std::fs::write(&path, vrm_animation(motion, &morphs, "moves.motn", Tolerance::default()).unwrap().to_bytes())
         .unwrap();

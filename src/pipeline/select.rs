@@ -6,7 +6,7 @@ use crate::Error;
 use crate::error::suggestion;
 
 /// Patterns with `*` and `?`, in any letter case. One that is a number also picks the clip with that id.
-pub(super) struct Selection<'a> {
+pub(crate) struct Selection<'a> {
     texts: &'a [String],
     patterns: Vec<WildMatch>,
 }
@@ -50,6 +50,6 @@ impl<'a> Selection<'a> {
 }
 
 /// Whether a word is an id as `inspect` prints it. `01` is not, and may be the name of a take.
-pub(super) fn is_id(word: &str, id: Option<usize>) -> bool {
+pub(crate) fn is_id(word: &str, id: Option<usize>) -> bool {
     id.is_some_and(|id| itoa::Buffer::new().format(id) == word)
 }

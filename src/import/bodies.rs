@@ -1,24 +1,25 @@
 //! Finding the body in a source's rig or in a character, with the corrections of its profile.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use crate::import::{Character, Source};
+use super::Character;
+use crate::body::mapping::{Choice, Evidence, Unmapped};
+use crate::body::{Anatomy, Body, Creature, Humanoid};
 use crate::math::Quat;
 use crate::profile::{Numbered, Profile};
-use crate::retarget::mapping::{Choice, Evidence, Unmapped};
-use crate::retarget::{Anatomy, Body, Creature, Humanoid};
 use crate::rig::{Bone, Rig, Subject};
 use crate::{Error, Result, Warning};
 
 /// A body, or why a skeleton that is sound has none.
-pub(super) type Mapped<B = Body> = std::result::Result<B, Unmapped>;
+pub(crate) type Mapped<B = Arc<Body>> = std::result::Result<B, Unmapped>;
 
-pub(super) fn not_humanoid(body: &Creature) -> Unmapped {
+pub(crate) fn not_humanoid(body: &Creature) -> Unmapped {
     Unmapped::NotHumanoid(format!("it is a creature with {} legs", body.leg_count()))
 }
 
 /// Why a body that is sound has no part in a job, and what to do if it was mistaken.
-pub(super) fn mismatch(body: &Body, path: &Path) -> Warning {
+pub(crate) fn mismatch(body: &Body, path: &Path) -> Warning {
     let message = match body.creature() {
         Some(body) => not_humanoid(body).to_string(),
         None => "it is a humanoid, and pairs with no creature. If it is one, list its `[chains]` in a profile".into(),
@@ -27,18 +28,14 @@ pub(super) fn mismatch(body: &Body, path: &Path) -> Warning {
 }
 
 /// The number of each joint's node in a bake of the rig itself. Hidden joints have none.
-pub(super) fn node_numbers(rig: &Rig) -> Vec<usize> {
+pub(crate) fn node_numbers(rig: &Rig) -> Vec<usize> {
     let mut numbers = vec![usize::MAX; rig.joints().len()];
     rig.shown_joints().enumerate().for_each(|(node, (joint, _))| numbers[joint] = node);
     numbers
 }
 
-/// Finds the body in one of a source's rigs, with the corrections of its profile.
-pub(super) fn source_body(source: &Source, rig: usize, profile: Option<&Profile>) -> Result<Mapped> {
-    if let Some(character) = source.character() {
-        return find_body(character, profile);
-    }
-    let rig = &source.rigs()[rig];
+/// Finds the body in a rig that has no file of nodes and no skin, with the corrections of its profile.
+pub(super) fn find_bare_body(rig: &Rig, profile: Option<&Profile>) -> Result<Mapped> {
     corrected_body(Numbered { rig, numbers: &node_numbers(rig) }, Evidence::default(), None, Vec::new(), profile)
 }
 
@@ -52,7 +49,9 @@ fn corrected_body(
 ) -> Result<Mapped> {
     if let Some(profile) = profile.filter(|profile| profile.is_for_creature()) {
         let creature = Creature::new(skeleton.rig, &evidence, &profile.anatomy(skeleton)?);
-        return creature.map(|body| Ok(Body::Creature(body.into()))).map_err(|error| error.in_file(profile.path()));
+        return creature
+            .map(|body| Ok(Body::Creature(body.into()).into()))
+            .map_err(|error| error.in_file(profile.path()));
     }
     let chosen = profile.map_or(Ok(Vec::new()), |profile| profile.bones(skeleton))?;
     reference.extend(profile.map_or(Ok(Vec::new()), Profile::reference)?);
@@ -60,12 +59,14 @@ fn corrected_body(
         Ok(chosen) => humanoid(skeleton, &Evidence { chosen, ..evidence }, reference, profile)?,
         Err(refusal) => Err(refusal),
     };
-    Ok(humanoid.map(|body| Body::Humanoid(body.into())).or_else(|reason| {
-        // What may be a humanoid with a bone missing is not, if it stands on more than two legs.
-        let is_no_humanoid = |body: &Creature| matches!(reason, Unmapped::NotHumanoid(_)) || body.leg_count() > 2;
-        let creature = chosen.is_empty().then(|| Creature::new(skeleton.rig, &evidence, &Anatomy::default()).ok());
-        creature.flatten().filter(is_no_humanoid).map(|body| Body::Creature(body.into())).ok_or(reason)
-    }))
+    let reason = match humanoid {
+        Ok(body) => return Ok(Ok(Body::Humanoid(body.into()).into())),
+        Err(reason) => reason,
+    };
+    // What may be a humanoid with a bone missing is not, if it stands on more than two legs.
+    let is_no_humanoid = |body: &Creature| matches!(reason, Unmapped::NotHumanoid(_)) || body.leg_count() > 2;
+    let creature = chosen.is_empty().then(|| Creature::new(skeleton.rig, &evidence, &Anatomy::default()).ok());
+    Ok(creature.flatten().filter(is_no_humanoid).map(|body| Body::Creature(body.into()).into()).ok_or(reason))
 }
 
 /// A profile's pose commands go on from the T-pose that is found, so the body is measured again after them.
@@ -84,31 +85,18 @@ fn humanoid(
     Ok(Humanoid::new(skeleton.rig, evidence, &reference))
 }
 
-/// Finds the body in a character, with the corrections of its profile.
-pub(super) fn find_body(character: &Character, profile: Option<&Profile>) -> Result<Mapped> {
-    find_body_among(character, profile, &[])
-}
-
-/// The same for a character that may be a copy of the skeleton of one of the job's `creatures`.
-pub(super) fn find_body_among(
-    character: &Character,
-    profile: Option<&Profile>,
-    creatures: &[&Creature],
-) -> Result<Mapped> {
-    let (rig, links) = (character.skeleton(), character.links());
-    let numbers: Vec<_> = links.iter().map(|link| link.node).collect();
-    let (in_skin, has_mesh): (Vec<_>, Vec<_>) = links.iter().map(|link| (link.in_skin, link.has_mesh)).unzip();
-    let vertices = &character.skin()?;
-    let evidence = Evidence { in_skin: &in_skin, has_mesh: &has_mesh, vertices, chosen: &[] };
-    match creatures.iter().filter(|_| profile.is_none()).find_map(|source| source.stand_copy(rig, &evidence)) {
-        Some(copy) => Ok(Ok(Body::Creature(copy.into()))),
-        None => corrected_body(
-            Numbered { rig, numbers: &numbers },
-            evidence,
-            character.bones(),
-            fingers_at_rest(character),
-            profile,
-        ),
+impl Character {
+    /// Finds its body, with the corrections of its profile. It may be a copy of the skeleton of one of the `creatures`.
+    pub(crate) fn find_body(&self, profile: Option<&Profile>, creatures: &[&Creature]) -> Result<Mapped> {
+        let (rig, links) = (self.skeleton(), self.links());
+        let numbers: Vec<_> = links.iter().map(|link| link.node).collect();
+        let (in_skin, has_mesh): (Vec<_>, Vec<_>) = links.iter().map(|link| (link.in_skin, link.has_mesh)).unzip();
+        let evidence = Evidence { in_skin: &in_skin, has_mesh: &has_mesh, vertices: &self.skin()?, chosen: &[] };
+        if let Some(copy) = creatures.iter().filter(|_| profile.is_none()).find_map(|it| it.stand_copy(rig, &evidence))
+        {
+            return Ok(Ok(Body::Creature(copy.into()).into()));
+        }
+        corrected_body(Numbered { rig, numbers: &numbers }, evidence, self.bones(), fingers_at_rest(self), profile)
     }
 }
 

@@ -1,4 +1,4 @@
-//! What a job puts around its characters: a ground, props, partners and pins.
+//! Props, partners and pins, as a job file describes them.
 
 use std::path::PathBuf;
 
@@ -9,7 +9,7 @@ use crate::math::{Quat, Transform, Vec3, transform};
 use crate::retarget::Held;
 use crate::rig::Side;
 
-/// What pins and props call the job's own character.
+/// What pins and props call the target itself.
 pub(super) const LEAD: &str = "lead";
 
 /// A model that is written into the output, to hold or to reach for.
@@ -23,7 +23,7 @@ pub struct Prop {
     pub file: PathBuf,
     /// A bone or a joint that carries it. With none, it stands in the scene.
     pub attach: Option<String>,
-    /// The partner whose joint that is, if it is not the job's own character's.
+    /// The partner whose joint that is, if it is not the lead's.
     pub who: Option<String>,
     /// Its place in the scene, or from the joint along the axes of a figure in a T-pose.
     #[serde(default)]
@@ -40,9 +40,9 @@ pub struct Prop {
 pub struct Partner {
     /// What pins call it, and the name of the node that holds it.
     pub name: String,
-    /// A humanoid character.
+    /// A character.
     pub file: PathBuf,
-    /// The clip that it plays. With none, it plays whichever the job's own character does.
+    /// The clip that it plays. With none, it plays whichever the lead does.
     pub clip: Option<String>,
     /// Its place in the scene.
     #[serde(default)]
@@ -74,9 +74,9 @@ pub enum Hold {
 pub struct PinRule {
     /// What is held.
     pub hold: Hold,
-    /// The partner whose part that is, if it is not the job's own character's.
+    /// The partner whose part that is, if it is not the lead's.
     pub who: Option<String>,
-    /// A prop, a partner, or `lead` for the job's own character. With none, a `joint` is the holder's own.
+    /// A prop, a partner, or `lead` for the target itself. With none, a `joint` is the holder's own.
     pub on: Option<String>,
     /// A bone, joint or node of that.
     pub joint: Option<String>,

@@ -1,0 +1,315 @@
+//! Solved clips as a file of any format.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::solved::SolvedClip;
+use super::target::Target;
+use crate::document::Document;
+use crate::export::{
+    Animation, Container, Family, FittedClip, GltfFile, Origin, OwnTakes, SignedBank, Stage, Tolerance, motion_bank,
+    vrm_animation,
+};
+use crate::import::Character;
+use crate::review::Quality;
+use crate::{Error, Files, Result, Warning};
+
+/// A bank that misses by this many times the tolerance is worth a warning.
+const NOTICEABLE: f32 = 4.0;
+
+/// A format that clips are written in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// Binary glTF.
+    Glb,
+    /// glTF as JSON, with its data embedded.
+    Gltf,
+    /// A VRM avatar, with the clips in it.
+    Vrm,
+    /// VRM Animation: one clip of a humanoid.
+    Vrma,
+    /// Binary FBX.
+    Fbx,
+    /// BVH: one clip.
+    Bvh,
+    /// A Shenmue bank, of a [`Target::shenmue`].
+    Motn,
+}
+
+impl Format {
+    /// All of them.
+    pub const ALL: [Self; 7] = [Self::Glb, Self::Gltf, Self::Vrm, Self::Vrma, Self::Fbx, Self::Bvh, Self::Motn];
+
+    /// The extension of its files.
+    pub fn extension(self) -> &'static str {
+        ["glb", "gltf", "vrm", "vrma", "fbx", "bvh", "motn"][self as usize]
+    }
+
+    /// Whether a file holds only one clip.
+    pub fn holds_one_clip(self) -> bool {
+        matches!(self, Self::Vrma | Self::Bvh)
+    }
+}
+
+/// How clips are written. A [`Format`] converts into its defaults.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct ExportOptions {
+    /// The format.
+    pub format: Format,
+    /// How far dropping or fitting keys may move a joint.
+    pub tolerance: Tolerance,
+    /// Whether the file holds only the skeleton and the new animations.
+    pub no_mesh: bool,
+    /// Whether an FBX character's own takes are left out.
+    pub no_own_takes: bool,
+    /// The folder on the disk where the file will lie, for pointing at images that may not be copied in.
+    pub folder: PathBuf,
+}
+
+impl From<Format> for ExportOptions {
+    fn from(format: Format) -> Self {
+        let tolerance = if format == Format::Motn { Family::USUAL_TOLERANCE } else { Tolerance::default() };
+        Self { format, tolerance, no_mesh: false, no_own_takes: false, folder: ".".into() }
+    }
+}
+
+/// The keys of a solved clip in one format, which take far less memory than its poses.
+#[derive(Debug)]
+pub struct EncodedClip {
+    target: Target,
+    name: String,
+    keys: Keys,
+    quality: Quality,
+}
+
+#[derive(Debug)]
+enum Keys {
+    Nodes(Animation),
+    Vrma(GltfFile),
+    Bank(FittedClip, Origin),
+}
+
+/// One animation of a file.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct BakedClip {
+    /// Its name in the file.
+    pub name: String,
+    /// How well it came out.
+    #[serde(flatten)]
+    pub quality: Quality,
+}
+
+/// A finished file, in memory.
+#[derive(Debug)]
+pub struct ExportedFile {
+    /// The clips that were put into it.
+    pub clips: Vec<BakedClip>,
+    /// What was worked around, and names that had to change.
+    pub warnings: Vec<Warning>,
+    content: Content,
+}
+
+#[derive(Debug)]
+enum Content {
+    Gltf(GltfFile),
+    Bytes(Vec<u8>),
+}
+
+impl ExportedFile {
+    /// Its size in bytes.
+    pub fn size(&self) -> usize {
+        match &self.content {
+            Content::Gltf(file) => file.size(),
+            Content::Bytes(bytes) => bytes.len(),
+        }
+    }
+
+    /// The whole file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        match &self.content {
+            Content::Gltf(file) => file.to_bytes(),
+            Content::Bytes(bytes) => bytes.clone(),
+        }
+    }
+
+    /// Writes it without a copy, in many small pieces, so `out` should be buffered.
+    pub fn write_to(&self, out: &mut dyn Write) -> std::io::Result<()> {
+        match &self.content {
+            Content::Gltf(file) => file.write_to(out),
+            Content::Bytes(bytes) => out.write_all(bytes),
+        }
+    }
+
+    pub(crate) fn gltf(&self) -> Option<&GltfFile> {
+        if let Content::Gltf(file) = &self.content { Some(file) } else { None }
+    }
+}
+
+impl SolvedClip {
+    /// Reduces its poses to keys, for an [`Exporter`] with the same options.
+    pub fn encode(&self, options: &ExportOptions) -> Result<EncodedClip> {
+        let (origin, tolerance) = (&self.source.origin, options.tolerance);
+        let keys = match options.format {
+            Format::Vrma => {
+                let body = self.lead.humanoid().ok_or_else(|| Error::new("it is not for a humanoid"))?;
+                let character = self.target.source().map_or(self.target.character(), |source| source.character());
+                let motion =
+                    body.normalized(&self.clip, self.contacts(), character.is_some_and(Character::rests_in_t_pose));
+                Keys::Vrma(vrm_animation(motion, self.poses().morphs(), origin.clone(), tolerance)?)
+            }
+            Format::Motn => {
+                let family = self.target.family.as_ref();
+                let family = family.ok_or_else(|| Error::usage("a bank's clips go on one of Shenmue's rigs"))?;
+                let fitted = family.fit(self.rig(), &self.clip, self.contacts(), tolerance)?;
+                Keys::Bank(fitted, Origin { clip: self.clip.name.clone(), ..origin.clone() })
+            }
+            _ => Keys::Nodes(self.animation(tolerance)?),
+        };
+        Ok(EncodedClip { target: self.target.clone(), name: self.clip.name.clone(), keys, quality: self.quality() })
+    }
+}
+
+impl Target {
+    /// Its file, with clips that it played.
+    pub fn export<'a>(
+        &self,
+        clips: impl IntoIterator<Item = &'a SolvedClip>,
+        options: impl Into<ExportOptions>,
+    ) -> Result<ExportedFile> {
+        let exporter = Exporter::new(self, options.into())?;
+        let clips = clips.into_iter().map(|clip| clip.encode(&exporter.options));
+        exporter.export(clips.collect::<Result<_>>()?)
+    }
+
+    /// The format that keeps all of it: VRM for an avatar with its mesh, and otherwise GLB.
+    pub fn usual_format(&self, no_mesh: bool) -> Format {
+        if !no_mesh && self.character().is_some_and(Character::is_vrm) { Format::Vrm } else { Format::Glb }
+    }
+}
+
+/// Makes files of one target from [encoded](SolvedClip::encode) clips. [`play_all`](crate::play_all) has an example.
+#[derive(Debug, Clone)]
+pub struct Exporter {
+    target: Target,
+    options: ExportOptions,
+    /// `None` for formats that hold nothing of the target's file.
+    stage: Option<Stage>,
+    earlier_bank: Option<Vec<u8>>,
+}
+
+impl Exporter {
+    /// Gathers what every file of the target holds.
+    pub fn new(target: &Target, options: ExportOptions) -> Result<Self> {
+        let stage = match options.format {
+            Format::Vrma | Format::Motn => None,
+            _ => Some(target.stage(options.no_mesh, false).map_err(|error| error.in_file(target.path()))?),
+        };
+        if options.format == Format::Vrm && target.usual_format(options.no_mesh) != Format::Vrm {
+            return Err(Error::usage("only a VRM avatar with its mesh can be written as .vrm; use .glb"));
+        }
+        Ok(Self { target: target.clone(), options, stage, earlier_bank: None })
+    }
+
+    /// The same, but its files also keep the clips of an earlier one. A clip that is baked again is replaced.
+    pub fn keeping(&self, earlier: Vec<u8>, name: impl AsRef<Path>, files: impl Into<Files>) -> Result<Self> {
+        let (mut exporter, name) = (self.clone(), name.as_ref());
+        let kept = match (self.options.format, &mut exporter.stage) {
+            (Format::Motn, _) => SignedBank::read(&earlier).map(|_| exporter.earlier_bank = Some(earlier)),
+            (Format::Bvh, _) | (_, None) => Err(Error::usage("it holds one clip, so no other can be kept in it")),
+            (Format::Fbx, Some(stage)) => stage.keep_takes_of(earlier, name),
+            (_, Some(stage)) => Document::parse(earlier, name, files.into()).and_then(|it| stage.keep_clips_of(it)),
+        };
+        kept.map(|()| exporter).map_err(|error| error.in_file(name))
+    }
+
+    /// Makes one file of these clips.
+    pub fn export(&self, clips: Vec<EncodedClip>) -> Result<ExportedFile> {
+        let (format, count) = (self.options.format, clips.len());
+        if count == 0 || (count > 1 && format.holds_one_clip()) {
+            return Err(Error::usage(format!("a .{} cannot be made of {count} clips", format.extension())));
+        }
+        let (mut animations, mut vrma, mut bank, mut baked) = (Vec::new(), None, Vec::new(), Vec::new());
+        for EncodedClip { target, name, keys, quality } in clips {
+            baked.push(BakedClip { name, quality });
+            match keys {
+                _ if !Arc::ptr_eq(&target.form, &self.target.form) => {
+                    return Err(Error::usage("a clip is another target's"));
+                }
+                Keys::Nodes(animation) if self.stage.is_some() => animations.push(animation),
+                Keys::Vrma(file) if format == Format::Vrma => vrma = Some(file),
+                Keys::Bank(fitted, origin) if format == Format::Motn => bank.push((fitted, origin)),
+                _ => return Err(Error::usage("a clip was encoded for another format")),
+            }
+        }
+        let mut warnings = Vec::new();
+        let (names, content) = match (&self.stage, vrma) {
+            (Some(stage), _) => self.with_stage(stage, animations, &mut warnings)?,
+            (None, Some(file)) => (file.names().to_vec(), Content::Gltf(file)),
+            (None, None) => self.bank(bank, &mut warnings)?,
+        };
+        for (clip, name) in baked.iter_mut().zip(names) {
+            clip.name = name;
+        }
+        Ok(ExportedFile { clips: baked, warnings, content })
+    }
+
+    /// The names that the animations get, and the file.
+    fn with_stage(
+        &self,
+        stage: &Stage,
+        mut animations: Vec<Animation>,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<(Vec<String>, Content)> {
+        let wanted: Vec<_> = animations.iter().map(|animation| animation.name().to_owned()).collect();
+        let (names, content) = match self.options.format {
+            Format::Fbx => {
+                let own_takes = if self.options.no_own_takes { OwnTakes::Dropped } else { OwnTakes::Kept };
+                stage.finish_fbx(animations, own_takes).map(|file| (file.names, Content::Bytes(file.bytes)))?
+            }
+            Format::Bvh => {
+                stage.finish_bvh(animations.remove(0)).map(|file| (file.names, Content::Bytes(file.bytes)))?
+            }
+            format => {
+                // What a stage warns of is its images, which FBX and BVH do not take from it.
+                warnings.extend_from_slice(stage.warnings());
+                let container = if format == Format::Gltf { Container::Text } else { Container::Binary };
+                let file = stage.finish(animations, container, &self.options.folder)?;
+                (file.names().to_vec(), Content::Gltf(file))
+            }
+        };
+        for (wanted, name) in wanted.iter().zip(&names).filter(|(wanted, name)| wanted != name) {
+            warnings.push(Error::new(format!("the name is taken, so it is called `{name}`")).in_clip(wanted));
+        }
+        Ok((names, content))
+    }
+
+    fn bank(&self, clips: Vec<(FittedClip, Origin)>, warnings: &mut Vec<Warning>) -> Result<(Vec<String>, Content)> {
+        let (fitted, origins): (Vec<_>, Vec<_>) = clips.into_iter().unzip();
+        let asked: Vec<_> = fitted.iter().map(|clip| (clip.name().to_owned(), clip.worst_error())).collect();
+        let (unsigned, mut names) = motion_bank(fitted)?;
+        let mut bank = SignedBank::new(&unsigned, &origins)?;
+        if let Some(earlier) = &self.earlier_bank {
+            let new = std::mem::replace(&mut bank, SignedBank::read(earlier)?);
+            names = bank.add(new)?;
+        }
+        for ((wanted, error), name) in asked.iter().zip(&names) {
+            let mut warn = |message| warnings.push(Error::new(message).in_clip(wanted));
+            if wanted != name {
+                warn(format!("names in a bank are unique and plain, so it is called `{name}`"));
+            }
+            if *error > NOTICEABLE * self.options.tolerance.0.max(Family::USUAL_TOLERANCE.0) {
+                let cm = error * 100.0;
+                warn(format!(
+                    "a joint is up to {cm:.1} cm off; a bank is coarse far from the origin and in long clips"
+                ));
+            }
+        }
+        Ok((names, Content::Bytes(bank.into_bytes()?)))
+    }
+}

@@ -1,0 +1,32 @@
+//! The way through all the stages, on data in memory. The crate's root exports it.
+
+mod clip;
+mod export;
+mod inspect;
+mod pins;
+mod play;
+mod preview;
+mod progress;
+mod rigged;
+mod scene;
+mod scene_items;
+mod scene_solve;
+mod secondary;
+mod select;
+mod snapshot;
+mod solved;
+mod target;
+
+pub(crate) use clip::check_length;
+pub use clip::{ClipOptions, ClipPart, SourceClip};
+pub use export::{BakedClip, EncodedClip, ExportOptions, ExportedFile, Exporter, Format};
+pub use inspect::{BodySummary, ClipSummary, CreatureSummary, Inspection, JointSummary, RigSummary, RigTextSummary};
+pub use play::{Played, Playlist, play_all};
+pub use preview::draw;
+pub(crate) use preview::{PreviewFile, draw_files};
+pub use progress::{Cancel, Progress};
+pub use scene::Scene;
+pub use scene_items::{Hold, Partner, PinRule, Prop};
+pub(crate) use select::{Selection, is_id};
+pub use solved::SolvedClip;
+pub use target::{Target, TargetOptions};

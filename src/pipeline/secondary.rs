@@ -1,0 +1,209 @@
+//! What acts on a target's whole skeleton: pose scripts, offsets, wheels, node constraints and follow chains.
+
+use std::sync::Arc;
+
+use super::clip::SourceClip;
+use super::rigged::{BoundPoses, BoundRig};
+use super::scene::facing;
+use super::solved::SolvedClip;
+use super::target::{Form, Target, TargetOptions};
+use crate::body::{Body, Humanoid};
+use crate::export::Puppet;
+use crate::follow::{Chains, Constraints, Flesh, Group, Looping, Terrain};
+use crate::import::{Character, node_numbers};
+use crate::math::Placed;
+use crate::profile::Profile;
+use crate::rig::{JointId, Subject};
+use crate::script::{self, Offset, Script};
+use crate::solve::Solver;
+use crate::wheel::Wheel;
+use crate::{Error, Result, Warning};
+
+pub(super) struct Secondary {
+    subject: Subject,
+    /// The subject's rig, for scripts.
+    bound: BoundRig,
+    /// For a character: the same for poses that are final, and the joint of each node.
+    nodes: Option<(BoundRig, Vec<JointId>)>,
+    offsets: Vec<Offset>,
+    wheels: Vec<Wheel>,
+    constraints: Constraints,
+    chains: Chains,
+    pub warnings: Vec<Warning>,
+}
+
+/// What is known of a target.
+#[derive(Clone, Copy)]
+struct Known<'a> {
+    character: Option<&'a Character>,
+    body: Option<&'a Arc<Body>>,
+    profile: Option<&'a Profile>,
+}
+
+impl Secondary {
+    /// `None` if the target has no need of one.
+    pub fn new(target: &Target, has_script: bool) -> Result<Option<Self>> {
+        let (body, profile) = match &*target.form {
+            Form::Own(clip) => (clip.body(), clip.source.profile()),
+            Form::Character(rigged) => (rigged.body.as_ref().ok(), target.options.profile.as_ref()),
+        };
+        let (options, character) = (&*target.options, target.character());
+        let (constraints, unplayable) = character.map(Character::constraints).transpose()?.unwrap_or_default();
+        let has_constraints = !(constraints.is_empty() && unplayable.is_empty());
+        if !(has_script
+            || has_constraints
+            || options.has_secondary_motion()
+            || profile.is_some_and(Profile::finishes_poses))
+        {
+            return Ok(None);
+        }
+        let known = Known { character, body, profile };
+        let secondary = match (&*target.form, target.source().and_then(|source| source.model()), character) {
+            // A model's own clips need its mesh too, for the shape of its body.
+            (_, Some(model), _) => {
+                let character = Character::of_model(model.clone())?;
+                let body = character.find_body(None, &[])?.ok();
+                Self::of_character(
+                    options,
+                    &character,
+                    Known { character: Some(&character), body: body.as_ref(), profile },
+                )
+            }
+            (Form::Character(rigged), ..) => Self::of_character(options, &rigged.character, known),
+            (Form::Own(_), _, Some(character)) => Self::of_character(options, character, known),
+            (Form::Own(clip), _, None) => {
+                let rig = &clip.source.rigs()[clip.rig];
+                let subject =
+                    body.and_then(|it| it.humanoid()).map_or_else(|| Subject::new(rig.clone()), Humanoid::subject);
+                Self::of(
+                    options,
+                    Subject { numbers: node_numbers(rig), floor: 0.0, metres_per_unit: 1.0, ..subject },
+                    known,
+                )
+            }
+        };
+        let in_file = |error: Error| error.in_file(target.path());
+        let secondary = secondary.map_err(in_file)?;
+        let warnings = secondary.warnings.into_iter().map(in_file).chain(unplayable).collect();
+        Ok(Some(Self { constraints, warnings, ..secondary }))
+    }
+
+    fn of_character(options: &TargetOptions, character: &Character, known: Known) -> Result<Self> {
+        Self::of(options, character_subject(character, known.body.map(Arc::as_ref), known.profile)?, known)
+    }
+
+    fn of(options: &TargetOptions, mut subject: Subject, Known { character, body, profile }: Known) -> Result<Self> {
+        let limits = profile.map_or(Ok(Vec::new()), |profile| profile.limits(&subject.rig, body.map(Arc::as_ref)))?;
+        subject.rig = subject.rig.with_limits(&limits);
+        let in_option = |option: &'static str| {
+            move |error: Error| Error { message: format!("{option}: {}", error.message), ..error }
+        };
+        let mut offsets = Vec::from_iter(profile.map_or(Ok(None), |profile| profile.offset(&subject))?);
+        for commands in &options.offsets {
+            offsets.push(Offset::new(&script::parse(commands)?, &subject).map_err(in_option("--offset"))?);
+        }
+
+        // Patterns may be meant for many characters, so one that lacks the joints only gets a warning.
+        let mut warnings = Vec::new();
+        let mut has = |option: &str, pattern: &str| {
+            subject.matching(pattern).map_err(|why| warnings.push(Error::new(format!("{option}: {why}")))).is_ok()
+        };
+        let mut wheels = Vec::new();
+        for spec in options.wheels.iter().filter(|spec| has("--wheel", &spec.joint)) {
+            wheels.extend(spec.find(&subject)?);
+        }
+        wheels.extend(profile.map_or(Ok(Vec::new()), |profile| profile.wheels(&subject))?);
+        let mut groups = character.filter(|_| options.springs).map(Character::springs).unwrap_or_default();
+        let lacks_springs = options.springs && groups.is_empty();
+        for spec in options.follow.iter().filter(|spec| has("--follow", &spec.from)) {
+            groups.push(Group::find(spec, &subject)?);
+        }
+        groups.extend(profile.map_or(Ok(Vec::new()), |profile| profile.follow(&subject))?);
+        warnings.extend(lacks_springs.then(|| Error::new("--springs: it has no spring bones or simulated bodies")));
+
+        let chains = chains(&subject, &groups, Known { character, body, profile })?;
+        if chains.is_empty() && !groups.is_empty() {
+            warnings.push(Error::new("nothing follows: the joints that were picked have no child and no flesh"));
+        }
+        let bound = match character {
+            Some(character) => BoundRig::whole(character, &subject.rig, body),
+            None => BoundRig::new(&subject.rig, Puppet::for_rig(&subject.rig), body),
+        };
+        let nodes = character
+            .map(|it| (BoundRig { puppet: bound.puppet.alone().into(), ..bound.clone() }, it.joints_by_node()));
+        Ok(Self { subject, bound, nodes, offsets, wheels, constraints: Constraints::default(), chains, warnings })
+    }
+
+    /// Plays the script of a `source` on the target's own joints. Refused commands become warnings.
+    pub fn play_script(&self, script: &Script, source: &SourceClip, target: &Target) -> Result<SolvedClip> {
+        let (clip, refused) = script::clip(script, source.name(), &self.subject)?;
+        let timing = source.timing(&clip, !target.is_own)?;
+        let mut poses = Solver::new(&self.subject.rig, &clip, source.options.solver)?.poses(timing)?;
+        script::attach(&self.subject, &mut poses);
+        let lead = BoundPoses { bound: self.bound.clone(), poses: poses.into(), contacts: Vec::new() };
+        let warnings = refused.into_iter().map(|warning| warning.in_file(source.source.path())).collect();
+        Ok(SolvedClip { warnings, ..SolvedClip::new(source, target, clip.into(), lead) })
+    }
+
+    /// Adds the offsets, turns the wheels and the constrained joints, and bakes the chains.
+    pub fn apply(&self, solved: &mut SolvedClip) -> Result<()> {
+        let (subject, SolvedClip { lead, target, clip, source, warnings: all_warnings, .. }) = (&self.subject, solved);
+        match &self.nodes {
+            Some((whole, by_node)) => *lead = lead.on_whole_skeleton(whole, by_node)?,
+            None => lead.bound = BoundRig { puppet: lead.bound.puppet.clone(), ..self.bound.clone() },
+        }
+        let poses = Arc::make_mut(&mut lead.poses);
+        self.offsets.iter().for_each(|offset| offset.apply(subject, poses));
+        let mut warnings: Vec<_> = self.wheels.iter().filter_map(|wheel| wheel.roll(subject, poses)).collect();
+        self.constraints.apply(&subject.rig, poses);
+        let looping = match clip.looping {
+            _ if source.options.no_loop => Looping::Never,
+            true => Looping::Declared,
+            false => Looping::IfClosed,
+        };
+        let drop_from = target.options.scene.ground.as_ref().map(|(ground, _)| {
+            let to_scene = target.character().map(facing).unwrap_or_default();
+            move |point| ground.cast(to_scene.place(point), to_scene.rotation * -subject.up())
+        });
+        warnings.extend(self.chains.bake(subject, poses, looping, drop_from.as_ref().map(|cast| cast as Terrain))?);
+        all_warnings.extend(warnings.into_iter().map(|it| it.in_clip(&clip.name).in_file(target.path())));
+        Ok(())
+    }
+}
+
+/// A character's skeleton, standing as its `body` does. Rig text always keeps its own axes and units.
+fn character_subject(character: &Character, body: Option<&Body>, profile: Option<&Profile>) -> Result<Subject> {
+    let (rig, links) = (character.skeleton(), character.links());
+    let mut subject = Subject { numbers: links.iter().map(|link| link.node).collect(), ..Subject::new(rig.clone()) };
+    let skinned: Vec<_> = (0..links.len()).filter(|&joint| links[joint].in_skin).collect();
+    subject.carriers.retain(|&root| skinned.is_empty() || skinned.iter().any(|&joint| rig.carries(root, joint)));
+    // Any machine has something like a spine, which says little of the way that it faces.
+    let is_declared = profile.is_some_and(Profile::is_for_creature);
+    match body {
+        Some(Body::Creature(body)) if is_declared || (body.leg_count() > 0 && !character.is_rig_text()) => {
+            (subject.axes, subject.detached) = (body.axes(), body.detached_paws());
+        }
+        _ if character.is_rig_text() => return Ok(subject),
+        Some(Body::Humanoid(body)) => return Ok(Subject { numbers: subject.numbers, ..body.subject() }),
+        _ => {}
+    }
+    let heights = character.skin()?.into_iter().map(|vertex| vertex.position.dot(&subject.up()));
+    Ok(Subject { floor: heights.reduce(f32::min).unwrap_or(subject.floor), ..subject })
+}
+
+fn chains(subject: &Subject, groups: &[Group], Known { character, body, profile }: Known) -> Result<Chains> {
+    let rig = &subject.rig;
+    // Rig text has every tip as a joint, and its mesh says nothing of how thick it is.
+    let meshed = character.filter(|character| !groups.is_empty() && !character.is_rig_text());
+    let flesh = Flesh::new(rig, &meshed.map_or(Ok(Vec::new()), Character::skin)?);
+    let mut follows = vec![false; rig.joints().len()];
+    groups.iter().flat_map(|group| &group.joints).for_each(|&joint| follows[joint] = true);
+    let mut capsules = body.and_then(|body| body.humanoid()).map_or_else(
+        || flesh.capsules(rig, |joint| !rig.lineage(joint).any(|above| follows[above])),
+        Humanoid::capsules,
+    );
+    let given = profile.map_or(Ok(Vec::new()), |profile| profile.capsules(subject))?;
+    capsules.retain(|(joint, _)| given.iter().all(|(own, _)| own != joint));
+    capsules.extend(given.into_iter().filter(|(_, capsule)| capsule.radius > 0.0));
+    Chains::new(subject, groups, capsules, &flesh.tips(rig))
+}

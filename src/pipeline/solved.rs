@@ -1,0 +1,102 @@
+//! One clip, solved on one target.
+
+use std::sync::Arc;
+
+use super::clip::SourceClip;
+use super::rigged::BoundPoses;
+use super::scene_solve::SolvedMember;
+use super::target::Target;
+use crate::clip::Clip;
+use crate::export::{Animation, Tolerance};
+use crate::math::{Transform, Vec3, transform};
+use crate::retarget::Measures;
+use crate::review::{MissedPin, Quality};
+use crate::rig::{JointId, Rig};
+use crate::solve::{Contact, Poses};
+use crate::{Result, Warning};
+
+/// A clip as a [`Target`] plays it: poses, contacts and quality.
+///
+/// ```
+/// # use ikbake::{Access, Character, Source, Target};
+/// # let source = Source::open("samples/moves.motn")?;
+/// # let hero = Target::new(Character::open("samples/characters/chibi.glb", Access::OwnFolder)?, Default::default())?;
+/// let walk = hero.play(&source.find("walk")?)?;
+/// assert!(walk.quality().faults.is_empty());
+/// for contact in walk.contacts() {
+///     let (foot, frame) = (contact.joint, contact.frames.start);
+///     println!("{} lands at {}", walk.rig().joints()[foot].name, walk.transform(foot, frame).translation);
+/// }
+/// # Ok::<(), ikbake::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct SolvedClip {
+    pub(super) source: SourceClip,
+    pub(super) target: Target,
+    /// The goals and keys that were solved.
+    pub(super) clip: Arc<Clip>,
+    pub(super) lead: BoundPoses,
+    pub(super) others: Vec<SolvedMember>,
+    pub(super) measures: Option<Measures>,
+    pub(super) pins_missed: Vec<MissedPin>,
+    pub(super) warnings: Vec<Warning>,
+}
+
+impl SolvedClip {
+    pub(super) fn new(source: &SourceClip, target: &Target, clip: Arc<Clip>, lead: BoundPoses) -> Self {
+        let (others, measures, pins_missed, warnings) = Default::default();
+        Self { source: source.clone(), target: target.clone(), clip, lead, others, measures, pins_missed, warnings }
+    }
+
+    /// The clip that was played.
+    pub fn source(&self) -> &SourceClip {
+        &self.source
+    }
+
+    /// The joints that are posed. The character's others rest, and go along with their parents.
+    pub fn rig(&self) -> &Rig {
+        &self.lead.bound.rig
+    }
+
+    /// The number of its frames.
+    pub fn frames(&self) -> usize {
+        self.poses().timing().frames()
+    }
+
+    /// A joint of [`Self::rig`] on a frame, in the world of the target's file. Panics if there is no such joint or frame.
+    pub fn transform(&self, joint: JointId, frame: usize) -> Transform {
+        transform(Vec3::zeros(), self.lead.bound.to_file) * self.poses().world(joint, frame)
+    }
+
+    /// Its timing, morph weights and residuals. The transforms in it may be turned from the file's axes.
+    pub fn poses(&self) -> &Poses {
+        &self.lead.poses
+    }
+
+    /// When each foot is planted.
+    pub fn contacts(&self) -> &[Contact] {
+        &self.lead.contacts
+    }
+
+    /// How well it came out.
+    pub fn quality(&self) -> Quality {
+        Quality { pins_missed: self.pins_missed.clone(), ..Quality::measure(self.rig(), self.poses(), self.measures) }
+    }
+
+    /// What was worked around.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// The keys of everyone in it.
+    pub(super) fn animation(&self, tolerance: Tolerance) -> Result<Animation> {
+        let keys = |of: &BoundPoses| {
+            of.bound.puppet.animate(&self.clip, &of.poses, &of.contacts, self.source.origin.clone(), tolerance)
+        };
+        let mut animation = keys(&self.lead)?;
+        for other in &self.others {
+            animation.absorb(keys(&other.poses)?, other.first_node);
+        }
+        Ok(animation)
+    }
+}
