@@ -24,7 +24,8 @@ pub(crate) struct SoleTrack<'a> {
 pub(crate) struct Steps {
     pub heel: Vec3<Wide>,
     pub ball: Vec3<Wide>,
-    /// Of the joint that carries it.
+    /// Of the joint of its toes, and of its own.
+    pub toes: Vec3<Wide>,
     pub joint: Vec3<Wide>,
     /// Of its lowest point, where neither the heel nor the ball is down.
     edge: Vec3<Wide>,
@@ -67,14 +68,14 @@ impl<'a> SoleTrack<'a> {
             let tolerance = if self.limb.is_leg { self.tolerance } else { f32::MAX };
             (points[1] - points[0], before.at_least(after).simd_lt(splat(tolerance)))
         };
-        let ((heel, heel_is_down), (_, ball_is_down)) = (track(&sole.heel), track(&sole.ball));
+        let ((heel, heel_is_down), (ball, ball_is_down)) = (track(&sole.heel), track(&sole.ball));
         let mut edge = heel;
         if !(heel_is_down | ball_is_down).all() {
             let (_, index) = lowest_of(now.heights(up).zip(next.heights(up)).map(|(before, after)| before + after));
             edge = next.picked(index) - now.picked(index);
         }
-        let ball = next.point(&sole.over_ball) - now.point(&sole.over_ball);
+        let toes = next.point(&sole.toe_joint) - now.point(&sole.toe_joint);
         let joint = next.frame.translation.vector - now.frame.translation.vector;
-        Steps { heel, ball, joint, edge, heel_is_down, ball_is_down }
+        Steps { heel, ball, toes, joint, edge, heel_is_down, ball_is_down }
     }
 }

@@ -112,7 +112,7 @@ impl Strides {
             Frames::<Wide>::from_blocks(frames, |block| steps.blocks()[block].norm() * splat(timeline.rate))
         };
         let heel = speeds(&over_ground(&|steps, _| steps.heel));
-        let ball = speeds(&over_ground(&|steps, _| steps.ball));
+        let ball = speeds(&over_ground(&|steps, _| steps.toes));
         let joint = speeds(&over_ground(&|steps, _| steps.joint));
         let on_heel = Frames::<Wide>::from_blocks(frames, |block| {
             let heel = (heel.blocks()[block] + splat(0.005)) * splat(BALL_LIKING);

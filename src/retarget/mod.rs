@@ -153,7 +153,7 @@ impl<'a> Retargeter<'a> {
         clip.looping &= terrain.is_none();
 
         let mut place = fitted.each(|block| fitted.position(figure.carrier, block));
-        let mut goals = problem.goals(&fitted, &fit.plants(&fitted), true);
+        let mut goals = fit.goals(&fitted, &fit.plants(&fitted), true);
         let mut solves = 0;
         let (poses, plants) = loop {
             place.update(|block, place| place.y -= goals.drop.blocks()[block]);
@@ -164,7 +164,7 @@ impl<'a> Retargeter<'a> {
             if !cleanup || solves == MOST_SOLVES || plants.iter().all(|plant| plant.is_settled(&problem)) {
                 break (poses, plants);
             }
-            goals = problem.goals(&self.view(&poses), &plants, false);
+            goals = fit.goals(&self.view(&poses), &plants, false);
         };
 
         let view = self.view(&poses);

@@ -106,7 +106,7 @@ impl Creature {
         let (rig, spine) = (survey.skeleton.rig, joints_of(&chains, SPINE));
         let legs = chains.iter().enumerate().filter(|(_, chain)| chain.is_leg());
         let mut legs: Vec<_> = legs.map(|(index, chain)| Leg::new(&survey, index, &chain.joints, spine)).collect();
-        legs.sort_by(|a, b| a.tip.z.total_cmp(&b.tip.z));
+        legs.sort_by(|a, b| a.tip.z.total_cmp(&b.tip.z).then(b.tip.x.total_cmp(&a.tip.x)));
         let length = match legs.len() {
             0 => survey.length(spine) * LEG_SHARE_OF_SPINE,
             count => legs.iter().map(|leg| leg.length).sum::<f32>() / count as f32,

@@ -9,6 +9,8 @@ use crate::body::view::View;
 use crate::math::{Lanes, Placed, Transform, Vec3, Wide, splat, transform, unit_or};
 
 const AXES: usize = 13;
+/// On average, planes stand this share of its radius off a round shape.
+const STANDOFF: f32 = 0.05;
 const EDGE: f32 = std::f32::consts::FRAC_1_SQRT_2;
 const CORNER: f32 = 0.577_350_26;
 /// What brings each of [`coordinates`] to a unit axis.
@@ -184,7 +186,10 @@ impl<'a> Colliders<'a> {
             self.extents.push((pair.collider, posed.own_extents()));
             self.extents.len() - 1
         });
-        Separation::new(&self.extents[known].1, &mover)
+        let mut separation = Separation::new(&self.extents[known].1, &mover);
+        let standoff = splat::<Wide>(STANDOFF * view.figure.parts[pair.collider].half_size.min());
+        separation.half.iter_mut().for_each(|half| *half -= standoff);
+        separation
     }
 }
 

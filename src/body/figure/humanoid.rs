@@ -34,6 +34,8 @@ impl Figure {
                 bent.push((joint, [-75f32, -30.0].map(|curl| about(Vec3::z() * side.sign(), curl.to_radians()))));
             }
         }
+        let curl = [50f32, -25.0].map(|angle| about(Vec3::x(), angle.to_radians() / body.torso.len() as f32));
+        bent.extend(body.torso[1..].iter().map(|&joint| (joint, curl)));
         let bones = body.map.bones.iter().filter(|(bone, _)| !matches!(bone, Bone::Eye(_) | Bone::Jaw));
         let driven = bones.map(|(_, &joint)| joint).chain(body.torso.iter().chain(&body.neck).copied());
         let rest = Rest::new(&body.rig, &body.rest, &body.to_reference, driven.chain([body.carrier]), &bent);
@@ -163,10 +165,16 @@ fn divide<'a>(
 ) -> Vec<Vec<&'a SkinVertex>> {
     let parts = parts_by_joint(body, limbs, in_skin);
     let (hips, shoulders) = (body.between(&body.legs).y, body.between(&body.arms).y);
+    let waist = hips + WAIST * (shoulders - hips);
+    // A cape on the chest goes with that, however low it hangs.
+    let upper = body.torso.iter().find(|&&joint| body.at_rest(joint).y > waist && !carries_legs(body, joint));
+    let is_upper = Vec::from_iter((0..parts.len()).map(|it| upper.is_some_and(|&upper| body.rig.carries(upper, it))));
     let mut members = vec![Vec::new(); PARTS];
     for vertex in skin {
         match parts[vertex.heaviest_joint()] {
-            Some(PELVIS) if vertex.position.y > hips + WAIST * (shoulders - hips) => members[CHEST].push(vertex),
+            Some(PELVIS) if is_upper[vertex.heaviest_joint()] || vertex.position.y > waist => {
+                members[CHEST].push(vertex)
+            }
             Some(part) => members[part].push(vertex),
             None => {}
         }

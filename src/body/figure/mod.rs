@@ -116,8 +116,8 @@ pub(crate) struct Sole {
     /// A flat foot turns on one of these. A hand has its middle for both.
     pub heel: Probe,
     pub ball: Probe,
-    /// What is held while the ball is down: the toes' joint, since they turn about that.
-    pub over_ball: Probe,
+    /// The ball again, if it has no toes that bend.
+    pub toe_joint: Probe,
     /// More of its vertices, spread evenly, for ground that is not flat.
     pub underside: Vec<Probe>,
     /// How far a foot reaches ahead of the ankle without bending, or 0 if that is not known.

@@ -53,22 +53,19 @@ pub(crate) struct Part {
     pub half_size: Vec3,
     /// How far it reaches from the centre of that.
     pub radius: f32,
+    /// How far bending may take it out of its box.
+    pub(super) slack: f32,
     pub(super) extents: Extents<f32>,
     /// The height of its lowest point over the floor, at rest.
     pub clearance: f32,
 }
 
 impl Part {
-    /// How far bending may take it out of its box.
-    pub fn slack(&self) -> f32 {
-        if self.joints.len() > 1 { 0.5 * self.half_size.min() } else { 0.0 }
-    }
-
     /// A height that it cannot be below, given its frame.
     pub fn bottom(&self, frame: &Transform<Wide>) -> Wide {
         let up = up_within(frame.rotation);
         let reach = up.map(|along| along.simd_abs()).dot(&splat::<Vec3<Wide>>(self.half_size));
-        frame.position().y + up.dot(&splat::<Vec3<Wide>>(self.centre)) - reach - splat(self.slack())
+        frame.position().y + up.dot(&splat::<Vec3<Wide>>(self.centre)) - reach - splat(self.slack)
     }
 
     pub fn pose(&self, view: &View, block: usize) -> PosedPart<'_> {

@@ -1,5 +1,7 @@
 //! Choosing the vertices that stand for a part of the skin: those that are outermost in some pose.
 
+use std::f32::consts::TAU;
+
 use simba::simd::{SimdPartialOrd, SimdValue};
 
 use super::collider::Extents;
@@ -8,7 +10,8 @@ use super::{Extremity, Region, Sole};
 use crate::math::{Frames, LANES, Lanes, Placed, Quat, Transform, Vec3, Wide, about, splat, transform};
 use crate::rig::{JointId, Rig, SkinVertex};
 
-const MOST_PROBES: usize = 44;
+/// The most vertices that stand for the underside of a foot.
+const MOST_UNDERSIDE: usize = 24;
 /// The most vertices of a part, other than a foot, that are tried in each bent pose.
 const MOST_BENT: usize = 300;
 /// Vertices this near a foot's lowest are its underside, in metres on a standard leg.
@@ -29,31 +32,32 @@ pub(super) struct Rest<'a> {
 /// How closely probes follow a mesh.
 #[derive(Clone, Copy)]
 pub(super) struct Detail<'a> {
-    /// Directions, each with how much it matters.
+    /// Directions, each with how much it matters. They come in pairs that mirror each other.
     pub directions: &'a [(Vec3, f32)],
     /// How far the mesh may stand out beyond the probes.
     pub tolerance: f32,
     pub most_bent: usize,
+    pub most_probes: usize,
 }
 
 impl<'a> Detail<'a> {
     pub fn coarse(stature: f32) -> Self {
         static DIRECTIONS: std::sync::LazyLock<Vec<(Vec3, f32)>> =
-            std::sync::LazyLock::new(|| spiral(80).map(|way| (way, 1.0)).collect());
-        Self { directions: &DIRECTIONS, tolerance: 0.008 * stature, most_bent: MOST_BENT }
+            std::sync::LazyLock::new(|| paired(spiral(40).map(|way| (way, 1.0))));
+        Self { directions: &DIRECTIONS, tolerance: 0.008 * stature, most_bent: MOST_BENT, most_probes: 44 }
     }
 
     /// For a foot. The tilts that walking uses are tried closely, and matter most.
     pub fn fine(size: f32) -> Self {
         static DIRECTIONS: std::sync::LazyLock<Vec<(Vec3, f32)>> = std::sync::LazyLock::new(|| {
-            let tilts = (-10..=14).flat_map(|pitch| [-24.0, -10.0, -2.0, 2.0, 10.0, 24.0].map(|roll| (pitch, roll)));
+            let tilts = (-10..=14).flat_map(|pitch| [2.0, 10.0, 24.0].map(|roll| (pitch, roll)));
             let down = |(pitch, roll): (i32, f32)| {
                 let turn = about(Vec3::z(), roll.to_radians()) * about(Vec3::x(), (pitch as f32 * 6.0).to_radians());
                 (turn.inverse() * -Vec3::y(), 1.0)
             };
-            [(0, 0.0)].into_iter().chain(tilts).map(down).chain(spiral(81).map(|way| (way, 0.3))).collect()
+            paired([(0, 0.0)].into_iter().chain(tilts).map(down).chain(spiral(70).map(|way| (way, 0.5))))
         });
-        Self { directions: &DIRECTIONS, tolerance: 0.0012 * size, most_bent: 4 * MOST_BENT }
+        Self { directions: &DIRECTIONS, tolerance: 0.0012 * size, most_bent: 4 * MOST_BENT, most_probes: 64 }
     }
 }
 
@@ -154,11 +158,15 @@ impl<'a> Rest<'a> {
         let (low, high) = (places().reduce(|a, b| a.inf(&b)), places().reduce(|a, b| a.sup(&b)));
         let (low, high) = (low.unwrap_or_default(), high.unwrap_or_default());
         let centre = (low + high) / 2.0;
+        let kept = Vec::from_iter(chosen.iter().map(|&index| vertices[index]));
+        let bent = poses.iter().flatten().flat_map(|&pose| self.bent_places(pose, own, &kept));
+        let slack = bent.map(|place| (place - place.sup(&low).inf(&high)).norm()).fold(0.0, f32::max);
         Part {
             region,
             is_self_contained: joints.iter().all(|&joint| self.rig.carries(own, joint)),
             joints,
             centre,
+            slack: 1.5 * slack,
             half_size: (high - low) / 2.0,
             radius: places().map(|place| (place - centre).norm()).fold(0.0, f32::max),
             extents: Extents::of(places()),
@@ -190,13 +198,13 @@ impl<'a> Rest<'a> {
             Some(toes) => {
                 let (joint, lever) = (self.at(toes), ahead(self.at(toes)).min(front));
                 let under = SkinVertex::rigid(toes, Vec3::new(joint.x, part.clearance, joint.z));
-                let over_ball = Probe::rigid(self.offset(own, joint), 0, self.offset(own, joint));
+                let toe_joint = Probe::rigid(self.offset(own, joint), 0, self.offset(own, joint));
                 let ball = self.probe(&under, &mut part.joints, false);
-                Sole { heel, ball, over_ball, underside, lever, toe_length: front - lever }
+                Sole { heel, ball, toe_joint, underside, lever, toe_length: front - lever }
             }
             None => {
                 let ball = self.probe(nearest(ankle + Vec3::z() * 0.65 * front), &mut part.joints, false);
-                Sole { heel, ball, over_ball: ball, underside, lever: front, toe_length: 0.0 }
+                Sole { heel, ball, toe_joint: ball, underside, lever: front, toe_length: 0.0 }
             }
         };
         part.is_self_contained = part.joints.iter().all(|&joint| self.rig.carries(own, joint));
@@ -208,7 +216,7 @@ impl Sole {
     /// A hand is held by its middle.
     pub(super) fn of_hand(part: &Part) -> Self {
         let middle = Probe::rigid(part.centre, 0, part.centre);
-        Self { heel: middle, ball: middle, over_ball: middle, ..Self::default() }
+        Self { heel: middle, ball: middle, toe_joint: middle, ..Self::default() }
     }
 }
 
@@ -239,27 +247,36 @@ impl<'a> Choice<'a> {
         }
     }
 
-    /// Picks vertices one by one, each where the others fall shortest. `place` gives a vertex in a pose.
+    /// Picks vertices where the others fall shortest, in mirrored pairs so that left and right are treated alike.
+    /// `place` gives a vertex in a pose.
     fn choose(&self, place: impl Fn(usize, usize) -> Vec3) -> Vec<usize> {
         let (ways, blocks) = (self.detail.directions, self.directions.blocks());
         let importance = Frames::<Wide>::from_fn(ways.len(), |index| ways[index].1);
         let (mut chosen, mut reached) = (Vec::new(), vec![Wide::splat(-1e17); self.farthest.len()]);
-        while chosen.len() < MOST_PROBES {
+        for _ in 0..self.detail.most_probes {
             let (mut widest, mut vertex) = (self.detail.tolerance, None);
             for (index, (&(farthest, which), &reached)) in self.farthest.iter().zip(&reached).enumerate() {
                 let gaps = (farthest - reached) * importance.blocks()[index % blocks.len()];
                 for lane in (0..LANES).filter(|_| gaps.0.simd_gt(self.detail.tolerance).any()) {
                     if gaps.extract(lane) > widest {
-                        (widest, vertex) = (gaps.extract(lane), Some(which.extract(lane) as usize));
+                        (widest, vertex) =
+                            (gaps.extract(lane), Some([lane & 2, lane | 1].map(|lane| which.extract(lane) as usize)));
                     }
                 }
             }
-            let Some(vertex) = vertex else { break };
-            for (pose, reached) in reached.chunks_mut(blocks.len()).enumerate() {
-                let place = splat::<Vec3<Wide>>(place(vertex, pose));
-                reached.iter_mut().zip(blocks).for_each(|(reached, way)| *reached = reached.at_least(way.dot(&place)));
+            let Some(pair) = vertex.filter(|_| chosen.len() < self.detail.most_probes) else { break };
+            for vertex in pair {
+                if chosen.contains(&vertex) {
+                    continue;
+                }
+                for (pose, reached) in reached.chunks_mut(blocks.len()).enumerate() {
+                    let place = splat::<Vec3<Wide>>(place(vertex, pose));
+                    for (reached, way) in reached.iter_mut().zip(blocks) {
+                        *reached = reached.at_least(way.dot(&place));
+                    }
+                }
+                chosen.push(vertex);
             }
-            chosen.push(vertex);
         }
         chosen
     }
@@ -275,16 +292,21 @@ fn spread<'a>(vertices: impl Iterator<Item = &'a SkinVertex>) -> Vec<&'a SkinVer
         }
         Some(vertex)
     });
-    farthest.take(MOST_PROBES / 2).collect()
+    farthest.take(MOST_UNDERSIDE).collect()
 }
 
-/// Directions spread evenly over the sphere, from straight down.
+/// Each direction, and then its mirror image.
+fn paired(directions: impl Iterator<Item = (Vec3, f32)>) -> Vec<(Vec3, f32)> {
+    directions.flat_map(|(way, weight)| [(way, weight), (Vec3::new(-way.x, way.y, way.z), weight)]).collect()
+}
+
+/// Directions spread evenly over the left half of the sphere, from straight down.
 fn spiral(count: usize) -> impl Iterator<Item = Vec3> {
     const GOLDEN_ANGLE: f32 = 2.399_963;
     (0..count).map(move |index| {
         let y = 2.0 * index as f32 / (count - 1) as f32 - 1.0;
-        let ((sin, cos), radius) = ((GOLDEN_ANGLE * index as f32).sin_cos(), (1.0 - y * y).sqrt());
-        Vec3::new(radius * cos, y, radius * sin)
+        let ((sin, cos), radius) = ((GOLDEN_ANGLE * index as f32 % TAU / 2.0).sin_cos(), (1.0 - y * y).sqrt());
+        Vec3::new(radius * sin, y, radius * cos)
     })
 }
 

@@ -133,7 +133,7 @@ pub(super) fn spread_limbs(turns: &mut Turns, source: &View, target: &Humanoid, 
             // A foot stays flat.
             let is_foot = |joint| limb.direction.y < 0.0 && limb.has_end() && target.rig.carries(limb.end, joint);
             for joint in turns.joints().into_iter().filter(|&it| target.rig.carries(limb.upper, it) && !is_foot(it)) {
-                turns.turn(joint, &swings);
+                turns.turn(joint, |block| swings.blocks()[block]);
             }
         }
     }

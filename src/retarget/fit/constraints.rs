@@ -7,15 +7,14 @@ use std::ops::Range;
 use simba::simd::SimdComplexField;
 
 use super::projection::{Bounds, Projection};
-use super::{Plant, Problem, Segments};
+use super::{Plant, Problem, Segments, Stage};
 use crate::body::figure::{Colliders, Figure, Pair, Region, Separation};
 use crate::body::view::View;
 use crate::math::{Frames, Lanes, Placed, Transform, Vec3, Wide, smoothstep, splat};
 use crate::motion::Resting;
 
 // Lengths are metres on a standard body.
-/// What is farther than this from a surface cannot get there within a stage, or within a round.
-const STAGE_MARGIN: f32 = 0.05;
+/// What is farther than this from a surface cannot get there within a round.
 const ROUND_MARGIN: f32 = 0.03;
 /// The softness of constraints on the floor and on the body.
 const FLOOR_SOFTNESS: f32 = 0.012;
@@ -66,29 +65,29 @@ struct Gap {
     place: Option<(Vec3<Wide>, Wide)>,
 }
 
-/// Where a pinned limb should get to.
+/// Where a pinned limb should get to. While a pin eases in, that is part of the way from where it was carried.
 pub(super) struct Reach {
     /// Among the figure's limbs.
-    limb: usize,
-    goal: Frames<Vec3<Wide>>,
-    weight: Frames<Wide>,
+    pub limb: usize,
+    pub goal: Frames<Vec3<Wide>>,
+    pub weight: Frames<Wide>,
 }
 
 impl Reach {
     /// From the `view` of the poses before the fit.
     pub fn all(problem: &Problem, view: &View) -> Vec<Self> {
         let pinned = problem.limbs.iter().map(|limb| limb.own).filter(|&limb| problem.is_pinned(limb));
-        let reaches = pinned.map(|index| {
-            let limb = &problem.figure.limbs[index];
-            let pinned = |block: usize| problem.pinned(index, view.tip(limb, block), block);
-            let goal = view.each(|block| {
-                let (top, longest) = (view.position(limb.links[0], block), limb.length + LEAN * problem.figure.stature);
-                let way = pinned(block).0 - top;
-                top + way * (splat::<Wide>(longest) / way.norm().at_least(splat(longest)))
-            });
-            Self { limb: index, goal, weight: view.each(|block| smoothstep(0.0, 0.2, pinned(block).1)) }
+        let reaches = pinned.map(|limb| {
+            let pinned = |block: usize| problem.pinned(limb, view.tip(&problem.figure.limbs[limb], block), block);
+            let weight = view.each(|block| smoothstep(0.0, 0.3, pinned(block).1));
+            Self { limb, goal: view.each(|block| pinned(block).0), weight }
         });
         reaches.collect()
+    }
+
+    /// Where it takes a limb's `tip`.
+    pub fn pull(&self, tip: Vec3<Wide>, block: usize) -> Vec3<Wide> {
+        tip + (self.goal.blocks()[block] - tip) * self.weight.blocks()[block]
     }
 }
 
@@ -109,12 +108,14 @@ struct Lister<'a> {
     view: &'a View<'a>,
     reaches: &'a [Reach],
     colliders: Colliders<'a>,
+    margin: f32,
+    holding: Wide,
     block: usize,
     list: Constraints,
 }
 
 impl Constraints {
-    /// `view` shows the fit so far. Corrections are largest in the `first` stage, which looks farther ahead.
+    /// `view` shows the fit so far.
     pub fn list(
         problem: &Problem,
         segments: &Segments,
@@ -122,18 +123,18 @@ impl Constraints {
         blocks: Range<usize>,
         plants: &[Plant],
         reaches: &[Reach],
-        first: bool,
+        stage: &Stage,
     ) -> Self {
-        let margin = problem.figure.stature * STAGE_MARGIN * if first { 1.5 } else { 1.0 };
+        let (margin, holding) = (stage.margin * problem.figure.stature, splat(stage.holding));
         let (colliders, list) = (Colliders::new(view), Self { starts: vec![[0; 3]], ..Self::default() });
-        let mut lister = Lister { problem, segments, view, reaches, colliders, block: 0, list };
+        let mut lister = Lister { problem, segments, view, reaches, colliders, margin, holding, block: 0, list };
         for block in blocks {
             lister.block = block;
             lister.colliders.go_to(block);
             plants.iter().for_each(|plant| lister.plant(plant));
             reaches.iter().for_each(|reach| lister.reach(reach));
-            (0..problem.figure.parts.len()).for_each(|part| lister.floor(part, margin));
-            (0..problem.figure.pairs.len()).for_each(|pair| lister.pair(pair, margin));
+            (0..problem.figure.parts.len()).for_each(|part| lister.floor(part));
+            (0..problem.figure.pairs.len()).for_each(|pair| lister.pair(pair));
             let list = &mut lister.list;
             list.starts.push([list.heights.len(), list.holds.len(), list.gaps.len()]);
         }
@@ -218,8 +219,13 @@ impl Lister<'_> {
     }
 
     fn reach(&mut self, reach: &Reach) {
-        let goal = reach.goal.blocks()[self.block];
-        self.hold(reach.limb, |_| goal, &[0, 2, 1], reach.weight.blocks()[self.block]);
+        let (figure, limb) = (self.problem.figure, &self.problem.figure.limbs[reach.limb]);
+        let (top, goal) = (self.view.position(limb.links[0], self.block), reach.goal.blocks()[self.block]);
+        // A pin far out of reach is only pointed at. The body does not lunge for it.
+        let (distance, length) = ((goal - top).norm(), splat::<Wide>(limb.length));
+        let in_reach = smoothstep(2.0 * LEAN, LEAN, (distance - length) / splat(figure.stature));
+        let short = top + (goal - top) * (length * splat(0.98) / distance.at_least(length * splat(0.98)));
+        self.hold(reach.limb, |_| short + (goal - short) * in_reach, &[0, 2, 1], reach.weight.blocks()[self.block]);
     }
 
     /// Keeps the `lowest` height of a part, which is at about this point, between `levels` with these `weights`.
@@ -237,7 +243,12 @@ impl Lister<'_> {
         let (planted, unpinned) = (support.planted.blocks()[block], self.unpinned(limb.part));
         let offset = plant.offsets.blocks()[block];
         if !limb.is_leg {
-            return self.hold(index, |tip| tip + offset, &[0, 2], planted * planted * unpinned * splat(0.7));
+            return self.hold(
+                index,
+                |tip| tip + offset,
+                &[0, 2],
+                planted * planted * unpinned * self.holding * splat(0.7),
+            );
         }
         let near = (Wide::ONE - support.airborne(block)) * unpinned * on(options.plant_feet);
         self.hold(index, |tip| tip + offset, &[0, 2], near * (splat::<Wide>(0.4) + planted * splat(0.6)));
@@ -247,8 +258,7 @@ impl Lister<'_> {
         let clear = height.at_most(floor + splat(SWING_CLEARANCE));
         let low = floor + (clear - floor + (height - clear) * planted) * unpinned * on(options.plant_feet);
         let [low, high] = [low, height].map(|height| plant.level(problem.figure, height, block));
-        let below =
-            if near == Wide::ZERO { low + splat(STAGE_MARGIN * problem.figure.stature) } else { splat(f32::MAX) };
+        let below = if near == Wide::ZERO { low + splat(self.margin) } else { splat(f32::MAX) };
         if let Some(lowest) = self.colliders.lowest(limb.part, below) {
             let pull = near * near * (splat::<Wide>(0.3) + planted * splat(0.7));
             self.height(limb.part, lowest, [low, high], [on(options.avoid_floor || options.plant_feet), pull]);
@@ -256,13 +266,13 @@ impl Lister<'_> {
     }
 
     /// Keeps a part out of the floor, and on it where the source's rests there.
-    fn floor(&mut self, index: usize, margin: f32) {
+    fn floor(&mut self, index: usize) {
         let (problem, block, figure) = (self.problem, self.block, self.problem.figure);
         let (part, options) = (&figure.parts[index], &problem.options.fit);
         let Some(region) = problem.source_region(part.region).filter(|_| !figure.is_foot(part)) else { return };
         let is_resting = |it: &&Resting| it.region == region && it.weight.blocks()[block] != Wide::ZERO;
         let resting = problem.motion.touches().resting.iter().find(is_resting).filter(|_| options.touch_floor);
-        let below = if resting.is_some() { splat(f32::MAX) } else { problem.floor(None, block) + splat(margin) };
+        let below = if resting.is_some() { splat(f32::MAX) } else { problem.floor(None, block) + splat(self.margin) };
         let Some((lowest, point)) = self.colliders.lowest(index, below) else { return };
         let low = problem.floor(Some(point), block);
         let (high, pull) = resting.map_or((low, Wide::ZERO), |resting| {
@@ -275,13 +285,13 @@ impl Lister<'_> {
                 Region::Upper(limb) if figure.limbs[limb].is_leg => within_reach * splat(0.5),
                 _ => within_reach * splat(0.15),
             };
-            (high, weight * weight * firmness * self.unpinned(index))
+            (high, weight * weight * firmness * self.holding * self.unpinned(index))
         });
         self.height(index, (lowest, point), [low, high], [on(options.avoid_floor), pull]);
     }
 
     /// Keeps a hand, a forearm or a foot out of a part, and on it where the source's touches.
-    fn pair(&mut self, index: usize, margin: f32) {
+    fn pair(&mut self, index: usize) {
         let (problem, block, figure) = (self.problem, self.block, self.problem.figure);
         let (pair, options, touches) = (&figure.pairs[index], &problem.options.fit, problem.motion.touches());
         if !figure.has_pair(pair) {
@@ -293,7 +303,7 @@ impl Lister<'_> {
         };
         let (touch, placed) = (weight(&touches.holds[index].touch), weight(&touches.holds[index].place));
         let [centre, local] = self.colliders.centre(pair);
-        if touch + placed == Wide::ZERO && !self.colliders.is_near(pair, local, margin) {
+        if touch + placed == Wide::ZERO && !self.colliders.is_near(pair, local, self.margin) {
             return;
         }
         let (source, separation) = (problem.motion.view.figure, self.colliders.separation(pair, centre));
@@ -302,7 +312,7 @@ impl Lister<'_> {
         let within_reach = |distance: Wide| smoothstep(GIVE_UP[1], GIVE_UP[0], distance / splat(figure.stature));
         let place = (placed != Wide::ZERO).then(|| {
             let place = matching_place([source, figure], index, touches.place(index, block));
-            (place, placed * placed * within_reach((place - local).norm() * splat(0.7)) * splat(0.5))
+            (place, placed * placed * within_reach((place - local).norm() * splat(0.7)) * self.holding * splat(0.5))
         });
         let ((mover, mover_move), (collider, collider_move)) = (self.segment(pair.mover), self.segment(pair.collider));
         self.list.gaps.push(Gap {
@@ -314,7 +324,7 @@ impl Lister<'_> {
             low: problem.least_gap(index, block),
             high,
             push: unpinned * on(options.avoid_body) * splat(if pair.ball.is_some() { 0.4 } else { 1.0 }),
-            pull: touch * touch * within_reach(gap - high) * splat(0.7),
+            pull: touch * touch * within_reach(gap - high) * self.holding * splat(0.7),
             place,
         });
     }

@@ -6,7 +6,8 @@
 
 use simba::simd::SimdComplexField;
 
-use super::{Plant, Problem};
+use super::constraints::Reach;
+use super::{Fit, Plant, Problem};
 use crate::body::view::View;
 use crate::math::{Frames, Lanes, Vec3, Wide, smoothstep, splat};
 use crate::motion::Stance;
@@ -98,56 +99,55 @@ impl Leg {
     }
 }
 
-impl Problem<'_> {
+impl Fit<'_> {
     /// For the poses in `view`, in which the feet have these `plants`. The user's own pelvis height is added
     /// the `first` time.
     pub(in crate::retarget) fn goals(&self, view: &View, plants: &[Plant], first: bool) -> Goals {
-        let (figure, grounded) = (self.figure, &self.motion.touches().grounded);
-        let is_hinged = |plant: &&Plant| figure.limbs[self.limbs[plant.limb].own].links.len() > 1;
+        let problem = self.problem;
+        let (figure, grounded) = (problem.figure, &problem.motion.touches().grounded);
+        let is_hinged = |plant: &&Plant| figure.limbs[problem.limbs[plant.limb].own].links.len() > 1;
         let mut legs = Vec::new();
-        if !self.options.no_cleanup {
+        if !problem.options.no_cleanup {
             legs.extend(plants.iter().filter(is_hinged).map(|plant| self.leg(view, plant)));
         }
         let standing = |block: usize| Wide::ONE - grounded.blocks()[block];
         let lowered =
-            if first && !legs.is_empty() { -self.options.fit.pelvis_height / 100.0 * figure.size } else { 0.0 };
+            if first && !legs.is_empty() { -problem.options.fit.pelvis_height / 100.0 * figure.size } else { 0.0 };
         let mut drop = view.each(|block| standing(block) * splat(lowered));
         legs.iter_mut().for_each(|leg| leg.lower_hip(&drop));
         for _ in 0..2 {
-            let bends = Vec::from_iter(legs.iter().map(|leg| leg.smooth_bend(self)));
+            let bends = Vec::from_iter(legs.iter().map(|leg| leg.smooth_bend(problem)));
             let mut further = view.each(|block| {
                 let drops = legs.iter().zip(&bends).map(|(leg, bend)| {
                     leg.drop_for(block, bend.blocks()[block]).at_most(leg.length * splat(MOST_DROP))
                 });
                 drops.fold(Wide::ZERO, Lanes::at_least) * standing(block)
             });
-            self.timeline.envelope(&mut further, DROP_SECONDS);
+            problem.timeline.envelope(&mut further, DROP_SECONDS);
             legs.iter_mut().for_each(|leg| leg.lower_hip(&further));
             drop.update(|block, drop| *drop += further.blocks()[block]);
         }
-        legs.iter_mut().for_each(|leg| leg.draw_in(self));
+        legs.iter_mut().for_each(|leg| leg.draw_in(problem));
 
         let mut points = Vec::from_iter(legs.into_iter().map(|leg| (leg.index, leg.ankle)));
-        for (index, pair) in self.limbs.iter().enumerate() {
-            if self.is_pinned(pair.own) && points.iter().all(|(known, _)| *known != index) {
+        for (index, pair) in problem.limbs.iter().enumerate() {
+            if let Some(reach) = self.reach(pair.own).filter(|_| points.iter().all(|(known, _)| *known != index)) {
                 let tip = |block: usize| view.tip(&figure.limbs[pair.own], block) - Vec3::y() * drop.blocks()[block];
-                points.push((index, view.each(|block| self.pin_goal(pair.own, tip(block), block, first).0)));
+                points.push((index, view.each(|block| reach.pull(tip(block), block))));
             }
         }
         Goals { points, drop }
     }
 
-    /// A pin that is easing in has moved its limb already, so after the `first` solve only a full one counts.
-    fn pin_goal(&self, limb: usize, tip: Vec3<Wide>, block: usize, first: bool) -> (Vec3<Wide>, Wide) {
-        let (pinned, weight) = self.pinned(limb, tip, block);
-        let share = if first { smoothstep(0.5, 1.0, weight) } else { weight.toward_zero() };
-        (tip + (pinned - tip) * share, weight)
+    fn reach(&self, limb: usize) -> Option<&Reach> {
+        self.reaches.iter().find(|reach| reach.limb == limb)
     }
 
     fn leg(&self, view: &View, plant: &Plant) -> Leg {
-        let (motion, support, own) = (self.motion, plant.support, self.limbs[plant.limb].own);
-        let (limb, options) = (&self.figure.limbs[own], &self.options.fit);
-        let [to_height, to_floor] = plant.lifts(self.figure);
+        let problem = self.problem;
+        let (motion, support, own) = (problem.motion, plant.support, problem.limbs[plant.limb].own);
+        let (limb, options) = (&problem.figure.limbs[own], &problem.options.fit);
+        let [to_height, to_floor] = plant.lifts(problem.figure);
         let lift = |_: &Stance, frame: usize| to_height.get(frame);
         let lifts = hold(&motion.timeline, &support.stances, motion.must_close, |_, _| Vec3::zeros(), lift);
         let lifts = Frames::<Vec3<Wide>>::from_fn(lifts.len(), |frame| lifts[frame]);
@@ -169,12 +169,12 @@ impl Problem<'_> {
             airborne: view.each(|block| support.airborne(block)),
             hip,
         };
-        for block in (0..tip.blocks().len()).filter(|_| self.is_pinned(own)) {
-            let (ankle, weight) = self.pin_goal(own, leg.ankle.blocks()[block], block, true);
-            leg.ankle.blocks_mut()[block] = ankle;
-            leg.airborne.blocks_mut()[block] *= Wide::ONE - weight;
-            leg.lowest.blocks_mut()[block] = leg.lowest.blocks()[block].at_most(ankle.y);
-            leg.held.blocks_mut()[block] = leg.held.blocks()[block].at_least(weight);
+        if let Some(reach) = self.reach(own) {
+            let (weights, Leg { ankle, airborne, lowest, held, .. }) = (reach.weight.blocks(), &mut leg);
+            ankle.update(|block, ankle| *ankle = reach.pull(*ankle, block));
+            airborne.update(|block, airborne| *airborne *= Wide::ONE - weights[block]);
+            lowest.update(|block, lowest| *lowest = lowest.at_most(ankle.blocks()[block].y));
+            held.update(|block, held| *held = held.at_least(weights[block]));
         }
         leg
     }

@@ -6,6 +6,7 @@
 
 mod constraints;
 mod goals;
+mod pace;
 mod plant;
 mod projection;
 mod segments;
@@ -26,12 +27,29 @@ use crate::math::{Frames, Lanes, Quat, Transform, Vec3, Wide, splat};
 use crate::motion::{Motion, Timeline};
 use crate::parallel::{self, SPAN};
 
-/// For each round of each stage, the deviation of its smoothing, in thirtieths of a second.
-const STAGES: [&[f32]; 3] = [&[2.0, 2.0], &[1.6, 1.3], &[1.0, 0.8, 0.7]];
-/// A leg of one bone gets no exact solve afterwards, so these stages do that work.
-const EXACT_STAGES: [&[f32]; 3] = [&[0.0, 0.0]; 3];
+/// Some rounds on one list of constraints.
+pub(super) struct Stage {
+    /// For each round, the deviation of its smoothing, in thirtieths of a second.
+    rounds: &'static [f32],
+    /// How near something must be to a surface to be listed, in metres on a standard body.
+    margin: f32,
+    /// The weight of what holds on, other than feet and pins. Where all cannot be met, what keeps out wins in the end.
+    holding: f32,
+}
+
+const STAGES: [Stage; 3] = [
+    Stage { rounds: &[2.0, 2.0], margin: 0.08, holding: 1.0 },
+    Stage { rounds: &[1.6, 1.3], margin: 0.05, holding: 1.0 },
+    Stage { rounds: &[1.0, 0.8, 0.7], margin: 0.05, holding: 0.7 },
+];
+/// These follow while anything is deeper than [`DEEP`] in a surface.
+const CLEARING_STAGES: [Stage; 3] = [const { Stage { rounds: &[1.0, 0.7, 0.7], margin: 0.05, holding: 0.1 } }; 3];
+/// A leg of one bone gets no exact solve afterwards, so these do that work.
+const EXACT_STAGES: [Stage; 3] = [const { Stage { rounds: &[0.0, 0.0], margin: 0.02, holding: 0.1 } }; 3];
 /// The fit is done once no constraint is missed by this much, in metres on a standard leg.
-const MET: f32 = 0.0021;
+const MET: f32 = 0.002;
+/// In metres on a standard body.
+const DEEP: f32 = 0.015;
 
 /// One clip on one target: all that its constraints come from.
 pub(super) struct Problem<'a> {
@@ -58,6 +76,7 @@ pub(super) struct Fit<'a> {
     frames: Frames<Quat<Wide>>,
     /// For each of the problem's limbs, the tilt that uneven ground gives its foot.
     tilts: Vec<Option<Frames<Quat<Wide>>>>,
+    reaches: Vec<Reach>,
     /// A shift, a rotation vector, or the angle of a hinge as its first part.
     unknowns: Vec<Vec3<Wide>>,
     /// What those do to the carried poses.
@@ -70,19 +89,24 @@ impl<'a> Fit<'a> {
         let mut unknowns = vec![Vec3::zeros(); shift.blocks().len() * segments.len()];
         unknowns.chunks_mut(segments.len()).zip(shift.blocks()).for_each(|(block, shift)| block[0] = *shift);
         let pivots = parallel::spans(carried.frames(), |blocks| {
-            Vec::from_iter(blocks.flat_map(|block| segments.pivots(&carried, block)))
+            let mut pivots = Vec::with_capacity(blocks.len() * segments.len());
+            blocks.for_each(|block| segments.add_pivots(&carried, block, &mut pivots));
+            pivots
         });
         let mut fit = Self {
             frames: carried.each(|block| carried.turn(problem.figure.carrier, block)),
             pivots: pivots.concat(),
             tilts: vec![None; problem.limbs.len()],
             moves: vec![Transform::identity(); unknowns.len()],
+            reaches: Vec::new(),
             problem,
             segments,
             carried,
             unknowns,
         };
         fit.pose();
+        fit.stand_on_terrain();
+        fit.reaches = Reach::all(problem, &fit.view());
         fit
     }
 
@@ -103,37 +127,40 @@ impl<'a> Fit<'a> {
     }
 
     pub fn run(&mut self) {
-        let (problem, figure) = (self.problem, self.problem.figure);
-        if problem.terrain.is_some() {
-            self.stand_on_terrain();
+        let figure = self.problem.figure;
+        let is_met = |[missed, _]: [f32; 2]| missed < MET * figure.size;
+        let is_clear = |[_, depth]: [f32; 2]| depth < DEEP * figure.stature;
+        if !STAGES.iter().any(|stage| self.run_stage(stage, &is_met)) {
+            _ = CLEARING_STAGES.iter().any(|stage| self.run_stage(stage, &is_clear));
         }
-        let reaches = Reach::all(problem, &self.view());
-        let has_stiff_leg = figure.legs().iter().any(|leg| leg.links.len() == 1);
-        for (stage, rounds) in STAGES.iter().chain(EXACT_STAGES.iter().filter(|_| has_stiff_leg)).enumerate() {
-            let view = self.view();
-            let mut plants = self.plants(&view);
-            let hands = problem.motion.touches().hands.iter().filter(|_| problem.options.fit.touch_floor);
-            plants.extend(hands.map(|(limb, hand)| problem.plant(&view, *limb, hand, None)));
-            let constraints = parallel::spans(view.frames(), |blocks| {
-                Constraints::list(problem, self.segments, &view, blocks, &plants, &reaches, stage == 0)
-            });
-            for (round, &deviation) in rounds.iter().enumerate() {
-                let (steps, missed) = self.project(&constraints);
-                if missed < MET * figure.size && !has_stiff_leg {
-                    if round == 0 {
-                        return;
-                    }
-                    break;
-                }
-                self.advance(&steps, deviation / 30.0);
+        if figure.legs().iter().any(|leg| leg.links.len() == 1) {
+            EXACT_STAGES.iter().for_each(|stage| _ = self.run_stage(stage, &|_| false));
+        }
+    }
+
+    /// Runs rounds until what is missed `is_enough`. Returns whether it was from the start.
+    fn run_stage(&mut self, stage: &Stage, is_enough: &dyn Fn([f32; 2]) -> bool) -> bool {
+        let (problem, view) = (self.problem, self.view());
+        let mut plants = self.plants(&view);
+        let hands = problem.motion.touches().hands.iter().filter(|_| problem.options.fit.touch_floor);
+        plants.extend(hands.map(|(limb, hand)| problem.plant(&view, *limb, hand, None)));
+        let constraints = parallel::spans(view.frames(), |blocks| {
+            Constraints::list(problem, self.segments, &view, blocks, &plants, &self.reaches, stage)
+        });
+        for (round, &deviation) in stage.rounds.iter().enumerate() {
+            let (steps, missed) = self.project(&constraints);
+            if is_enough(missed) {
+                return round == 0;
             }
+            self.advance(&steps, deviation / 30.0);
         }
+        false
     }
 
     /// Raises the body with the ground under its feet, and tilts each foot with its patch.
     fn stand_on_terrain(&mut self) {
-        let (plants, timeline) = (self.plants(&self.view()), &self.problem.timeline);
         let Some(terrain) = self.problem.terrain else { return };
+        let (plants, timeline) = (self.plants(&self.view()), &self.problem.timeline);
         let mut rise = terrain.base.clone();
         if !plants.is_empty() {
             let share = splat::<Wide>(1.0 / plants.len() as f32);
@@ -146,7 +173,7 @@ impl<'a> Fit<'a> {
     }
 
     /// The step of each frame toward its constraints, span by span, and the most that any is missed by.
-    fn project(&self, constraints: &[Constraints]) -> (Vec<Vec<Vec3<Wide>>>, f32) {
+    fn project(&self, constraints: &[Constraints]) -> (Vec<Vec<Vec3<Wide>>>, [f32; 2]) {
         let count = self.segments.len();
         let spans = parallel::spans(self.carried.frames(), |blocks| {
             let (constraints, mut steps) =
@@ -154,13 +181,14 @@ impl<'a> Fit<'a> {
             let mut projection = Projection::new(self.segments);
             for (index, (block, steps)) in blocks.zip(steps.chunks_mut(count)).enumerate() {
                 let at = block * count..(block + 1) * count;
-                projection.start(&self.pivots[at.clone()], &self.unknowns[at.clone()], &self.moves[at]);
+                projection.start(&self.pivots[at.clone()], &self.unknowns[at.clone()], &self.moves[at.clone()]);
                 constraints.add_rows(index, self.problem.figure, &mut projection);
+                projection.limit_swings(&self.pivots[at]);
                 projection.solve(self.frames.blocks()[block], steps);
             }
             (steps, projection.missed())
         });
-        let missed = spans.iter().fold(0.0, |most, span| span.1.max(most));
+        let missed = [0, 1].map(|kind| spans.iter().fold(0.0, |most, span| span.1[kind].max(most)));
         (spans.into_iter().map(|span| span.0).collect(), missed)
     }
 
@@ -176,6 +204,9 @@ impl<'a> Fit<'a> {
                 let unknowns = self.unknowns[index..].iter_mut().step_by(count);
                 unknowns.zip(gaussian.smooth(track(), &mut scratch)).for_each(|(unknown, step)| unknown[axis] += step);
             }
+        }
+        if seconds > 0.0 {
+            self.limit_pace();
         }
         self.pose();
     }
@@ -194,10 +225,9 @@ impl<'a> Fit<'a> {
     /// Gives the carried `turns` their correction.
     pub fn turn(&self, turns: &mut Turns) {
         for joint in turns.joints() {
-            let (segment, posed) = (self.segments.of_joint[joint], self.carried.resolve(joint).1);
+            let segment = self.segments.of_joint[joint];
             if !matches!(self.segments[segment].freedom, Freedom::End(limb) if self.tilts[limb].is_none()) {
-                let moved = |block: usize| self.moves[block * self.segments.len() + segment].rotation;
-                turns.replace(joint, |block| moved(block) * self.carried.poses.block(block)[posed].rotation);
+                turns.turn(joint, |block| self.moves[block * self.segments.len() + segment].rotation);
             }
         }
     }

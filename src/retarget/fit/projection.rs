@@ -7,11 +7,15 @@ use std::ops::Range;
 use simba::simd::{SimdBool, SimdComplexField, SimdPartialOrd, SimdValue};
 
 use super::segments::{Freedom, Pivot, Segments};
-use crate::math::{Lanes, Placed, Quat, Transform, Vec3, Wide, smoothstep, splat};
+use crate::math::{Lanes, Placed, Quat, Transform, Vec3, Wide, smoothstep, splat, unit_or};
 
 const SWEEPS: usize = 4;
 /// The most that a segment turns in one step, in radians. Beyond it, rows are far from linear.
 const LONGEST_STEP: f32 = 0.4;
+
+/// The farthest that a bone of a limb swings, and how soft that bound is, in radians.
+const WIDEST_SWING: f32 = 42f32.to_radians();
+const SWING_SOFTNESS: f32 = 0.08;
 
 /// How far a point must move along a direction.
 pub(super) struct Bounds {
@@ -70,18 +74,19 @@ pub(super) struct Projection<'a> {
     rows: Vec<Row>,
     terms: Vec<Term>,
     missed: Wide,
+    depth: Wide,
 }
 
 impl<'a> Projection<'a> {
     pub fn new(segments: &'a Segments) -> Self {
         let (posed, rows, terms) =
             (Vec::with_capacity(segments.len()), Vec::with_capacity(32), Vec::with_capacity(128));
-        Self { segments, moves: &[], posed, rows, terms, missed: Wide::ZERO }
+        Self { segments, moves: &[], posed, rows, terms, missed: Wide::ZERO, depth: Wide::ZERO }
     }
 
-    /// The most that any row has been missed by, times its weight.
-    pub fn missed(&self) -> f32 {
-        self.missed.0.to_array().into_iter().fold(0.0, f32::max)
+    /// The most that any row has been missed by, times its weight, and the same for those that keep out.
+    pub fn missed(&self) -> [f32; 2] {
+        [self.missed, self.depth].map(|lanes| lanes.0.to_array().into_iter().fold(0.0, f32::max))
     }
 
     /// Goes on to a block, with no rows.
@@ -94,7 +99,7 @@ impl<'a> Projection<'a> {
             // A segment stiffens toward its bound, so that others take over.
             let (axis, used) = match segment.freedom {
                 Freedom::Ball(most) => (Vec3::zeros(), unknown.norm() * splat(most.recip())),
-                Freedom::Hinge { .. } => (moved.rotation * pivot.axis, Wide::ONE + unknown.x - pivot.room()),
+                Freedom::Hinge(_) => (moved.rotation * pivot.axis, Wide::ONE + unknown.x - pivot.room()),
                 Freedom::Shift | Freedom::End(_) => (Vec3::zeros(), Wide::ZERO),
             };
             let mobility = (Wide::ONE - smoothstep(0.55, 1.0, used) * splat(0.9)) * splat(segment.mobility);
@@ -119,6 +124,9 @@ impl<'a> Projection<'a> {
             return;
         }
         self.missed = self.missed.at_least(bounds.low * push).at_least(-bounds.high * pull);
+        if bounds.margin < f32::MAX {
+            self.depth = self.depth.at_least(bounds.low * push);
+        }
 
         // What moves both sides alike is left out.
         let (first, mut sides) =
@@ -130,7 +138,7 @@ impl<'a> Projection<'a> {
             let mut add = |gradient| self.terms.push(Term { segment: *index, gradient, mobility: posed.mobility });
             match segment.freedom {
                 Freedom::End(_) => *point = posed.pivot,
-                Freedom::Hinge { .. } => add(Vec3::new(posed.axis.dot(&torque), Wide::ZERO, Wide::ZERO)),
+                Freedom::Hinge(_) => add(Vec3::new(posed.axis.dot(&torque), Wide::ZERO, Wide::ZERO)),
                 Freedom::Ball(_) | Freedom::Shift => add(torque),
             }
             *index = segment.parent;
@@ -138,11 +146,38 @@ impl<'a> Projection<'a> {
         if against.is_none() {
             self.terms.push(Term { segment: 0, gradient: direction, mobility: self.posed[0].mobility });
         }
+        self.finish_row(first, Bounds { push, pull, ..bounds });
+    }
+
+    /// Keeps each bone of a limb from swinging too far from where it was carried, which would lose the gesture.
+    pub fn limit_swings(&mut self, pivots: &[Pivot]) {
+        for (index, pivot) in pivots.iter().enumerate().filter(|(_, pivot)| pivot.bone != Vec3::zeros()) {
+            let rotation = self.moves[index].rotation;
+            if !rotation.w.simd_abs().0.simd_lt((0.3 * WIDEST_SWING).cos()).any() {
+                continue;
+            }
+            let now = rotation * pivot.bone;
+            let normal = pivot.bone.cross(&now);
+            let (axis, swing) = (unit_or(normal, Vec3::zeros()), normal.norm().arc_tangent(pivot.bone.dot(&now)));
+            let (first, mut segment) = (self.terms.len(), index);
+            while segment != 0 {
+                let Posed { axis: hinge, mobility, .. } = self.posed[segment];
+                let is_hinge = matches!(self.segments[segment].freedom, Freedom::Hinge(_));
+                let gradient = if is_hinge { Vec3::new(hinge.dot(&axis), Wide::ZERO, Wide::ZERO) } else { axis };
+                self.terms.push(Term { segment, gradient, mobility });
+                segment = self.segments[segment].parent;
+            }
+            let pull = smoothstep(0.6 * WIDEST_SWING, 0.8 * WIDEST_SWING, swing);
+            let high = splat::<Wide>(WIDEST_SWING) - swing;
+            self.finish_row(first, Bounds { high, pull, ..Bounds::exactly(Wide::ZERO, Wide::ZERO, SWING_SOFTNESS) });
+        }
+    }
+
+    /// Makes a row of the terms from `first` on.
+    fn finish_row(&mut self, first: usize, Bounds { low, high, push, pull, softness, .. }: Bounds) {
         let terms = &self.terms[first..];
         let response = terms.iter().fold(Wide::ZERO, |sum, term| sum + term.gradient.norm_squared() * term.mobility);
-        let gain = Wide::ONE / (response + splat(bounds.softness * bounds.softness));
-        let Bounds { low, high, .. } = bounds;
-        let terms = first..self.terms.len();
+        let (gain, terms) = (Wide::ONE / (response + splat(softness * softness)), first..self.terms.len());
         self.rows.push(Row { terms, low, high, push: push * gain, pull: pull * gain, response, force: Wide::ZERO });
     }
 

@@ -30,13 +30,8 @@ pub(in crate::retarget) enum Freedom {
     Shift,
     /// It turns about any axis, by at most this angle.
     Ball(f32),
-    /// The link at a place in one of the figure's limbs. It folds in the plane that it is bent in or, when nearly
-    /// straight, about this axis.
-    Hinge {
-        limb: usize,
-        link: usize,
-        axis: Vec3,
-    },
+    /// It folds in the plane that its limb is bent in or, when that is nearly straight, about this axis.
+    Hinge(Vec3),
     /// The hand or foot of one of the pairing's limbs. It goes along, and keeps its turn in the world.
     End(usize),
 }
@@ -45,7 +40,7 @@ impl Freedom {
     pub fn unknowns(self) -> usize {
         match self {
             Self::Shift | Self::Ball(_) => 3,
-            Self::Hinge { .. } => 1,
+            Self::Hinge(_) => 1,
             Self::End(_) => 0,
         }
     }
@@ -55,6 +50,8 @@ impl Freedom {
 pub(in crate::retarget) struct Segment {
     /// What it turns about. The first two, which shift and tilt the whole body, use the middle of the hips.
     joint: Option<JointId>,
+    /// Its limb among the figure's, and its place among that one's links.
+    link: Option<(usize, usize)>,
     /// An earlier segment. The first is its own.
     pub parent: usize,
     pub freedom: Freedom,
@@ -66,6 +63,8 @@ pub(in crate::retarget) struct Segment {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Pivot {
     pub point: Vec3<Wide>,
+    /// The direction of a limb's bone, and otherwise zero.
+    pub bone: Vec3<Wide>,
     /// A hinge's axis. It is short where it is in doubt.
     pub axis: Vec3<Wide>,
     /// A hinge's angle.
@@ -98,9 +97,10 @@ impl Segments {
     pub(in crate::retarget) fn new(body: BodyRef, pairing: &Pairing) -> Self {
         let (rig, figure) = (body.rig(), body.figure());
         let shift = SHIFT * SHIFT * figure.size * figure.stature;
-        let mut list = vec![Segment { joint: None, parent: 0, freedom: Freedom::Shift, mobility: shift }];
+        let mut list = vec![Segment { joint: None, link: None, parent: 0, freedom: Freedom::Shift, mobility: shift }];
         let ball = |joint, parent, [ease, most]: [f32; 2]| Segment {
             joint,
+            link: None,
             parent,
             freedom: Freedom::Ball(most),
             mobility: ease * ease,
@@ -121,16 +121,16 @@ impl Segments {
         }
         for (index, pair) in pairing.limbs.iter().enumerate() {
             let limb = &figure.limbs[pair.own];
-            list.push(ball(Some(limb.links[0]), above(&own, limb.links[0]), if limb.is_leg { HIP } else { SHOULDER }));
-            own[limb.links[0]] = Some(list.len() - 1);
-            let hinges = pair
-                .hinges
-                .iter()
-                .zip(1..)
-                .map(|(&axis, link)| (limb.links[link], Freedom::Hinge { limb: pair.own, link, axis }));
-            for (joint, freedom) in hinges.chain(limb.end.map(|end| (end, Freedom::End(index)))) {
+            let limits = if limb.is_leg { HIP } else { SHOULDER };
+            let top = ball(Some(limb.links[0]), above(&own, limb.links[0]), limits);
+            own[limb.links[0]] = Some(list.len());
+            list.push(Segment { link: Some((pair.own, 0)), ..top });
+            let hinges = pair.hinges.iter().zip(1..);
+            let hinges = hinges.map(|(&axis, link)| (limb.links[link], Some((pair.own, link)), Freedom::Hinge(axis)));
+            for (joint, link, freedom) in hinges.chain(limb.end.map(|end| (end, None, Freedom::End(index)))) {
+                let parent = list.len() - 1;
                 own[joint] = Some(list.len());
-                list.push(Segment { joint: Some(joint), parent: list.len() - 1, freedom, mobility: HINGE * HINGE });
+                list.push(Segment { joint: Some(joint), link, parent, freedom, mobility: HINGE * HINGE });
             }
         }
         let mut of_joint = Vec::with_capacity(own.len());
@@ -148,23 +148,28 @@ impl Segments {
         self.list.iter()
     }
 
-    pub(super) fn pivots(&self, carried: &View, block: usize) -> impl Iterator<Item = Pivot> {
-        self.list.iter().map(move |segment| {
-            let point = segment.joint.map_or_else(|| carried.centre(block), |joint| carried.position(joint, block));
-            let Freedom::Hinge { limb, link, axis } = segment.freedom else {
-                return Pivot { point, axis: Vec3::zeros(), bend: Wide::ZERO };
-            };
-            let limb = &carried.figure.limbs[limb];
-            let next =
-                limb.links.get(link + 1).map_or_else(|| carried.tip(limb, block), |&it| carried.position(it, block));
-            let above = carried.joint(limb.links[link - 1], block);
-            let [upper, lower] = [point - above.position(), next - point].map(|bone| unit_or(bone, Vec3::zeros()));
-            let normal = upper.cross(&lower);
-            let axis = normal
-                + above.rotation * splat::<Vec3<Wide>>(axis) * (smoothstep(0.7, 0.0, normal.norm()) * splat(0.4));
-            let axis = axis / axis.norm().at_least(splat(0.25));
-            Pivot { point, axis, bend: normal.dot(&axis).arc_tangent(upper.dot(&lower)).simd_abs() }
-        })
+    /// Adds the pivots of one block of the `carried` poses to a list.
+    pub(super) fn add_pivots(&self, carried: &View, block: usize, pivots: &mut Vec<Pivot>) {
+        let (centre, first) = (carried.centre(block), pivots.len());
+        for segment in &self.list {
+            let point = segment.joint.map_or(centre, |joint| carried.position(joint, block));
+            let mut pivot = Pivot { point, bone: Vec3::zeros(), axis: Vec3::zeros(), bend: Wide::ZERO };
+            if let Some((limb, link)) = segment.link {
+                let limb = &carried.figure.limbs[limb];
+                let next = limb.links.get(link + 1).map(|&next| carried.position(next, block));
+                pivot.bone = unit_or(next.unwrap_or_else(|| carried.tip(limb, block)) - point, Vec3::zeros());
+                if let Freedom::Hinge(axis) = segment.freedom {
+                    let (upper, turn) =
+                        (pivots[first + segment.parent].bone, carried.turn(limb.links[link - 1], block));
+                    let normal = upper.cross(&pivot.bone);
+                    let doubt = smoothstep(0.7, 0.0, normal.norm()) * splat(0.4);
+                    let axis = normal + turn * splat::<Vec3<Wide>>(axis) * doubt;
+                    pivot.axis = axis / axis.norm().at_least(splat(0.25));
+                    pivot.bend = normal.dot(&pivot.axis).simd_abs().arc_tangent(upper.dot(&pivot.bone));
+                }
+            }
+            pivots.push(pivot);
+        }
     }
 
     /// Bounds the `unknowns` of one block, whose rotations are along the axes of `frame`, and gives each segment's move.
@@ -186,7 +191,7 @@ impl Segments {
                     moves[index] = parent;
                     continue;
                 }
-                Freedom::Hinge { .. } => {
+                Freedom::Hinge(_) => {
                     unknown.x = unknown.x.at_least(pivot.bend * splat(BEND_KEPT - 1.0)).at_most(pivot.room());
                     parent.rotation * rotation_of(pivot.axis * unknown.x)
                 }
