@@ -25,7 +25,7 @@ pub(crate) use self::touches::{Resting, Touches};
 use crate::body::BodyRef;
 use crate::body::view::{Seen, View};
 use crate::clip::{Clip, Timing};
-use crate::math::{Frames, LANES, Lanes, Vec3, Wide, smoothstep, splat};
+use crate::math::{Frames, LANES, Lanes, Vec3, Wide, splat};
 use crate::parallel;
 use crate::rig::JointId;
 use crate::solve::{Contact, Poses};
@@ -125,11 +125,6 @@ impl<'a> Motion<'a> {
             self.touches.get_or_init(|| found)
         })
     }
-}
-
-/// The part of a `dip` below the ground that is meant, as in a fall into a pit. A shallow one is a fault.
-fn meant_dip(dip: Wide) -> Wide {
-    dip.at_most(Wide::ZERO) * smoothstep(-0.15, -0.35, dip)
 }
 
 /// A clip's frames, and whether it must end exactly as it began. It loops if its limbs end about where they

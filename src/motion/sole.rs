@@ -1,5 +1,7 @@
 //! A foot or a hand through a whole clip: how low it is, and how far it slides. Lengths are the body's own.
 
+use std::borrow::Cow;
+
 use simba::simd::{SimdBool, SimdPartialOrd, SimdValue};
 
 use crate::body::figure::{Extremity, PosedPart, Probe, lowest_of};
@@ -52,11 +54,15 @@ impl<'a> SoleTrack<'a> {
 
     /// `up` is the normal of the ground, if that is not level.
     pub fn steps(&self, block: usize, up: Option<Vec3<Wide>>) -> Steps {
-        let (now, sole) = (&self.posed[block], &self.limb.sole);
-        let next = now.advanced(self.posed.get(block + 1));
-        let lowest = match up {
-            Some(_) => [now, &next].map(|posed| posed.heights(up).fold(splat(f32::MAX), Lanes::at_most)),
-            None => {
+        let sole = &self.limb.sole;
+        let (mut now, mut next) =
+            (Cow::Borrowed(&self.posed[block]), self.posed[block].advanced(self.posed.get(block + 1)));
+        if !sole.dragging.is_empty() {
+            [now.to_mut(), &mut next].into_iter().for_each(|posed| posed.stiffen(&sole.dragging));
+        }
+        let lowest = match up.is_some() || !sole.dragging.is_empty() {
+            true => [&*now, &next].map(|posed| posed.heights(up).fold(splat(f32::MAX), Lanes::at_most)),
+            false => {
                 let blocks = self.lowest.blocks();
                 let after = blocks.get(block + 1).map(|&after| nalgebra::Vector1::new(after));
                 [blocks[block], advanced(&nalgebra::Vector1::new(blocks[block]), after.as_ref()).x]

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use simba::simd::{SimdComplexField, SimdPartialOrd, SimdValue};
 
-use super::meant_dip;
 use super::sole::{SoleTrack, Steps};
 use super::stance::{self, Sample, Stance};
 use super::timeline::Timeline;
@@ -17,6 +16,9 @@ use crate::parallel;
 const BALL_LIKING: f32 = 4.0;
 /// Capture jitters at high rates, so steps are averaged over this long each way.
 const STEADY_SECONDS: f32 = 0.016;
+/// A dip below the ground is a fault down to the first of these heights, and meant from the second.
+const SHALLOW: f32 = -0.17;
+const DEEP: f32 = -0.3;
 /// The time over which a contact eases in and out.
 const EASE_SECONDS: f32 = 0.07;
 
@@ -35,6 +37,8 @@ pub(crate) struct Support {
     pub planted: Frames<Wide>,
     /// The floor, or a lower level that it is on its way to or from.
     pub ground: Frames<Wide>,
+    /// How far below that it is meant to be.
+    pub dip: Frames<Wide>,
 }
 
 impl Support {
@@ -42,12 +46,6 @@ impl Support {
     pub fn spans(&self, timeline: &Timeline) -> impl Iterator<Item = (&Stance, Range<usize>)> {
         let spans = self.stances.iter().flat_map(|stance| stance.spans(timeline).map(|span| (stance, span)));
         spans.filter(|(_, span)| !span.is_empty())
-    }
-
-    /// The level that it cannot go below.
-    pub fn floor(&self, block: usize) -> Wide {
-        let ground = self.ground.blocks()[block];
-        ground + meant_dip(self.height.blocks()[block] - ground)
     }
 
     /// How far it is free of the ground, from 0 to 1. Near the ground its height counts, and higher up its leg's pose.
@@ -146,7 +144,19 @@ impl Strides {
         timeline.envelope(&mut planted, EASE_SECONDS);
         let to_ground = |stance: &Stance, frame: usize| stance.level - clearance.get(frame);
         let lifts = stance::hold(timeline, &stances, must_close, |_, _| Vec3::zeros(), to_ground);
-        let height = Frames::from_fn(frames, |frame| clearance.get(frame) + lifts[frame].y);
-        Support { clearance: clearance.clone(), height, slip, on_heel, stances, planted, ground }
+        let height = Frames::<Wide>::from_fn(frames, |frame| clearance.get(frame) + lifts[frame].y);
+        let dip = meant_dips(&Frames::from_blocks(frames, |block| height.blocks()[block] - ground.blocks()[block]));
+        Support { dip, clearance: clearance.clone(), height, slip, on_heel, stances, planted, ground }
     }
+}
+
+/// The parts of some `heights` over the ground that are meant to be below it, as in a fall into a pit. A dip
+/// that stays shallow is a fault.
+pub(super) fn meant_dips(heights: &Frames<Wide>) -> Frames<Wide> {
+    let mut dips = vec![0.0; heights.len()];
+    for run in stance::runs(&Vec::from_iter(heights.iter().map(|height| height < 0.0)), true) {
+        let deepest = run.clone().map(|frame| heights.get(frame)).fold(0.0, f32::min);
+        run.for_each(|frame| dips[frame] = heights.get(frame) * smoothstep(SHALLOW, DEEP, deepest));
+    }
+    Frames::from_fn(dips.len(), |frame| dips[frame])
 }

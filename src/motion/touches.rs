@@ -2,8 +2,8 @@
 //!
 //! Gaps and speeds are in metres on a body of the standard height.
 
-use super::support::{Strides, Support};
-use super::{Motion, ground_steps, meant_dip};
+use super::support::{Strides, Support, meant_dips};
+use super::{Motion, ground_steps};
 use crate::body::figure::{Colliders, Figure, Region};
 use crate::math::{Frames, Lanes, Vec3, Wide, smoothstep, splat};
 use crate::parallel;
@@ -47,8 +47,8 @@ pub(crate) struct Hold {
 
 #[derive(Debug, Clone)]
 pub(crate) struct Touches {
-    /// The level that nothing goes below, in metres on a standard leg.
-    pub floor: Frames<Wide>,
+    /// How far the body is meant to go below its ground, in metres on a standard leg.
+    pub dip: Frames<Wide>,
     pub resting: Vec<Resting>,
     /// How far the body sits, kneels or lies on the ground, from 0 to 1.
     pub grounded: Frames<Wide>,
@@ -66,9 +66,12 @@ impl Touches {
         let figure = view.figure;
         let (clearances, pairs) = measure(motion);
         let clearance = |block: usize, part: usize| clearances[block * figure.parts.len() + part];
-        let floor = view.each(|block| {
+        let mut dip = meant_dips(&view.each(|block| {
             let lowest = (0..figure.parts.len()).map(|part| clearance(block, part)).fold(Wide::ZERO, Lanes::at_most);
-            motion.ground(block) + meant_dip(lowest) * splat(figure.stature / figure.size)
+            lowest * splat(figure.stature / figure.size)
+        }));
+        dip.update(|block, dip| {
+            *dip = motion.feet.iter().fold(*dip, |dip, foot| dip.at_most(foot.dip.blocks()[block]))
         });
 
         let (mut resting, mut grounded) = (Vec::new(), view.each(|_| Wide::ZERO));
@@ -79,7 +82,7 @@ impl Touches {
             }
             let clear = (0.6 * part.clearance / figure.stature).within(1e-3, CLEAR);
             let is_near = |block: usize| clearance(block, index).0.simd_lt(clear).any();
-            if !(0..floor.blocks().len()).any(is_near) {
+            if !(0..dip.blocks().len()).any(is_near) {
                 continue;
             }
             let mut weight = view.each(|block| smoothstep(clear, 0.35 * clear, clearance(block, index)));
@@ -102,7 +105,7 @@ impl Touches {
         });
         let hands = hands.filter(|(_, hand)| !hand.stances.is_empty()).collect();
         let mut touches =
-            Self { floor, resting, grounded, hands, holds: vec![Hold::default(); figure.pairs.len()], pairs };
+            Self { dip, resting, grounded, hands, holds: vec![Hold::default(); figure.pairs.len()], pairs };
         touches.holds = Vec::from_iter((0..figure.pairs.len()).map(|pair| touches.hold(motion, pair)));
         touches
     }
@@ -135,7 +138,7 @@ impl Touches {
             (beside(1) - beside(-1)).norm() * timeline.rate / 2.0
         });
         let eased = |mut weight: Frames<Wide>, seconds: f32| {
-            timeline.blur(&mut weight, seconds);
+            timeline.fill_dips(&mut weight, seconds);
             weight.any_above(0.01).then_some(weight)
         };
         if !is_other_hand {

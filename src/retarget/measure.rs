@@ -87,7 +87,7 @@ impl Motion<'_> {
         let mut sink = Peak::default();
         for (foot, block) in self.feet.iter().flat_map(|foot| (0..foot.height.blocks().len()).map(move |it| (foot, it)))
         {
-            sink.note(foot.floor(block) - foot.clearance.blocks()[block], block);
+            sink.note(foot.ground.blocks()[block] + foot.dip.blocks()[block] - foot.clearance.blocks()[block], block);
         }
         Measures {
             slide: slide(&self.timeline, 1.0, self.feet.iter().map(|foot| (foot, &foot.slip))),
@@ -130,7 +130,7 @@ impl Problem<'_> {
                 .as_ref()
                 .map_or(Wide::ZERO, |(terrain, track)| terrain.rise(track, Vec3::zeros(), Wide::ZERO, block));
             let height = (lowest - rise - splat(figure.floor)) / splat(figure.size);
-            sink.note(support.floor(block) - height, block);
+            sink.note(self.foot_floor(support, block) - height, block);
             let gap = (height - support.height.blocks()[block]) * splat(figure.size / figure.stature);
             lost_contact.note(gap.select(support.planted.blocks()[block].simd_gt(splat(0.999)), Wide::ZERO), block);
         }

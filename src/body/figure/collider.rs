@@ -9,8 +9,10 @@ use crate::body::view::View;
 use crate::math::{Lanes, Placed, Transform, Vec3, Wide, splat, transform, unit_or};
 
 const AXES: usize = 13;
-/// On average, planes stand this share of its radius off a round shape.
-const STANDOFF: f32 = 0.05;
+/// On average, planes stand this share of its radius off a round shape. On a small one, that only makes up
+/// for its probes, which may fall this far short of the skin, in metres on a standard body.
+const STANDOFF: f32 = 0.06;
+const SHORTFALL: f32 = 0.008;
 const EDGE: f32 = std::f32::consts::FRAC_1_SQRT_2;
 const CORNER: f32 = 0.577_350_26;
 /// What brings each of [`coordinates`] to a unit axis.
@@ -187,7 +189,8 @@ impl<'a> Colliders<'a> {
             self.extents.len() - 1
         });
         let mut separation = Separation::new(&self.extents[known].1, &mover);
-        let standoff = splat::<Wide>(STANDOFF * view.figure.parts[pair.collider].half_size.min());
+        let radius = view.figure.parts[pair.collider].half_size.min();
+        let standoff = splat::<Wide>((STANDOFF * radius - SHORTFALL * view.figure.stature).max(0.0));
         separation.half.iter_mut().for_each(|half| *half -= standoff);
         separation
     }

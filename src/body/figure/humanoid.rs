@@ -166,18 +166,23 @@ fn divide<'a>(
     let parts = parts_by_joint(body, limbs, in_skin);
     let (hips, shoulders) = (body.between(&body.legs).y, body.between(&body.arms).y);
     let waist = hips + WAIST * (shoulders - hips);
-    // A cape on the chest goes with that, however low it hangs.
-    let upper = body.torso.iter().find(|&&joint| body.at_rest(joint).y > waist && !carries_legs(body, joint));
-    let is_upper = Vec::from_iter((0..parts.len()).map(|it| upper.is_some_and(|&upper| body.rig.carries(upper, it))));
     let mut members = vec![Vec::new(); PARTS];
-    for vertex in skin {
-        match parts[vertex.heaviest_joint()] {
-            Some(PELVIS) if is_upper[vertex.heaviest_joint()] || vertex.position.y > waist => {
-                members[CHEST].push(vertex)
-            }
-            Some(part) => members[part].push(vertex),
-            None => {}
-        }
+    skin.iter()
+        .for_each(|vertex| parts[vertex.heaviest_joint()].into_iter().for_each(|part| members[part].push(vertex)));
+    let trunk = std::mem::take(&mut members[PELVIS]);
+    // A joint's vertices stay together, so a cape on the chest goes with that however low it hangs.
+    let mut heights = vec![0.0; parts.len()];
+    trunk.iter().for_each(|vertex| heights[vertex.heaviest_joint()] += vertex.position.y - waist);
+    let upper = body.torso.iter().find(|&&joint| body.at_rest(joint).y > waist && !carries_legs(body, joint));
+    let is_chest = |joint: JointId| heights[joint] > 0.0 || upper.is_some_and(|&upper| body.rig.carries(upper, joint));
+    let is_chest = Vec::from_iter((0..parts.len()).map(|joint| parts[joint] == Some(PELVIS) && is_chest(joint)));
+    for (part, wanted) in [(PELVIS, false), (CHEST, true)] {
+        let is_own = |vertex: &&SkinVertex| is_chest[vertex.heaviest_joint()] == wanted;
+        // The two overlap, or there would be a gap between them. A trunk of one piece is both.
+        let is_shared = |vertex: &&SkinVertex| (vertex.position.y - waist).abs() < 0.1 * (shoulders - hips);
+        let is_whole = !trunk.iter().any(is_own);
+        members[part] =
+            trunk.iter().copied().filter(|vertex| is_whole || is_own(vertex) || is_shared(vertex)).collect();
     }
     for (index, limb) in limbs.iter().enumerate() {
         let [upper, lower, end] = parts_of(index);

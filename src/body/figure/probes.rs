@@ -178,14 +178,26 @@ impl<'a> Rest<'a> {
     /// The sole of a foot that was made from these `vertices`, of which there must be one.
     pub fn sole(&self, limb: &Extremity, ankle: Vec3, part: &mut Part, vertices: &[&SkinVertex], size: f32) -> Sole {
         let underside = vertices.iter().filter(|vertex| vertex.position.y <= part.clearance + UNDERSIDE * size);
+        let dragged = |vertex: &SkinVertex| {
+            let shares = vertex.joints.iter().zip(vertex.weights);
+            let outside = shares.filter(|&(&joint, _)| !self.rig.carries(limb.last_joint(), joint as usize));
+            outside.map(|(_, weight)| weight).sum::<f32>()
+        };
+        let drags = Vec::from_iter(underside.clone().map(|vertex| dragged(vertex)));
+        // A sole that is all the shin's has to be held as it is.
+        let is_dragged = drags.iter().any(|&drag| drag > 0.02) && drags.iter().any(|&drag| drag < 0.5);
         let nearest = |point: Vec3| {
-            let distance = |vertex: &SkinVertex| (vertex.position - point).xz().norm_squared();
-            underside.clone().min_by(|a, b| distance(a).total_cmp(&distance(b))).copied().unwrap_or(vertices[0])
+            let costs = underside
+                .clone()
+                .zip(&drags)
+                .map(|(&vertex, drag)| ((vertex.position - point).xz().norm() + size * drag, vertex));
+            costs.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(vertices[0], |nearest| nearest.1)
         };
         let own = part.joints[0];
         let ahead = |point: Vec3| (self.offset(own, point) - self.offset(own, ankle)).z;
         let front = vertices.iter().map(|vertex| ahead(vertex.position)).fold(0.0, f32::max);
-        let heel = self.probe(nearest(ankle), &mut part.joints, false);
+        let under_ankle = SkinVertex::rigid(own, Vec3::new(ankle.x, part.clearance, ankle.z));
+        let heel = self.probe(if is_dragged { &under_ankle } else { nearest(ankle) }, &mut part.joints, false);
 
         let low = vertices.iter().copied().filter(|vertex| vertex.position.y < part.clearance + 0.05 * size);
         let underside = spread(low).into_iter().map(|vertex| self.probe(vertex, &mut part.joints, false)).collect();
@@ -194,19 +206,24 @@ impl<'a> Rest<'a> {
             let is_toe = |vertex: &&SkinVertex| self.follows[vertex.heaviest_joint()] == toes;
             ahead(self.at(toes)) > 0.0 && vertices.iter().any(is_toe)
         };
-        let sole = match limb.toes.filter(|&toes| bends(toes)) {
+        let mut sole = match limb.toes.filter(|&toes| bends(toes)) {
             Some(toes) => {
                 let (joint, lever) = (self.at(toes), ahead(self.at(toes)).min(front));
-                let under = SkinVertex::rigid(toes, Vec3::new(joint.x, part.clearance, joint.z));
                 let toe_joint = Probe::rigid(self.offset(own, joint), 0, self.offset(own, joint));
-                let ball = self.probe(&under, &mut part.joints, false);
-                Sole { heel, ball, toe_joint, underside, lever, toe_length: front - lever }
+                let ball = self.probe(nearest(joint + Vec3::z() * 0.2 * (front - lever)), &mut part.joints, false);
+                Sole { heel, ball, toe_joint, underside, lever, toe_length: front - lever, dragging: Vec::new() }
             }
             None => {
                 let ball = self.probe(nearest(ankle + Vec3::z() * 0.65 * front), &mut part.joints, false);
-                Sole { heel, ball, toe_joint: ball, underside, lever: front, toe_length: 0.0 }
+                Sole { heel, ball, toe_joint: ball, underside, lever: front, toe_length: 0.0, dragging: Vec::new() }
             }
         };
+        for (slot, &joint) in
+            part.joints.iter().enumerate().filter(|(_, joint)| is_dragged && !self.rig.carries(own, **joint))
+        {
+            let turn = self.to_reference[own] * self.to_reference[joint].inverse();
+            sole.dragging.push((slot, transform(self.offset(own, self.at(joint)), turn)));
+        }
         part.is_self_contained = part.joints.iter().all(|&joint| self.rig.carries(own, joint));
         sole
     }
@@ -318,6 +335,6 @@ pub(super) fn folds(limb: &Extremity) -> impl Iterator<Item = (JointId, [Quat; 2
         0 => (link, turns(limb.hinge.cross(&Vec3::z()), [70.0, -70.0])),
         _ => (link, turns(limb.hinge, [if limb.links.len() > 2 { 30.0 } else { 110.0 }, 0.0])),
     });
-    let foot = limb.end.filter(|_| limb.is_leg).map(|foot| (foot, turns(Vec3::x(), [-35.0, 30.0])));
+    let foot = limb.end.filter(|_| limb.is_leg).map(|foot| (foot, turns(Vec3::x(), [-35.0, 55.0])));
     links.chain(foot).chain(limb.toes.map(|toes| (toes, turns(Vec3::x(), [-15.0, -50.0]))))
 }

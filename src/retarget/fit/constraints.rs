@@ -10,7 +10,7 @@ use super::projection::{Bounds, Projection};
 use super::{Plant, Problem, Segments, Stage};
 use crate::body::figure::{Colliders, Figure, Pair, Region, Separation};
 use crate::body::view::View;
-use crate::math::{Frames, Lanes, Placed, Transform, Vec3, Wide, smoothstep, splat};
+use crate::math::{Frames, Lanes, Placed, Transform, Vec3, Wide, smoothstep, splat, unit_or};
 use crate::motion::Resting;
 
 // Lengths are metres on a standard body.
@@ -36,6 +36,7 @@ struct Height {
     high: Wide,
     push: Wide,
     pull: Wide,
+    yields: bool,
 }
 
 /// A point held on a goal, along some axes.
@@ -45,6 +46,7 @@ struct Hold {
     goal: Vec3<Wide>,
     axes: &'static [usize],
     weight: Wide,
+    yields: bool,
 }
 
 /// One of the figure's pairs, with its gap between two bounds.
@@ -109,7 +111,6 @@ struct Lister<'a> {
     reaches: &'a [Reach],
     colliders: Colliders<'a>,
     margin: f32,
-    holding: Wide,
     block: usize,
     list: Constraints,
 }
@@ -125,9 +126,9 @@ impl Constraints {
         reaches: &[Reach],
         stage: &Stage,
     ) -> Self {
-        let (margin, holding) = (stage.margin * problem.figure.stature, splat(stage.holding));
+        let margin = stage.margin * problem.figure.stature;
         let (colliders, list) = (Colliders::new(view), Self { starts: vec![[0; 3]], ..Self::default() });
-        let mut lister = Lister { problem, segments, view, reaches, colliders, margin, holding, block: 0, list };
+        let mut lister = Lister { problem, segments, view, reaches, colliders, margin, block: 0, list };
         for block in blocks {
             lister.block = block;
             lister.colliders.go_to(block);
@@ -149,7 +150,10 @@ impl Constraints {
         for hold in &self.holds[start[1]..end[1]] {
             let point = moves[hold.segment].place(hold.point);
             for &axis in hold.axes {
-                let bounds = Bounds::exactly(hold.goal[axis] - point[axis], hold.weight, on_floor);
+                let bounds = Bounds {
+                    yields: hold.yields,
+                    ..Bounds::exactly(hold.goal[axis] - point[axis], hold.weight, on_floor)
+                };
                 projection.add(hold.segment, None, point, splat(Vec3::ith(axis, 1.0)), bounds);
             }
         }
@@ -160,7 +164,7 @@ impl Constraints {
             if let Some((place, weight)) = gap.place {
                 let way = frame.rotation * (place - local);
                 for axis in 0..3 {
-                    let bounds = Bounds::exactly(way[axis], weight, 2.0 * softness);
+                    let bounds = Bounds { yields: true, ..Bounds::exactly(way[axis], weight, 2.0 * softness) };
                     projection.add(mover, Some(collider), centre, splat(Vec3::ith(axis, 1.0)), bounds);
                 }
             }
@@ -173,6 +177,7 @@ impl Constraints {
                     pull: gap.pull,
                     margin,
                     softness,
+                    yields: true,
                 };
                 projection.add(mover, Some(collider), centre, frame.rotation * normal, bounds);
             }
@@ -186,6 +191,7 @@ impl Constraints {
                 pull,
                 margin,
                 softness: on_floor,
+                yields: height.yields,
             };
             projection.add(height.segment, None, point, splat(Vec3::y()), bounds);
         }
@@ -212,9 +218,10 @@ impl Lister<'_> {
 
     fn hold(&mut self, limb: usize, goal: impl Fn(Vec3<Wide>) -> Vec3<Wide>, axes: &'static [usize], weight: Wide) {
         if weight != Wide::ZERO {
+            let yields = !self.problem.figure.limbs[limb].is_leg && !self.problem.is_pinned(limb);
             let limb = &self.problem.figure.limbs[limb];
             let ((segment, moved), tip) = (self.segment(limb.part), self.view.tip(limb, self.block));
-            self.list.holds.push(Hold { segment, point: moved.localize(tip), goal: goal(tip), axes, weight });
+            self.list.holds.push(Hold { segment, point: moved.localize(tip), goal: goal(tip), axes, weight, yields });
         }
     }
 
@@ -231,8 +238,9 @@ impl Lister<'_> {
     /// Keeps the `lowest` height of a part, which is at about this point, between `levels` with these `weights`.
     fn height(&mut self, part: usize, (lowest, point): (Wide, Vec3<Wide>), levels: [Wide; 2], weights: [Wide; 2]) {
         let ((segment, moved), [push, pull]) = (self.segment(part), weights);
+        let yields = !self.problem.figure.is_foot(&self.problem.figure.parts[part]);
         let [low, high] = levels.map(|level| level + point.y - lowest);
-        self.list.heights.push(Height { segment, point: moved.localize(point), low, high, push, pull });
+        self.list.heights.push(Height { segment, point: moved.localize(point), low, high, push, pull, yields });
     }
 
     /// Holds a planted foot or hand still, and gives a foot its height.
@@ -243,17 +251,12 @@ impl Lister<'_> {
         let (planted, unpinned) = (support.planted.blocks()[block], self.unpinned(limb.part));
         let offset = plant.offsets.blocks()[block];
         if !limb.is_leg {
-            return self.hold(
-                index,
-                |tip| tip + offset,
-                &[0, 2],
-                planted * planted * unpinned * self.holding * splat(0.7),
-            );
+            return self.hold(index, |tip| tip + offset, &[0, 2], planted * planted * unpinned * splat(0.7));
         }
         let near = (Wide::ONE - support.airborne(block)) * unpinned * on(options.plant_feet);
         self.hold(index, |tip| tip + offset, &[0, 2], near * (splat::<Wide>(0.4) + planted * splat(0.6)));
 
-        let (floor, height) = (support.floor(block), support.height.blocks()[block]);
+        let (floor, height) = (problem.foot_floor(support, block), support.height.blocks()[block]);
         let height = height.at_least(floor);
         let clear = height.at_most(floor + splat(SWING_CLEARANCE));
         let low = floor + (clear - floor + (height - clear) * planted) * unpinned * on(options.plant_feet);
@@ -285,7 +288,7 @@ impl Lister<'_> {
                 Region::Upper(limb) if figure.limbs[limb].is_leg => within_reach * splat(0.5),
                 _ => within_reach * splat(0.15),
             };
-            (high, weight * weight * firmness * self.holding * self.unpinned(index))
+            (high, weight * weight * firmness * self.unpinned(index))
         });
         self.height(index, (lowest, point), [low, high], [on(options.avoid_floor), pull]);
     }
@@ -308,23 +311,37 @@ impl Lister<'_> {
         }
         let (source, separation) = (problem.motion.view.figure, self.colliders.separation(pair, centre));
         let gap = separation.gap(local);
-        let high = touches.gap(index, block).within(0.0, 0.1) * splat(figure.stature);
+        let low = problem.least_gap(index, block);
+        let high = (touches.gap(index, block).at_most(splat(0.1)) * splat(figure.stature)).at_least(low);
         let within_reach = |distance: Wide| smoothstep(GIVE_UP[1], GIVE_UP[0], distance / splat(figure.stature));
         let place = (placed != Wide::ZERO).then(|| {
             let place = matching_place([source, figure], index, touches.place(index, block));
-            (place, placed * placed * within_reach((place - local).norm() * splat(0.7)) * self.holding * splat(0.5))
+            (place, placed * placed * within_reach((place - local).norm() * splat(0.7)) * splat(0.5))
         });
         let ((mover, mover_move), (collider, collider_move)) = (self.segment(pair.mover), self.segment(pair.collider));
+        let mut side = source.parts[pair.collider].side_of(touches.place(index, block));
+        // A short arm cannot get round a huge head, and has to leave it on its own side, toward its shoulder.
+        let (shape, limb) = (&figure.parts[pair.collider], figure.parts[pair.mover].region.limb());
+        let limb = limb.map(|limb| &figure.limbs[limb]);
+        if let Some(limb) = limb.filter(|limb| shape.half_size.min() > 0.4 * limb.length) {
+            let top = self.colliders.frame(pair.collider).localize(self.view.position(limb.links[0], block));
+            let share = smoothstep(0.4, 0.8, shape.half_size.min() / limb.length);
+            side = unit_or(
+                side + (shape.side_of(top) + splat::<Vec3<Wide>>(Vec3::x() * limb.side.sign()))
+                    * splat::<Wide>(0.7 * share),
+                side,
+            );
+        }
         self.list.gaps.push(Gap {
             segments: [mover, collider],
             centre: mover_move.localize(centre),
             frame: collider_move.inv_mul(&self.colliders.frame(pair.collider)),
             separation,
-            side: source.parts[pair.collider].side_of(touches.place(index, block)),
-            low: problem.least_gap(index, block),
+            side,
+            low,
             high,
             push: unpinned * on(options.avoid_body) * splat(if pair.ball.is_some() { 0.4 } else { 1.0 }),
-            pull: touch * touch * within_reach(gap - high) * self.holding * splat(0.7),
+            pull: touch * touch * within_reach(gap - high) * splat(0.7),
             place,
         });
     }

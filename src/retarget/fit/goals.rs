@@ -8,6 +8,7 @@ use simba::simd::SimdComplexField;
 
 use super::constraints::Reach;
 use super::{Fit, Plant, Problem};
+use crate::body::figure::Colliders;
 use crate::body::view::View;
 use crate::math::{Frames, Lanes, Vec3, Wide, smoothstep, splat};
 use crate::motion::Stance;
@@ -20,6 +21,9 @@ const KNEE_SECONDS: f32 = 0.1;
 const DROP_SECONDS: f32 = 0.033;
 /// The most that the hips drop, as a share of the leg.
 const MOST_DROP: f32 = 0.2;
+
+/// A part may be this far in the floor, in metres on a standard body.
+const SLIGHT: f32 = 0.012;
 
 pub(in crate::retarget) struct Goals {
     /// Each with its place among the problem's limbs.
@@ -127,6 +131,22 @@ impl Fit<'_> {
             legs.iter_mut().for_each(|leg| leg.lower_hip(&further));
             drop.update(|block, drop| *drop += further.blocks()[block]);
         }
+        // The floor has the last word: rather a foot that falls short than a head in the ground. A body
+        // that only stands is left on its feet.
+        if !problem.options.no_cleanup
+            && problem.options.fit.avoid_floor
+            && (!self.is_clear || drop.any_above(SLIGHT * figure.stature))
+        {
+            let mut rise = problem.depths(view, &drop);
+            let on_feet = |block: usize| {
+                legs.iter().fold(Wide::ZERO, |most, leg| most.at_least(leg.held.blocks()[block])) * standing(block)
+            };
+            rise.update(|block, rise| *rise *= Wide::ONE - on_feet(block));
+            problem.timeline.envelope(&mut rise, DROP_SECONDS);
+            rise.update(|_, rise| *rise = -*rise);
+            legs.iter_mut().for_each(|leg| leg.lower_hip(&rise));
+            drop.update(|block, drop| *drop += rise.blocks()[block]);
+        }
         legs.iter_mut().for_each(|leg| leg.draw_in(problem));
 
         let mut points = Vec::from_iter(legs.into_iter().map(|leg| (leg.index, leg.ankle)));
@@ -147,7 +167,7 @@ impl Fit<'_> {
         let problem = self.problem;
         let (motion, support, own) = (problem.motion, plant.support, problem.limbs[plant.limb].own);
         let (limb, options) = (&problem.figure.limbs[own], &problem.options.fit);
-        let [to_height, to_floor] = plant.lifts(problem.figure);
+        let [to_height, to_floor] = plant.lifts(problem);
         let lift = |_: &Stance, frame: usize| to_height.get(frame);
         let lifts = hold(&motion.timeline, &support.stances, motion.must_close, |_, _| Vec3::zeros(), lift);
         let lifts = Frames::<Vec3<Wide>>::from_fn(lifts.len(), |frame| lifts[frame]);
@@ -177,5 +197,23 @@ impl Fit<'_> {
             held.update(|block, held| *held = held.at_least(weights[block]));
         }
         leg
+    }
+}
+
+impl Problem<'_> {
+    /// How far the body is in the floor, apart from its feet, once it is lowered by `drop`.
+    fn depths(&self, view: &View, drop: &Frames<Wide>) -> Frames<Wide> {
+        let parts = self.figure.parts.iter().enumerate();
+        let parts = parts.filter(|(_, part)| !self.figure.is_foot(part) && self.source_region(part.region).is_some());
+        view.each(|block| {
+            let (mut colliders, lowered) =
+                (Colliders::new(view), drop.blocks()[block] - splat(SLIGHT * self.figure.stature));
+            colliders.go_to(block);
+            let lowest =
+                parts.clone().filter_map(|(part, _)| colliders.lowest(part, self.floor(None, block) + lowered));
+            lowest.fold(Wide::ZERO, |depth, (lowest, point)| {
+                depth.at_least(self.floor(Some(point), block) + lowered - lowest)
+            })
+        })
     }
 }

@@ -24,7 +24,7 @@ use super::terrain::Terrain;
 use crate::body::figure::Figure;
 use crate::body::view::{Moved, View};
 use crate::math::{Frames, Lanes, Quat, Transform, Vec3, Wide, splat};
-use crate::motion::{Motion, Timeline};
+use crate::motion::{Motion, Support, Timeline};
 use crate::parallel::{self, SPAN};
 
 /// Some rounds on one list of constraints.
@@ -33,23 +33,28 @@ pub(super) struct Stage {
     rounds: &'static [f32],
     /// How near something must be to a surface to be listed, in metres on a standard body.
     margin: f32,
-    /// The weight of what holds on, other than feet and pins. Where all cannot be met, what keeps out wins in the end.
-    holding: f32,
+    /// How far what holds on, other than feet and pins, lets go on frames where something is still in a surface.
+    yielding: f32,
 }
 
 const STAGES: [Stage; 3] = [
-    Stage { rounds: &[2.0, 2.0], margin: 0.08, holding: 1.0 },
-    Stage { rounds: &[1.6, 1.3], margin: 0.05, holding: 1.0 },
-    Stage { rounds: &[1.0, 0.8, 0.7], margin: 0.05, holding: 0.7 },
+    Stage { rounds: &[2.0, 2.0], margin: 0.08, yielding: 0.0 },
+    Stage { rounds: &[1.6, 1.3], margin: 0.05, yielding: 0.3 },
+    Stage { rounds: &[1.0, 0.8, 0.7], margin: 0.05, yielding: 0.7 },
 ];
 /// These follow while anything is deeper than [`DEEP`] in a surface.
-const CLEARING_STAGES: [Stage; 3] = [const { Stage { rounds: &[1.0, 0.7, 0.7], margin: 0.05, holding: 0.1 } }; 3];
+const CLEARING_STAGES: [Stage; 3] = [const { Stage { rounds: &[1.0, 0.7, 0.7], margin: 0.05, yielding: 0.97 } }; 3];
 /// A leg of one bone gets no exact solve afterwards, so these do that work.
-const EXACT_STAGES: [Stage; 3] = [const { Stage { rounds: &[0.0, 0.0], margin: 0.02, holding: 0.1 } }; 3];
+const EXACT_STAGES: [Stage; 3] = [const { Stage { rounds: &[0.0, 0.0], margin: 0.02, yielding: 0.97 } }; 3];
 /// The fit is done once no constraint is missed by this much, in metres on a standard leg.
 const MET: f32 = 0.002;
 /// In metres on a standard body.
 const DEEP: f32 = 0.015;
+
+/// By this much the shapes of a source may overlap where its skin does not.
+const OVERLAP_DOUBT: f32 = 0.012;
+
+const PIT_ROOM: f32 = 8.0;
 
 /// One clip on one target: all that its constraints come from.
 pub(super) struct Problem<'a> {
@@ -77,6 +82,8 @@ pub(super) struct Fit<'a> {
     /// For each of the problem's limbs, the tilt that uneven ground gives its foot.
     tilts: Vec<Option<Frames<Quat<Wide>>>>,
     reaches: Vec<Reach>,
+    /// Whether nothing is left deep in a surface.
+    is_clear: bool,
     /// A shift, a rotation vector, or the angle of a hinge as its first part.
     unknowns: Vec<Vec3<Wide>>,
     /// What those do to the carried poses.
@@ -99,6 +106,7 @@ impl<'a> Fit<'a> {
             tilts: vec![None; problem.limbs.len()],
             moves: vec![Transform::identity(); unknowns.len()],
             reaches: Vec::new(),
+            is_clear: true,
             problem,
             segments,
             carried,
@@ -131,7 +139,7 @@ impl<'a> Fit<'a> {
         let is_met = |[missed, _]: [f32; 2]| missed < MET * figure.size;
         let is_clear = |[_, depth]: [f32; 2]| depth < DEEP * figure.stature;
         if !STAGES.iter().any(|stage| self.run_stage(stage, &is_met)) {
-            _ = CLEARING_STAGES.iter().any(|stage| self.run_stage(stage, &is_clear));
+            self.is_clear = CLEARING_STAGES.iter().any(|stage| self.run_stage(stage, &is_clear));
         }
         if figure.legs().iter().any(|leg| leg.links.len() == 1) {
             EXACT_STAGES.iter().for_each(|stage| _ = self.run_stage(stage, &|_| false));
@@ -148,7 +156,7 @@ impl<'a> Fit<'a> {
             Constraints::list(problem, self.segments, &view, blocks, &plants, &self.reaches, stage)
         });
         for (round, &deviation) in stage.rounds.iter().enumerate() {
-            let (steps, missed) = self.project(&constraints);
+            let (steps, missed) = self.project(&constraints, stage);
             if is_enough(missed) {
                 return round == 0;
             }
@@ -173,7 +181,7 @@ impl<'a> Fit<'a> {
     }
 
     /// The step of each frame toward its constraints, span by span, and the most that any is missed by.
-    fn project(&self, constraints: &[Constraints]) -> (Vec<Vec<Vec3<Wide>>>, [f32; 2]) {
+    fn project(&self, constraints: &[Constraints], stage: &Stage) -> (Vec<Vec<Vec3<Wide>>>, [f32; 2]) {
         let count = self.segments.len();
         let spans = parallel::spans(self.carried.frames(), |blocks| {
             let (constraints, mut steps) =
@@ -183,7 +191,8 @@ impl<'a> Fit<'a> {
                 let at = block * count..(block + 1) * count;
                 projection.start(&self.pivots[at.clone()], &self.unknowns[at.clone()], &self.moves[at.clone()]);
                 constraints.add_rows(index, self.problem.figure, &mut projection);
-                projection.limit_swings(&self.pivots[at]);
+                projection.limit_swings(&self.pivots[at], self.problem.figure.stature);
+                projection.let_go(stage.yielding, self.problem.figure.stature);
                 projection.solve(self.frames.blocks()[block], steps);
             }
             (steps, projection.missed())
@@ -236,8 +245,18 @@ impl<'a> Fit<'a> {
 impl Problem<'_> {
     /// The level that a part other than a foot cannot go below, at the place of a `point`.
     pub fn floor(&self, point: Option<Vec3<Wide>>, block: usize) -> Wide {
-        let level = self.motion.touches().floor.blocks()[block] * splat(self.figure.size) + splat(self.figure.floor);
-        level + self.rise(point, block)
+        let level = self.motion.ground(block) + self.dip(block);
+        level * splat(self.figure.size) + splat(self.figure.floor) + self.rise(point, block)
+    }
+
+    /// The height that a source's foot cannot go below.
+    pub fn foot_floor(&self, foot: &Support, block: usize) -> Wide {
+        foot.ground.blocks()[block] + self.dip(block)
+    }
+
+    /// A body that falls into a pit has no floor to speak of, and a bigger one needs more room there.
+    fn dip(&self, block: usize) -> Wide {
+        self.motion.touches().dip.blocks()[block] * splat(PIT_ROOM)
     }
 
     /// The height of uneven ground at a `point`. With none, it is the most that it could be near the body.
@@ -251,6 +270,6 @@ impl Problem<'_> {
 
     /// The least gap that a pair may have. The source's own overlap is allowed: a convex shape fills in hollows.
     pub fn least_gap(&self, pair: usize, block: usize) -> Wide {
-        self.motion.touches().gap(pair, block).at_most(Wide::ZERO) * splat(self.figure.stature)
+        (self.motion.touches().gap(pair, block) + splat(OVERLAP_DOUBT)).at_most(Wide::ZERO) * splat(self.figure.stature)
     }
 }

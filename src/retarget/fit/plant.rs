@@ -42,12 +42,13 @@ impl Plant<'_> {
     }
 
     /// How far it has to rise on each frame to be at the source's height, and to be out of the ground.
-    pub fn lifts(&self, figure: &Figure) -> [Frames<Wide>; 2] {
+    pub fn lifts(&self, problem: &Problem) -> [Frames<Wide>; 2] {
+        let figure = problem.figure;
         let lift = |height: Wide, block: usize| self.level(figure, height, block) - self.lowest.blocks()[block];
         let to_height = |block: usize| lift(self.support.height.blocks()[block], block);
         [
             Frames::from_blocks(self.lowest.len(), to_height),
-            Frames::from_blocks(self.lowest.len(), |block| lift(self.support.floor(block), block)),
+            Frames::from_blocks(self.lowest.len(), |block| lift(problem.foot_floor(self.support, block), block)),
         ]
     }
 
@@ -57,7 +58,7 @@ impl Plant<'_> {
         if figure.limbs[limb].links.len() == 1 || problem.is_pinned(limb) || !problem.options.fit.plant_feet {
             return true;
         }
-        let [to_height, to_floor] = self.lifts(figure);
+        let [to_height, to_floor] = self.lifts(problem);
         let (mut moved, mut steps, mut off) = (0.0, 0, 0.0f32);
         for (_, span) in self.support.spans(timeline) {
             off = span.clone().fold(off, |off, frame| off.max(to_height.get(frame).abs()));

@@ -15,6 +15,8 @@ const LONGEST_STEP: f32 = 0.4;
 
 /// The farthest that a bone of a limb swings, and how soft that bound is, in radians.
 const WIDEST_SWING: f32 = 42f32.to_radians();
+/// How much farther it may swing on frames where something is still deep in a surface.
+const FURTHER_SWING: f32 = 40f32.to_radians();
 const SWING_SOFTNESS: f32 = 0.08;
 
 /// How far a point must move along a direction.
@@ -29,12 +31,14 @@ pub(super) struct Bounds {
     pub margin: f32,
     /// A miss of this length costs as much as a correction of the usual size.
     pub softness: f32,
+    /// Whether its pull may be let go of.
+    pub yields: bool,
 }
 
 impl Bounds {
     /// Exactly this far.
     pub fn exactly(distance: Wide, weight: Wide, softness: f32) -> Self {
-        Self { low: distance, push: weight, high: distance, pull: weight, margin: f32::MAX, softness }
+        Self { low: distance, push: weight, high: distance, pull: weight, margin: f32::MAX, softness, yields: false }
     }
 }
 
@@ -48,6 +52,9 @@ struct Row {
     /// How far each unit of force moves it.
     response: Wide,
     force: Wide,
+    yields: bool,
+    /// Whether it keeps out, so that its push never yields.
+    keeps_out: bool,
 }
 
 /// One unknown's part in a row.
@@ -63,6 +70,9 @@ struct Term {
 struct Posed {
     pivot: Vec3<Wide>,
     axis: Vec3<Wide>,
+    /// A straight arm gets no shorter as its elbow starts to fold, so it would never start. This is the share of
+    /// its length that it is taken to lose with each radian.
+    shortening: Wide,
     mobility: Wide,
 }
 
@@ -75,13 +85,15 @@ pub(super) struct Projection<'a> {
     terms: Vec<Term>,
     missed: Wide,
     depth: Wide,
+    /// The same as `depth`, for the present block alone.
+    sunk: Wide,
 }
 
 impl<'a> Projection<'a> {
     pub fn new(segments: &'a Segments) -> Self {
         let (posed, rows, terms) =
             (Vec::with_capacity(segments.len()), Vec::with_capacity(32), Vec::with_capacity(128));
-        Self { segments, moves: &[], posed, rows, terms, missed: Wide::ZERO, depth: Wide::ZERO }
+        Self { segments, moves: &[], posed, rows, terms, missed: Wide::ZERO, depth: Wide::ZERO, sunk: Wide::ZERO }
     }
 
     /// The most that any row has been missed by, times its weight, and the same for those that keep out.
@@ -94,7 +106,7 @@ impl<'a> Projection<'a> {
         self.rows.clear();
         self.terms.clear();
         self.posed.clear();
-        self.moves = moves;
+        (self.moves, self.sunk) = (moves, Wide::ZERO);
         for (((segment, pivot), unknown), moved) in self.segments.iter().zip(pivots).zip(unknowns).zip(moves) {
             // A segment stiffens toward its bound, so that others take over.
             let (axis, used) = match segment.freedom {
@@ -103,7 +115,9 @@ impl<'a> Projection<'a> {
                 Freedom::Shift | Freedom::End(_) => (Vec3::zeros(), Wide::ZERO),
             };
             let mobility = (Wide::ONE - smoothstep(0.55, 1.0, used) * splat(0.9)) * splat(segment.mobility);
-            self.posed.push(Posed { pivot: moved.place(pivot.point), axis, mobility });
+            let shortening =
+                smoothstep(1.0, 0.0, pivot.bend + unknown.x) * splat(if segment.is_elbow { 0.18 } else { 0.0 });
+            self.posed.push(Posed { pivot: moved.place(pivot.point), axis, shortening, mobility });
         }
     }
 
@@ -125,7 +139,8 @@ impl<'a> Projection<'a> {
         }
         self.missed = self.missed.at_least(bounds.low * push).at_least(-bounds.high * pull);
         if bounds.margin < f32::MAX {
-            self.depth = self.depth.at_least(bounds.low * push);
+            self.sunk = self.sunk.at_least(bounds.low * push);
+            self.depth = self.depth.at_least(self.sunk);
         }
 
         // What moves both sides alike is left out.
@@ -138,7 +153,10 @@ impl<'a> Projection<'a> {
             let mut add = |gradient| self.terms.push(Term { segment: *index, gradient, mobility: posed.mobility });
             match segment.freedom {
                 Freedom::End(_) => *point = posed.pivot,
-                Freedom::Hinge(_) => add(Vec3::new(posed.axis.dot(&torque), Wide::ZERO, Wide::ZERO)),
+                Freedom::Hinge(_) => {
+                    let inward = (self.posed[segment.parent].pivot - *point).dot(direction).at_least(Wide::ZERO);
+                    add(Vec3::new(posed.axis.dot(&torque) + inward * posed.shortening, Wide::ZERO, Wide::ZERO));
+                }
                 Freedom::Ball(_) | Freedom::Shift => add(torque),
             }
             *index = segment.parent;
@@ -150,7 +168,9 @@ impl<'a> Projection<'a> {
     }
 
     /// Keeps each bone of a limb from swinging too far from where it was carried, which would lose the gesture.
-    pub fn limit_swings(&mut self, pivots: &[Pivot]) {
+    pub fn limit_swings(&mut self, pivots: &[Pivot], stature: f32) {
+        let widest =
+            splat::<Wide>(WIDEST_SWING) + smoothstep(0.015 * stature, 0.12 * stature, self.sunk) * splat(FURTHER_SWING);
         for (index, pivot) in pivots.iter().enumerate().filter(|(_, pivot)| pivot.bone != Vec3::zeros()) {
             let rotation = self.moves[index].rotation;
             if !rotation.w.simd_abs().0.simd_lt((0.3 * WIDEST_SWING).cos()).any() {
@@ -168,17 +188,35 @@ impl<'a> Projection<'a> {
                 segment = self.segments[segment].parent;
             }
             let pull = smoothstep(0.6 * WIDEST_SWING, 0.8 * WIDEST_SWING, swing);
-            let high = splat::<Wide>(WIDEST_SWING) - swing;
+            let high = widest - swing;
             self.finish_row(first, Bounds { high, pull, ..Bounds::exactly(Wide::ZERO, Wide::ZERO, SWING_SOFTNESS) });
         }
     }
 
+    /// Weakens the rows that yield, by up to this `share`, on the frames where something is in a surface.
+    pub fn let_go(&mut self, share: f32, stature: f32) {
+        let kept = Wide::ONE - smoothstep(0.008 * stature, 0.03 * stature, self.sunk) * splat(share);
+        for row in self.rows.iter_mut().filter(|row| row.yields) {
+            (row.push, row.pull) = (if row.keeps_out { row.push } else { row.push * kept }, row.pull * kept);
+        }
+    }
+
     /// Makes a row of the terms from `first` on.
-    fn finish_row(&mut self, first: usize, Bounds { low, high, push, pull, softness, .. }: Bounds) {
+    fn finish_row(&mut self, first: usize, Bounds { low, high, push, pull, softness, margin, yields }: Bounds) {
         let terms = &self.terms[first..];
         let response = terms.iter().fold(Wide::ZERO, |sum, term| sum + term.gradient.norm_squared() * term.mobility);
         let (gain, terms) = (Wide::ONE / (response + splat(softness * softness)), first..self.terms.len());
-        self.rows.push(Row { terms, low, high, push: push * gain, pull: pull * gain, response, force: Wide::ZERO });
+        self.rows.push(Row {
+            terms,
+            low,
+            high,
+            push: push * gain,
+            pull: pull * gain,
+            response,
+            force: Wide::ZERO,
+            yields,
+            keeps_out: margin < f32::MAX,
+        });
     }
 
     /// Fills in `steps`, which are zero, with rotations along the axes of `frame`.

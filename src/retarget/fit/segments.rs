@@ -16,7 +16,7 @@ const SPINE: [f32; 2] = [0.05, 0.4];
 const NECK: [f32; 2] = [0.1, 0.35];
 const TAIL: [f32; 2] = [0.3, 1.2];
 const HIP: [f32; 2] = [0.2, 1.2];
-const SHOULDER: [f32; 2] = [0.22, 0.9];
+const SHOULDER: [f32; 2] = [0.22, 1.4];
 const HINGE: f32 = 0.28;
 /// The same for the shift of the whole body, in metres on a standard body.
 const SHIFT: f32 = 0.05;
@@ -55,6 +55,7 @@ pub(in crate::retarget) struct Segment {
     /// An earlier segment. The first is its own.
     pub parent: usize,
     pub freedom: Freedom,
+    pub is_elbow: bool,
     /// The square of how readily it moves.
     pub mobility: f32,
 }
@@ -97,12 +98,20 @@ impl Segments {
     pub(in crate::retarget) fn new(body: BodyRef, pairing: &Pairing) -> Self {
         let (rig, figure) = (body.rig(), body.figure());
         let shift = SHIFT * SHIFT * figure.size * figure.stature;
-        let mut list = vec![Segment { joint: None, link: None, parent: 0, freedom: Freedom::Shift, mobility: shift }];
+        let mut list = vec![Segment {
+            joint: None,
+            link: None,
+            parent: 0,
+            freedom: Freedom::Shift,
+            is_elbow: false,
+            mobility: shift,
+        }];
         let ball = |joint, parent, [ease, most]: [f32; 2]| Segment {
             joint,
             link: None,
             parent,
             freedom: Freedom::Ball(most),
+            is_elbow: false,
             mobility: ease * ease,
         };
         list.push(ball(None, 0, TILT));
@@ -130,7 +139,14 @@ impl Segments {
             for (joint, link, freedom) in hinges.chain(limb.end.map(|end| (end, None, Freedom::End(index)))) {
                 let parent = list.len() - 1;
                 own[joint] = Some(list.len());
-                list.push(Segment { joint: Some(joint), link, parent, freedom, mobility: HINGE * HINGE });
+                list.push(Segment {
+                    joint: Some(joint),
+                    link,
+                    parent,
+                    freedom,
+                    is_elbow: !limb.is_leg,
+                    mobility: HINGE * HINGE,
+                });
             }
         }
         let mut of_joint = Vec::with_capacity(own.len());
