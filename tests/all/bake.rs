@@ -3,6 +3,7 @@
 mod calls;
 mod contacts;
 mod files;
+mod fit;
 mod keys;
 mod overwrite;
 mod profiles;

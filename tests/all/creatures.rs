@@ -2,7 +2,7 @@
 
 mod corpus;
 mod found;
-mod measure;
+pub mod measure;
 
 use std::path::PathBuf;
 

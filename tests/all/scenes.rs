@@ -118,9 +118,8 @@ fn a_walk_keeps_to_slopes_bumps_and_steps() {
             let slide = planted.iter().map(|&step| stillest(&soles, step)).sum::<f64>() / planted.len() as f64 * in_cm;
             let snap = sharpest_change(&knee_angles(&player, "walk", joints))
                 / sharpest_change(&knee_angles(&level, "walk", joints));
-            // A step is half as high as the short leg is long, and its knee has to be quick.
             assert!(
-                sink < 0.5 && hover < 1.0 && slide < 0.2 && snap < if leg < 0.5 { 3.5 } else { 2.5 },
+                sink < 0.5 && hover < 1.0 && slide < 0.2 && snap < 2.5,
                 "{character} on {name}: {sink} {hover} {slide} {snap}"
             );
         }

@@ -55,15 +55,15 @@ pub struct Build {
     /// The thigh, the shin, and the ankle's height.
     leg: [f32; 3],
     /// From the ankle forward to the toes' joint, and on to their tip.
-    foot: [f32; 2],
+    pub foot: [f32; 2],
     /// From the hip joints up to the shoulders, on to the neck, to the head, and to its top.
-    trunk: [f32; 4],
+    pub trunk: [f32; 4],
     /// From the middle out to a hip joint, and to a shoulder.
-    widths: [f32; 2],
-    arm: [f32; 2],
+    pub widths: [f32; 2],
+    pub arm: [f32; 2],
     /// How many degrees below level the arms rest.
     droop: f32,
-    look: Look,
+    pub look: Look,
 }
 
 pub const BUILDS: [Build; 3] = [

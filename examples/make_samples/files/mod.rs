@@ -1,7 +1,7 @@
 //! The sample files, made from nothing but the numbers in this folder.
 
 mod bank;
-mod characters;
+pub mod characters;
 mod creatures;
 pub mod doll;
 mod gait;

@@ -35,7 +35,7 @@ impl Retargeter<'_> {
             let hips = view.each(|block| view.position(leg.links[0], block));
             let reaches = view.each(|block| reach(motion, [from, to], pair, &view, heading.blocks()[block], block));
             let swings = view.each(|block| arc(view.tip(leg, block) - hips.blocks()[block], reaches.blocks()[block]));
-            leg.links.iter().for_each(|&link| turns.turn(link, |block| swings.blocks()[block]));
+            leg.links.iter().for_each(|&link| turns.turn(link, &swings));
             goals.push((chain, view.each(|block| hips.blocks()[block] + reaches.blocks()[block])));
         }
         turns.clip.goals = self.target.goals(goals);

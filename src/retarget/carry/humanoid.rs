@@ -93,7 +93,7 @@ fn recipes(source: &Humanoid, target: &Humanoid) -> Vec<Recipe> {
     // On the source's own skeleton, twist joints, capes and sockets move as they were keyed.
     if source.rig.joints() == target.rig.joints() {
         let others = (0..target.rest.len()).filter(|&joint| target.rig.carries(target.carrier, joint));
-        others.for_each(|joint| add(joint, only(joint), true));
+        others.for_each(|joint| add(joint, only(joint), target.map.twists.iter().all(|twist| twist.joint != joint)));
     }
     recipes
 }
@@ -133,7 +133,7 @@ pub(super) fn spread_limbs(turns: &mut Turns, source: &View, target: &Humanoid, 
             // A foot stays flat.
             let is_foot = |joint| limb.direction.y < 0.0 && limb.has_end() && target.rig.carries(limb.end, joint);
             for joint in turns.joints().into_iter().filter(|&it| target.rig.carries(limb.upper, it) && !is_foot(it)) {
-                turns.turn(joint, |block| swings.blocks()[block]);
+                turns.turn(joint, &swings);
             }
         }
     }
@@ -153,7 +153,7 @@ pub(super) fn share_wrist_roll(turns: &mut Turns, source: &Humanoid, target: &Hu
     }
 }
 
-/// The rotations of the twist joints, each in its parent's frame.
+/// The rotations of the twist joints that have no recipe, each in its parent's frame.
 ///
 /// Along a forearm they take up more and more of the hand's roll. Along an upper arm they undo less
 /// and less of its own, so that the shoulder keeps its shape.

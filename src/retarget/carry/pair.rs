@@ -49,6 +49,7 @@ impl Pairing {
                 sources.entry(joint).or_insert(vec![(namesake, 1.0)]);
             }
         }
+        limbs.sort_by_key(|limb| limb.own);
         sources.entry(target.carrier).or_insert(vec![(source.part(SPINE)[0], 1.0)]);
         Ok(Self { recipes: sources.into_iter().map(|(joint, sources)| Recipe::new(joint, sources)).collect(), limbs })
     }

@@ -93,9 +93,9 @@ impl Turns {
     }
 
     /// Turns a joint further, about the figure's axes.
-    pub fn turn(&mut self, joint: JointId, further: impl Fn(usize) -> Quat<Wide> + Sync) {
+    pub fn turn(&mut self, joint: JointId, further: &Frames<Quat<Wide>>) {
         if let Some((world, _)) = self.world_mut(joint) {
-            world.update(|block, rotation| *rotation = further(block) * *rotation);
+            world.update(|block, rotation| *rotation = further.blocks()[block] * *rotation);
         }
     }
 

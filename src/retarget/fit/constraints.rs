@@ -25,7 +25,7 @@ const ROUNDING: f32 = 0.012;
 const SWING_CLEARANCE: f32 = 0.03;
 /// A contact that is off by the first of these starts to be given up, and at the second it is.
 const GIVE_UP: [f32; 2] = [0.2, 0.4];
-/// How far the body leans for a pin that its limb cannot reach.
+/// How far the hips move for a pin that a leg cannot reach.
 const LEAN: f32 = 0.08;
 
 /// A point's height, between two levels.
@@ -42,6 +42,8 @@ struct Height {
 /// A point held on a goal, along some axes.
 struct Hold {
     segment: usize,
+    /// The segment that stays out of it, with all that carries that. With none, the whole body may help.
+    without: Option<usize>,
     point: Vec3<Wide>,
     goal: Vec3<Wide>,
     axes: &'static [usize],
@@ -154,7 +156,7 @@ impl Constraints {
                     yields: hold.yields,
                     ..Bounds::exactly(hold.goal[axis] - point[axis], hold.weight, on_floor)
                 };
-                projection.add(hold.segment, None, point, splat(Vec3::ith(axis, 1.0)), bounds);
+                projection.add(hold.segment, hold.without, point, splat(Vec3::ith(axis, 1.0)), bounds);
             }
         }
         for gap in &self.gaps[start[2]..end[2]] {
@@ -218,17 +220,27 @@ impl Lister<'_> {
 
     fn hold(&mut self, limb: usize, goal: impl Fn(Vec3<Wide>) -> Vec3<Wide>, axes: &'static [usize], weight: Wide) {
         if weight != Wide::ZERO {
-            let yields = !self.problem.figure.limbs[limb].is_leg && !self.problem.is_pinned(limb);
-            let limb = &self.problem.figure.limbs[limb];
+            let (is_pinned, limb) = (self.problem.is_pinned(limb), &self.problem.figure.limbs[limb]);
+            // The body does not lunge for a hand's pin.
+            let girdle = self.segments[self.segments.of_joint[limb.links[0]]].parent;
+            let (without, yields) = ((is_pinned && !limb.is_leg).then_some(girdle), !is_pinned && !limb.is_leg);
             let ((segment, moved), tip) = (self.segment(limb.part), self.view.tip(limb, self.block));
-            self.list.holds.push(Hold { segment, point: moved.localize(tip), goal: goal(tip), axes, weight, yields });
+            self.list.holds.push(Hold {
+                segment,
+                without,
+                point: moved.localize(tip),
+                goal: goal(tip),
+                axes,
+                weight,
+                yields,
+            });
         }
     }
 
     fn reach(&mut self, reach: &Reach) {
         let (figure, limb) = (self.problem.figure, &self.problem.figure.limbs[reach.limb]);
         let (top, goal) = (self.view.position(limb.links[0], self.block), reach.goal.blocks()[self.block]);
-        // A pin far out of reach is only pointed at. The body does not lunge for it.
+        // A pin far out of reach is only pointed at.
         let (distance, length) = ((goal - top).norm(), splat::<Wide>(limb.length));
         let in_reach = smoothstep(2.0 * LEAN, LEAN, (distance - length) / splat(figure.stature));
         let short = top + (goal - top) * (length * splat(0.98) / distance.at_least(length * splat(0.98)));

@@ -191,7 +191,7 @@ impl<'a> Fit<'a> {
                 let at = block * count..(block + 1) * count;
                 projection.start(&self.pivots[at.clone()], &self.unknowns[at.clone()], &self.moves[at.clone()]);
                 constraints.add_rows(index, self.problem.figure, &mut projection);
-                projection.limit_swings(&self.pivots[at], self.problem.figure.stature);
+                projection.limit_swings(&self.pivots[at], self.problem);
                 projection.let_go(stage.yielding, self.problem.figure.stature);
                 projection.solve(self.frames.blocks()[block], steps);
             }
@@ -236,7 +236,10 @@ impl<'a> Fit<'a> {
         for joint in turns.joints() {
             let segment = self.segments.of_joint[joint];
             if !matches!(self.segments[segment].freedom, Freedom::End(limb) if self.tilts[limb].is_none()) {
-                turns.turn(joint, |block| self.moves[block * self.segments.len() + segment].rotation);
+                turns.turn(
+                    joint,
+                    &self.carried.each(|block| self.moves[block * self.segments.len() + segment].rotation),
+                );
             }
         }
     }

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use simba::simd::{SimdBool, SimdComplexField, SimdPartialOrd, SimdValue};
 
+use super::Problem;
 use super::segments::{Freedom, Pivot, Segments};
 use crate::math::{Lanes, Placed, Quat, Transform, Vec3, Wide, smoothstep, splat, unit_or};
 
@@ -168,10 +169,12 @@ impl<'a> Projection<'a> {
     }
 
     /// Keeps each bone of a limb from swinging too far from where it was carried, which would lose the gesture.
-    pub fn limit_swings(&mut self, pivots: &[Pivot], stature: f32) {
+    pub fn limit_swings(&mut self, pivots: &[Pivot], problem: &Problem) {
+        let (stature, segments) = (problem.figure.stature, self.segments);
         let widest =
             splat::<Wide>(WIDEST_SWING) + smoothstep(0.015 * stature, 0.12 * stature, self.sunk) * splat(FURTHER_SWING);
-        for (index, pivot) in pivots.iter().enumerate().filter(|(_, pivot)| pivot.bone != Vec3::zeros()) {
+        let is_limited = |index: usize| segments[index].link.is_some_and(|(limb, _)| !problem.is_pinned(limb));
+        for (index, pivot) in pivots.iter().enumerate().filter(|(index, _)| is_limited(*index)) {
             let rotation = self.moves[index].rotation;
             if !rotation.w.simd_abs().0.simd_lt((0.3 * WIDEST_SWING).cos()).any() {
                 continue;

@@ -51,7 +51,7 @@ pub(in crate::retarget) struct Segment {
     /// What it turns about. The first two, which shift and tilt the whole body, use the middle of the hips.
     joint: Option<JointId>,
     /// Its limb among the figure's, and its place among that one's links.
-    link: Option<(usize, usize)>,
+    pub link: Option<(usize, usize)>,
     /// An earlier segment. The first is its own.
     pub parent: usize,
     pub freedom: Freedom,

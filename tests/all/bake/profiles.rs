@@ -52,9 +52,10 @@ fn a_stored_version_1_profile_sets_bones_the_reference_pose_and_limits() {
     let turned = |arm| plain.turn(arm, at(20)).angle_to(&take.turn(arm, at(20))).to_degrees();
     assert!(turned("upperarm_l") > 15.0 && turned("upperarm_r") < 2.0, "{}", turned("upperarm_l"));
 
+    // A knee that bends no further cannot keep its foot planted on the way down.
     let printed =
-        studio.run(0, "bake samples/moves.motn --clip kick --onto samples/characters --profile v1.toml --json");
-    printed.says("A goal is missed").says("kick on stocky");
+        studio.run(0, "bake samples/moves.motn --clip sit_down --onto samples/characters --profile v1.toml --json");
+    printed.says("reach over 1 cm").says("sit_down on stocky");
     let [lanky, stocky] = [1, 2].map(|file| printed.json()["outputs"][file]["clips"][0].clone());
     assert!(lanky["limits_hit"].as_array().unwrap().is_empty() && lanky["frames_out_of_reach"] == 0);
     assert!(stocky["limits_hit"][0][0] == "calf_r" && stocky["frames_out_of_reach"].as_u64() > Some(5), "{stocky}");

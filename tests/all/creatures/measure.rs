@@ -64,6 +64,12 @@ impl Baked {
 
     /// The height of the lowest vertex that mostly follows a paw, over the lowest of the whole mesh at rest.
     pub fn clearance(&self, paw: &str, frame: usize) -> f32 {
+        let floor = self.skin.iter().map(|vertex| vertex.position.y).fold(f32::MAX, f32::min);
+        self.vertices(paw, frame).iter().map(|vertex| vertex.y).fold(f32::MAX, f32::min) - floor
+    }
+
+    /// The vertices that mostly follow a paw or a hand.
+    pub fn vertices(&self, paw: &str, frame: usize) -> Vec<Vec3> {
         let (rig, links, world) = (self.character.skeleton(), self.character.links(), self.world(frame));
         let moves: Vec<_> = links.iter().map(|it| world[it.node] * self.rest[it.node].try_inverse().unwrap()).collect();
         let paw = rig.joint_named(paw).unwrap();
@@ -72,11 +78,11 @@ impl Baked {
             .skin
             .iter()
             .filter(|it| shares(it).filter(|it| rig.carries(paw, it.0)).map(|it| it.1).sum::<f32>() > 0.5);
-        let heights = own.map(|vertex| {
+        let points = own.map(|vertex| {
             shares(vertex)
-                .map(|(joint, weight)| (moves[joint] * vertex.position.cast().push(1.0)).y as f32 * weight)
+                .map(|(joint, weight)| (moves[joint] * vertex.position.cast().push(1.0)).xyz().cast::<f32>() * weight)
                 .sum()
         });
-        heights.reduce(f32::min).unwrap() - self.skin.iter().map(|vertex| vertex.position.y).fold(f32::MAX, f32::min)
+        points.collect()
     }
 }

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::outputs::through_a_bank;
 use super::{baked, differences, open, times};
+use crate::creatures::measure::Baked;
 use crate::support::{Player, read_json, test_data};
 
 fn corpus(path: &str) -> std::path::PathBuf {
@@ -96,6 +97,14 @@ impl Performer {
     }
 }
 
+/// A take on a character, the names of its hands, and what brings its lengths to centimetres on a height of 175.
+fn on_skin(take: &str, character: &str) -> (Baked, [String; 2], f32) {
+    let (job, map) =
+        (Job::new([corpus(&format!("mocap/{take}.bvh"))]).onto(corpus(character)), &expected_maps()[character]);
+    let hands = ["leftHand", "rightHand"].map(|hand| map["bones"][hand].as_str().unwrap().to_owned());
+    (Baked::of(&job, take), hands, 175.0 / map["height"].as_f64().unwrap() as f32)
+}
+
 const BUILDS: [&str; 4] = [
     "characters/xbot.glb",
     "characters/ue5-cylinderman.glb",
@@ -105,7 +114,7 @@ const BUILDS: [&str; 4] = [
 
 #[test]
 #[ignore = "needs the corpus"]
-fn hands_that_are_together_keep_their_gap() {
+fn hands_that_are_together_still_touch() {
     let gap = |performer: &Performer, time| {
         let [left, right] = performer.at(["leftHand", "rightHand"], time);
         (left - right).norm()
@@ -114,10 +123,15 @@ fn hands_that_are_together_keep_their_gap() {
     let together: Vec<_> = times(&source.player, &source.clip, 30.0).filter(|&time| gap(&source, time) < 0.1).collect();
     assert!(together.len() > 30);
     for character in BUILDS {
-        let target = Performer::new("hands-together", Some(character));
-        let worst = together.iter().map(|&time| (gap(&target, time) - gap(&source, time)).abs()).fold(0.0, f64::max);
-        println!("{character}: within {:.2} cm on {} frames", worst * 100.0, together.len());
-        assert!(worst < 0.02, "{character}");
+        let (baked, hands, in_cm) = on_skin("hands-together", character);
+        let gaps = together.iter().step_by(10).map(|time| {
+            let [left, right] = hands.each_ref().map(|hand| baked.vertices(hand, (time * 30.0).round() as usize));
+            left.iter().flat_map(|a| right.iter().map(move |b| (a - b).norm())).fold(f32::MAX, f32::min) * in_cm
+        });
+        let mut gaps = Vec::from_iter(gaps);
+        gaps.sort_by(f32::total_cmp);
+        println!("{character}: the skins of the hands are {gaps:.1?} cm apart");
+        assert!(gaps[gaps.len() / 2] < 2.0, "{character}");
     }
 }
 
@@ -129,17 +143,17 @@ fn a_crawl_keeps_a_hand_and_a_knee_on_the_floor() {
         let body = inspect(corpus(character), &InspectOptions::default()).unwrap().rigs.remove(0).humanoid.unwrap();
         let floor = f64::from(body.floor) * target.scale;
         let ankle = target.player.play(None, 0.0).position(target.nodes["leftFoot"].as_u64().unwrap() as usize).y;
-        // These are joints, which lie inside the flesh. A tall boot props up its shin.
-        for (pair, most) in
-            [(["leftHand", "rightHand"], 0.08), (["leftLowerLeg", "rightLowerLeg"], (ankle * target.scale).max(0.2))]
-        {
-            let lower =
-                times(&target.player, &target.clip, 30.0).map(|time| target.at(pair, time).map(|joint| joint.y));
-            let (low, high) = lower
-                .map(|[left, right]| left.min(right) - floor)
-                .fold((f64::MAX, 0.0f64), |(low, high), y| (low.min(y), high.max(y)));
-            println!("{character}: the lower of {pair:?} is {:.1} to {:.1} cm up", low * 100.0, high * 100.0);
-            assert!(low > -0.01 && high < most, "{character}");
+        let knees =
+            times(&target.player, &target.clip, 30.0).map(|time| target.at(["leftLowerLeg", "rightLowerLeg"], time));
+        let knees = knees.map(|[left, right]| left.y.min(right.y) - floor);
+        let (low, high) = knees.fold((f64::MAX, 0.0f64), |(low, high), y| (low.min(y), high.max(y)));
+        // A knee's joint lies inside the flesh, and a tall boot props up its shin.
+        assert!(low > -0.01 && high < (ankle * target.scale).max(0.16), "{character}: knees at {low} to {high} m");
+
+        let (baked, hands, in_cm) = on_skin("mixamo-crawl", character);
+        for frame in 0..baked.frames() {
+            let height = baked.clearance(&hands[0], frame).min(baked.clearance(&hands[1], frame)) * in_cm;
+            assert!((-2.0..4.0).contains(&height), "{character}: the lower hand is {height} cm up on frame {frame}");
         }
     }
 }

@@ -7,11 +7,20 @@ use super::Take;
 impl Take {
     /// Where the vertices are that a joint, or one below it, has the greatest share of.
     pub fn vertices(&self, joint: &str, time: f64) -> Vec<Vector3<f64>> {
+        self.skinned(joint, time, true)
+    }
+
+    /// The same for that joint alone.
+    pub fn own_vertices(&self, joint: &str, time: f64) -> Vec<Vector3<f64>> {
+        self.skinned(joint, time, false)
+    }
+
+    fn skinned(&self, joint: &str, time: f64, with_those_below: bool) -> Vec<Vector3<f64>> {
         let (gltf, played) = (&self.player.gltf, self.player.play(Some(&self.clip), time));
         let (skin, data) = (gltf.skins().next().unwrap(), |_: gltf::Buffer| gltf.blob.as_deref());
         let mut below = vec![self.player.node(joint)];
         for next in 0.. {
-            let Some(&node) = below.get(next) else { break };
+            let Some(&node) = below.get(next).filter(|_| with_those_below) else { break };
             below.extend(gltf.nodes().nth(node).unwrap().children().map(|child| child.index()));
         }
         let joints = skin.joints().zip(skin.reader(data).read_inverse_bind_matrices().unwrap());
