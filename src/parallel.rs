@@ -5,8 +5,8 @@
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub(crate) use rayon::join;
-use rayon::prelude::*;
+pub(crate) use self::pool::join;
+use self::pool::{current_thread_index, shared, shared_update};
 
 /// Below this many frames, handing work to another thread costs about as much as it saves.
 const LONG_CLIP: usize = 1024;
@@ -60,7 +60,7 @@ pub(crate) fn update<V: Send>(frames: usize, blocks: &mut [V], change: impl Fn(u
 /// From outside a pool, each loop would put its thread to sleep, and that costs more than a loop saves.
 #[inline(always)]
 fn shares_blocks(frames: usize) -> bool {
-    frames >= LONG_CLIP && rayon::current_thread_index().is_some()
+    frames >= LONG_CLIP && current_thread_index().is_some()
 }
 
 pub(crate) fn both<A: Send, B: Send>(
@@ -71,12 +71,40 @@ pub(crate) fn both<A: Send, B: Send>(
     if frames < LONG_CLIP { (first(), second()) } else { join(first, second) }
 }
 
-// These take `dyn` tasks, so that rayon's machinery is compiled once for each type and not for each loop.
+#[cfg(feature = "threads")]
+mod pool {
+    use rayon::prelude::*;
+    pub(crate) use rayon::{current_thread_index, join};
 
-fn shared<R: Send>(count: usize, at_a_time: Range<usize>, task: &(dyn Fn(usize) -> R + Sync)) -> Vec<R> {
-    (0..count).into_par_iter().with_min_len(at_a_time.start).with_max_len(at_a_time.end).map(task).collect()
+    use super::{Range, SPAN};
+
+    // These take `dyn` tasks, so that rayon's machinery is compiled once for each type and not for each loop.
+
+    pub(super) fn shared<R: Send>(count: usize, at_a_time: Range<usize>, task: &(dyn Fn(usize) -> R + Sync)) -> Vec<R> {
+        (0..count).into_par_iter().with_min_len(at_a_time.start).with_max_len(at_a_time.end).map(task).collect()
+    }
+
+    pub(super) fn shared_update<V: Send>(blocks: &mut [V], change: &(dyn Fn(usize, &mut V) + Sync)) {
+        blocks.par_iter_mut().with_min_len(SPAN).enumerate().for_each(|(block, value)| change(block, value));
+    }
 }
 
-fn shared_update<V: Send>(blocks: &mut [V], change: &(dyn Fn(usize, &mut V) + Sync)) {
-    blocks.par_iter_mut().with_min_len(SPAN).enumerate().for_each(|(block, value)| change(block, value));
+/// The same, on the caller's thread.
+#[cfg(not(feature = "threads"))]
+mod pool {
+    pub(crate) fn join<A, B>(first: impl FnOnce() -> A, second: impl FnOnce() -> B) -> (A, B) {
+        (first(), second())
+    }
+
+    pub(super) fn current_thread_index() -> Option<usize> {
+        None
+    }
+
+    pub(super) fn shared<R>(count: usize, _: super::Range<usize>, task: &dyn Fn(usize) -> R) -> Vec<R> {
+        (0..count).map(task).collect()
+    }
+
+    pub(super) fn shared_update<V>(blocks: &mut [V], change: &dyn Fn(usize, &mut V)) {
+        blocks.iter_mut().enumerate().for_each(|(block, value)| change(block, value));
+    }
 }

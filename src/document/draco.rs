@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+#[cfg(feature = "draco")]
 use draco_core::{DecodeLimits, DecoderBuffer, Mesh, MeshDecoder};
 use gltf::json::Accessor;
 use gltf::json::mesh::{Mode, Primitive, Semantic};
@@ -41,6 +42,7 @@ impl Document {
     }
 
     /// `None` if any is damaged or they are too large. The skeleton can be animated all the same.
+    #[cfg(feature = "draco")]
     fn unpack_primitives(&self) -> Option<Unpacked> {
         let (mut unpacked, mut room) = (Unpacked::new(), MOST_NUMBERS);
         let meshes = self.json.all::<gltf::json::Mesh>("meshes").ok()?;
@@ -63,8 +65,14 @@ impl Document {
         }
         Some(unpacked)
     }
+
+    #[cfg(not(feature = "draco"))]
+    fn unpack_primitives(&self) -> Option<Unpacked> {
+        None
+    }
 }
 
+#[cfg(feature = "draco")]
 fn decode(packed: &[u8]) -> Option<Mesh> {
     let limits =
         DecodeLimits::default().with_max_faces(MOST_VERTICES as u64).with_max_decoded_bytes(4 * MOST_NUMBERS as u64);

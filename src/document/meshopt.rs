@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use bytemuck::{Pod, cast_slice_mut};
+#[cfg(feature = "meshopt")]
 use optimesh::{indexcodec, vertexcodec, vertexfilter};
 use serde::Deserialize;
 
@@ -50,6 +51,7 @@ impl Packing {
     }
 
     /// `None` if the data is damaged, or the stride does not suit the mode or the filter.
+    #[cfg(feature = "meshopt")]
     fn unpack(&self, packed: &[u8]) -> Option<Vec<u8>> {
         let (count, stride) = (self.count as usize, usize::from(self.byte_stride));
         // Words, so that the filters can view them as numbers of any width.
@@ -75,6 +77,7 @@ impl Packing {
         Some(bytemuck::cast_slice(&words)[..count * stride].to_vec())
     }
 
+    #[cfg(feature = "meshopt")]
     fn indices<T: Pod + indexcodec::IndexWrite>(&self, indices: &mut [T], packed: &[u8]) -> Option<()> {
         match self.mode.as_str() {
             "TRIANGLES" if indices.len().is_multiple_of(3) => indexcodec::decode_index_buffer(indices, packed).ok(),
@@ -111,6 +114,18 @@ impl Document {
         Some(view.as_deref().map_err(Clone::clone))
     }
 
+    #[cfg(feature = "meshopt")]
+    fn unpack_view(&self, index: usize, packing: &Packing) -> Result<Vec<u8>> {
+        let bytes = self.stretch(packing.buffer, packing.byte_offset, packing.byte_length);
+        let bytes = bytes.and_then(|bytes| packing.unpack(bytes));
+        bytes.ok_or_else(|| Error::new(format!("bufferViews[{index}] has damaged meshopt data")))
+    }
+
+    #[cfg(not(feature = "meshopt"))]
+    fn unpack_view(&self, _: usize, _: &Packing) -> Result<Vec<u8>> {
+        Err(Error::new("it is packed with meshopt, and ikbake was built without its `meshopt` feature"))
+    }
+
     fn unpack_views(&self) -> Unpacked {
         let records = self.json.list("bufferViews").iter().enumerate();
         let packed = records.filter(|(_, record)| record.get().contains("_meshopt_compression"));
@@ -123,9 +138,7 @@ impl Document {
                 if total > MOST_UNPACKED {
                     return Err(Error::new(format!("its meshopt data unpacks to over {} GiB", MOST_UNPACKED >> 30)));
                 }
-                let bytes = self.stretch(packing.buffer, packing.byte_offset, packing.byte_length);
-                let bytes = bytes.and_then(|bytes| packing.unpack(bytes));
-                bytes.ok_or_else(|| Error::new(format!("bufferViews[{index}] has damaged meshopt data")))
+                self.unpack_view(index, &packing)
             });
             Some((index, bytes))
         });

@@ -25,12 +25,12 @@ mod uri;
 mod vrm0;
 
 use std::borrow::Cow;
-use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use animation::{Animation, Channel, Property};
 pub(crate) use build::{Builder, bounded, component, plain};
+pub(crate) use bytes::Bytes;
 pub(crate) use expression::{Expression, named_expressions};
 use gltf::json::Asset;
 use ikbake_formats::glb;
@@ -44,34 +44,6 @@ pub(crate) use tree::{Node, NodeTree};
 pub(crate) use uri::{Folder, Location, data_uri};
 
 use crate::{Error, Files, Result};
-
-/// A stretch of bytes that is cheap to clone.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Bytes {
-    whole: Arc<Vec<u8>>,
-    range: Range<usize>,
-}
-
-impl Bytes {
-    /// Keeps at most the first `length`.
-    pub fn truncate(&mut self, length: usize) {
-        self.range.end = self.range.start + length.min(self.range.len());
-    }
-}
-
-impl From<Vec<u8>> for Bytes {
-    fn from(bytes: Vec<u8>) -> Self {
-        Self { range: 0..bytes.len(), whole: Arc::new(bytes) }
-    }
-}
-
-impl std::ops::Deref for Bytes {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        &self.whole[self.range.clone()]
-    }
-}
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Document {
@@ -102,7 +74,7 @@ impl Document {
         let (mut text, mut binary) = (file.clone(), None);
         if file.starts_with(b"glTF") {
             for (index, chunk) in glb::chunks(&file)?.into_iter().enumerate() {
-                let bytes = Bytes { range: chunk.bytes, ..file.clone() };
+                let bytes = file.slice(chunk.bytes);
                 match (index, chunk.kind) {
                     (0, _) => text = bytes,
                     (1, glb::BIN) => binary = Some(bytes),

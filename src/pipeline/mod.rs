@@ -5,6 +5,7 @@ mod export;
 mod inspect;
 mod pins;
 mod play;
+#[cfg(feature = "preview")]
 mod preview;
 mod progress;
 mod rigged;
@@ -22,7 +23,9 @@ pub use clip::{ClipOptions, ClipPart, SourceClip};
 pub use export::{BakedClip, EncodedClip, ExportOptions, ExportedFile, Exporter, Format};
 pub use inspect::{BodySummary, ClipSummary, CreatureSummary, Inspection, JointSummary, RigSummary, RigTextSummary};
 pub use play::{Played, Playlist, play_all};
+#[cfg(feature = "preview")]
 pub use preview::draw;
+#[cfg(feature = "preview")]
 pub(crate) use preview::{PreviewFile, draw_files};
 pub use progress::{Cancel, Progress};
 pub use scene::Scene;

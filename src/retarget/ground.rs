@@ -1,8 +1,7 @@
 //! A mesh to walk on, indexed for rays.
 
-use obvhs::BvhBuildParams;
 use obvhs::bvh2::Bvh2;
-use obvhs::bvh2::builder::build_bvh2;
+use obvhs::ploc::{PlocBuilder, PlocSearchDistance, SortPrecision};
 use obvhs::ray::{Ray, RayHit};
 use obvhs::triangle::Triangle;
 
@@ -27,8 +26,11 @@ impl Ground {
             .map(|corners| corners.map(|corner| <[f32; 3]>::from(corner).into()))
             .map(|[v0, v1, v2]| Triangle { v0, v1, v2 })
             .collect();
-        // A clip casts far fewer rays than a large ground has triangles, so the quickest build wins.
-        Self { tree: build_bvh2(&triangles, BvhBuildParams::fastest_build(), &mut Default::default()), triangles }
+        // A clip casts far fewer rays than a large ground has triangles, so the quickest build wins. The crate's
+        // own `build_bvh2` would also read the clock, which WebAssembly lacks.
+        let (mut builder, indices) =
+            (PlocBuilder::with_capacity(triangles.len()), (0..triangles.len() as u32).collect());
+        Self { tree: builder.build(PlocSearchDistance::Minimum, &triangles, indices, SortPrecision::U64, 0), triangles }
     }
 
     /// Whether it has no triangles.

@@ -1,5 +1,6 @@
 //! Judging results: quality figures, snapshots and pictures.
 
+#[cfg(feature = "preview")]
 pub mod preview;
 mod quality;
 pub mod snapshot;
