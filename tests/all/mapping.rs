@@ -2,6 +2,8 @@
 
 mod corpus;
 mod figure;
+mod stored;
+mod ways;
 
 use std::collections::BTreeMap;
 

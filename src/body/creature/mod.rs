@@ -84,8 +84,11 @@ impl Creature {
             let shares_a_joint = |chain: &BodyChain| chain.joints.iter().any(|joint| found.joints.contains(joint));
             given.chains.iter().any(|chain| chain.name == found.name || shares_a_joint(chain))
         };
+        let order = Vec::from_iter(chains.iter().map(|chain| chain.name.clone()));
         chains.retain(|found| !overridden(found));
         chains.extend(given.chains.iter().filter(|chain| !chain.joints.is_empty()).cloned());
+        // Chains that only repeat what was found must give the very same body.
+        chains.sort_by_key(|chain| order.iter().position(|name| *name == chain.name).unwrap_or(order.len()));
         chains.iter().try_for_each(|chain| check(rig, chain))?;
         if let Some((name, _)) = given.pairs.iter().find(|(name, _)| chains.iter().all(|chain| chain.name != *name)) {
             return Err(Error::new(format!("there is no chain `{name}` to pair; it has {}", listed(&chains))));

@@ -64,6 +64,8 @@ pub(super) fn toes(skeleton: &Skeleton, foot: JointId, forward: Vec3) -> Option<
 /// From -1 to 1: how surely a leg's foot points along `forward`, by its joints or else by its skin.
 pub(super) fn pointing(skeleton: &Skeleton, leg: &Limb, forward: Vec3, leg_length: f32) -> f32 {
     let Some(foot) = leg.end.map(|foot| &skeleton[foot]) else { return 0.0 };
-    let toward = if foot.reach == 0.0 && foot.mass > 0.0 { foot.centroid } else { foot.far_end };
+    // The bone of a foot with no toes may point any way, and its skin does not.
+    let has_toes = foot.children.iter().any(|&child| skeleton[child].mass > 0.0 || skeleton[child].bones_below > 0);
+    let toward = if !has_toes && foot.mass > 0.0 { foot.centroid } else { foot.far_end };
     ((toward - foot.position).dot(&forward) / (0.06 * leg_length)).clamp(-1.0, 1.0)
 }

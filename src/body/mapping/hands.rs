@@ -49,7 +49,9 @@ pub(super) fn fingers(
     forward: Vec3,
 ) -> Vec<(Bone, JointId)> {
     let mut chains = chains(skeleton, palm, wrist);
-    let thumb = thumb(skeleton, wrist, &chains).map(|index| chains.remove(index));
+    // With no hand, `wrist` is the root of a finger, and the wrist itself lies some way before that.
+    let base = skeleton[palm].position.lerp(&skeleton[wrist].position, 0.75);
+    let thumb = thumb(skeleton, wrist, base, &chains).map(|index| chains.remove(index));
 
     // The knuckles lie in a row, which starts at the thumb's end, or else at the front.
     let knuckle = |chain: &[JointId]| from_knuckle(skeleton, wrist, chain)[0];
@@ -76,9 +78,9 @@ pub(super) fn fingers(
 }
 
 /// Which chain is the thumb. Unless named, it starts nearer the wrist than the knuckles are, and points another way.
-fn thumb(skeleton: &Skeleton, wrist: JointId, chains: &[Vec<JointId>]) -> Option<usize> {
+fn thumb(skeleton: &Skeleton, wrist: JointId, base: Vec3, chains: &[Vec<JointId>]) -> Option<usize> {
     let knuckle = |chain: &[JointId]| from_knuckle(skeleton, wrist, chain)[0];
-    let start = |chain: &Vec<JointId>| skeleton.offset(wrist, knuckle(chain));
+    let start = |chain: &Vec<JointId>| skeleton[knuckle(chain)].position - base;
     let heading =
         |chain: &Vec<JointId>| unit_or(skeleton[chain[0]].far_end - skeleton[knuckle(chain)].position, Vec3::zeros());
     let thumb_like = |&index: &usize| {
@@ -153,7 +155,11 @@ fn chains(skeleton: &Skeleton, palm: JointId, wrist: JointId) -> Vec<Vec<JointId
 fn has_metacarpal(skeleton: &Skeleton, wrist: JointId, chain: &[JointId]) -> bool {
     let [first, second, third, ..] = *chain else { return false };
     let (length, from_wrist) = (skeleton.distance(first, second), skeleton.distance(wrist, first));
-    from_wrist < 0.1 * length
+    // With no hand, the wrist is one of the chains' own roots, which says nothing unless others start there too.
+    let is_beside = |&other: &JointId| other != first && skeleton.distance(first, other) < 0.1 * length;
+    let starts_at_wrist =
+        first != wrist || skeleton[first].parent.is_some_and(|it| skeleton[it].children.iter().any(is_beside));
+    starts_at_wrist && from_wrist < 0.1 * length
         || from_wrist < length && length > 1.25 * skeleton.distance(second, third) && chain.len() > 3
 }
 

@@ -153,6 +153,22 @@ const JAPANESE: [(&str, &str); 31] = [
 ];
 
 impl Hint {
+    /// Whether the names say that a joint hangs directly from this one, or that it cannot. `None` if they say neither.
+    pub fn carries(self, child: Self) -> Option<bool> {
+        use Part::*;
+        let (above, below) = (self.part?, child.part?);
+        let crosses = self.side.is_some() && self.side.map(Side::opposite) == child.side;
+        match (above, below) {
+            _ if crosses || self.extra || child.extra => crosses.then_some(false),
+            (Digit(Some(own)), Digit(Some(other))) => Some(own == other),
+            (Hip, Hip | Spine | Thigh) | (Spine, Spine | Neck | Clavicle) | (Neck, Neck | Head) => Some(true),
+            (Clavicle | Shoulder, UpperArm) | (UpperArm, Forearm) | (Forearm, Hand) | (Hand, Digit(_)) => Some(true),
+            (Thigh, Shin) | (Shin, Foot) | (Foot, Toes) => Some(true),
+            (Hip, Leg | Shin) | (Spine | Neck, Arm) | (Shoulder, _) => None,
+            _ => (!above.can_carry(below)).then_some(false),
+        }
+    }
+
     fn of(name: &str) -> Self {
         let mut name = name.rsplit([':', '|']).next().unwrap_or_default().to_owned();
         if !name.is_ascii() {

@@ -77,7 +77,13 @@ fn strays(rig: &Rig, branches: &[Branch]) -> Vec<bool> {
             length(joint) > 4.0 * long_bone.max(skin.map_or(0.0, |skin| skin.size())) && length(joint) > 2.0 * before;
         let is_outside = own.joints <= 2 && skin.is_some_and(|skin| skin.gap(rig.rest_position(joint)) > 0.5);
         let is_small = own.bounds.is_none() && 4 * own.joints < branches.len();
-        is_stray[joint] = is_stray[parent] || is_small && (is_far || is_outside);
+        // A control that has a few vertices by mistake is no part of the limb that they lie on.
+        let is_control = own.joints <= 4
+            && own
+                .bounds
+                .zip(skin)
+                .is_some_and(|(own, skin)| skin.size() > 1.05 * own.size() && skin.gap(rig.rest_position(joint)) > 1.5);
+        is_stray[joint] = is_stray[parent] || is_control || is_small && (is_far || is_outside);
     }
     is_stray
 }

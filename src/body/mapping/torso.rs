@@ -122,6 +122,14 @@ pub(super) fn spine_to_head(skeleton: &Skeleton, body: &Body, hips: JointId) -> 
 
     // The neck follows the joint that carries the arms, except on a Biped, where it is that joint.
     let mut spine_count = chain.iter().take_while(|&&joint| joint <= chest).count();
+    if spine_count == 0 || skeleton.weighted {
+        // Arms that hang from low on the trunk do not make a neck of the rest of it.
+        let is_low = |joint: &&JointId| {
+            (body.arms.middle - skeleton[**joint].position).dot(&body.up) > 0.15 * body.torso
+                && skeleton[**joint].hint.part != Some(Part::Neck)
+        };
+        spine_count += chain[spine_count..].iter().take_while(is_low).count();
+    }
     let named = skeleton[chest].hint.part;
     let is_high = (skeleton[chest].position - body.arms.middle).dot(&body.up) > 0.05 * body.torso;
     if spine_count > 1 && (named == Some(Part::Neck) || named.is_none() && is_high && spine_count == chain.len()) {

@@ -34,9 +34,16 @@ pub(super) fn with_mirrored_bones(
             continue;
         };
         let length = tree.distance(other_parent, other);
+        let (across, middle) = (
+            tree.position(parent) - tree.position(other_parent),
+            tree.position(parent).lerp(&tree.position(other_parent), 0.5),
+        );
+        let image = tree.position(other)
+            - across * (2.0 * (tree.position(other) - middle).dot(&across) / across.norm_squared());
         let is_like_it = |&joint: &JointId| {
-            (tree.distance(parent, joint) - length).abs() < 0.03 * length
-                && tree.carries(parent, joint)
+            let is_in_place = (tree.position(joint) - image).norm() < 0.05 * length;
+            (is_in_place
+                || (tree.distance(parent, joint) - length).abs() < 0.03 * length && tree.carries(parent, joint))
                 && bones.values().all(|&taken| taken != joint)
                 && bones.iter().all(|(own, &at)| *own > bone || !tree.carries(joint, at))
         };

@@ -7,6 +7,7 @@
 mod check;
 mod helpers;
 mod hierarchy;
+mod mirror;
 mod posture;
 mod relink;
 mod sites;
@@ -57,17 +58,7 @@ pub(crate) struct Reading {
 /// Reads a skeleton in the pose that it rests in.
 pub(crate) fn read(rig: &Rig, evidence: &Evidence) -> Reading {
     let vertices = thinned(evidence.vertices, rig.joints().len());
-    let evidence = Evidence { vertices: &vertices, ..*evidence };
-    let found = read_as_chosen(rig, &Evidence { chosen: &[], ..evidence });
-    // A profile that only repeats what is found must not steer the search.
-    let agrees = |&(bone, joint): &(Bone, Option<JointId>)| found.origin_of(bone) == joint;
-    if evidence.chosen.is_empty() || found.refusal.is_none() && evidence.chosen.iter().all(agrees) {
-        return found;
-    }
-    read_as_chosen(rig, &evidence)
-}
-
-fn read_as_chosen(rig: &Rig, evidence: &Evidence) -> Reading {
+    let evidence = &Evidence { vertices: &vertices, ..*evidence };
     let given = match given_bones(rig, evidence) {
         Ok(given) => given,
         Err(refusal) => return Reading::refused(rig, refusal),
@@ -83,11 +74,16 @@ fn read_as_chosen(rig: &Rig, evidence: &Evidence) -> Reading {
         return candidate.reading.clone();
     }
     let in_skin = reader.map_in(&reader.skin_tree.hierarchy(&given), true);
-    match (in_file, in_skin) {
-        (Ok(file), Ok(skin)) if skin.rank(0.0) > file.rank(FILE_BIAS - file.loose_share) => skin.reading,
-        (Ok(candidate), _) | (_, Ok(candidate)) => candidate.reading,
-        (Err(Unmapped::Inconsistent(_)), Err(refusal)) | (Err(refusal), _) => reader.without_humanoid(refusal),
-    }
+    let best = match (in_file, in_skin) {
+        (Ok(file), Ok(skin)) if skin.rank(0.0) > file.rank(FILE_BIAS - file.loose_share) => skin,
+        (Ok(candidate), _) | (_, Ok(candidate)) => candidate,
+        (Err(Unmapped::Inconsistent(_)), Err(refusal)) | (Err(refusal), _) => return reader.without_humanoid(refusal),
+    };
+    // Loose bones can be put together as a humanoid's although they are an animal's.
+    let has_fingers = best.reading.bones.keys().any(|bone| matches!(bone, Bone::Finger(..)));
+    let animal = (given.is_empty() && !has_fingers)
+        .then(|| reader.without_humanoid(Unmapped::NotHumanoid("it stands on more than two legs".into())));
+    animal.filter(|animal| animal.is_creature).unwrap_or(best.reading)
 }
 
 /// What every attempt on one skeleton shares.
@@ -115,7 +111,10 @@ impl Candidate {
     }
 
     fn rank(&self, bias: f32) -> (bool, f32) {
-        (self.reading.refusal.is_none(), self.reading.completeness - self.misplaced as f32 + bias)
+        (
+            self.reading.refusal.is_none(),
+            self.reading.completeness - self.misplaced as f32 - 4.0 * self.reading.posedness.min(1.0) + bias,
+        )
     }
 }
 
@@ -128,9 +127,9 @@ impl Reader<'_> {
     fn map_in(&self, tree: &Hierarchy, of_skin: bool) -> Result<Candidate, Unmapped> {
         let (rig, mut tree) = (self.rig(), tree.clone());
         let (bones, has_legs) = if of_skin { self.map_skin_tree(&tree)? } else { helpers::map(rig, self.evidence)? };
-        let Relinked { loose_share, has_loose_bones, misplaced } =
-            relink::humanoid(&mut tree, &bones, &self.skin_tree, of_skin);
         let mut bones = check::with_mirrored_bones(&tree, bones, self.sites, self.evidence.chosen);
+        let Relinked { loose_share, has_loose_bones, misplaced, has_armature_for_hips } =
+            relink::humanoid(&mut tree, &bones, &self.skin_tree, of_skin);
         if !has_legs {
             helpers::add_legs(&mut tree, &mut bones, self.evidence.vertices);
         }
@@ -143,10 +142,11 @@ impl Reader<'_> {
         let vertices = built.vertices(self.evidence.vertices, |joint| joint);
         // The user's word stands if the file bears it out.
         let is_vouched_for = !self.given.is_empty() && !of_skin;
-        let refusal = check::doubt(&built.rig, &bones, axes, &vertices).filter(|_| !is_vouched_for);
+        let refusal = check::doubt(&built.rig, &bones, axes, &vertices).or_else(|| (has_armature_for_hips && misplaced >= 2).then(|| Unmapped::Inconsistent("its limbs hang apart from its trunk, so the hips, the upper arms and the upper legs may be wrong".into()))).filter(|_| !is_vouched_for);
         let worth = |(bone, &joint): (&Bone, &JointId)| match built.origins[joint] {
             None => 0.0,
             Some(_) if bone.is_detail() => 0.1,
+            Some(_) if !bones.contains_key(&bone.mirrored()) => 0.0,
             Some(origin) if self.sites.is_control(origin) => 0.5,
             Some(_) => 1.0,
         };
@@ -201,7 +201,7 @@ impl Reader<'_> {
         let evidence = Evidence { in_skin: &in_skin, has_mesh: &has_mesh, vertices: &vertices, ..Evidence::default() };
         let found = legs(&built.rig, &evidence);
         if found.is_some() && found >= in_file {
-            (reading.rig, reading.origins) = (built.rig, built.origins);
+            (reading.rig, reading.origins, reading.is_creature) = (built.rig, built.origins, found > Some(2));
         }
         reading
     }

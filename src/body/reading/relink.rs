@@ -20,6 +20,8 @@ pub(super) struct Relinked {
     pub has_loose_bones: bool,
     /// How many bones still hang from another part than the one whose skin they start in.
     pub misplaced: usize,
+    /// Whether the hips lie outside the trunk, and carry everything.
+    pub has_armature_for_hips: bool,
 }
 
 /// Turns the `tree` in which these bones were found into a clean rig's.
@@ -31,10 +33,12 @@ pub(super) fn humanoid(tree: &mut Hierarchy, bones: &Bones, skin_tree: &SkinTree
         trunk.next().and_then(|hips| tree.lineage(hips).find(|&it| bones.values().all(|&bone| tree.carries(it, bone))));
     let loose_share = carrier.map_or(0.0, |carrier| frame.gather(carrier, of_skin));
     let misplaced = bones.iter().filter(|&(&bone, &joint)| !of_skin && frame.is_misplaced(bone, joint, bones)).count();
+    let has_armature_for_hips = frame.is_base(bones[&Bone::Hips]);
     *tree = frame.tree;
     Relinked {
         loose_share,
         misplaced,
+        has_armature_for_hips,
         has_loose_bones: moved.iter().any(|bone| !matches!(bone, Bone::Foot(_)) && !bone.is_detail()),
     }
 }
@@ -64,10 +68,7 @@ pub(super) fn link_bones(tree: &mut Hierarchy, bones: &Bones) -> Vec<Bone> {
     for (bone, &joint) in Bone::all().filter_map(|bone| Some((bone, bones.get(&bone)?))) {
         let mut above = std::iter::successors(bone.parent(), |bone| bone.parent());
         let Some((above, &parent)) = above.find_map(|above| Some((above, bones.get(&above)?))) else { continue };
-        // Shoulders may hang from any joint of the spine.
-        let is_on_spine = matches!(above, Bone::Chest | Bone::UpperChest) && bone.side().is_some();
-        let spine = [Bone::Spine, Bone::Chest].iter().find_map(|bone| bones.get(bone)).filter(|_| is_on_spine);
-        if tree.carries(*spine.unwrap_or(&parent), joint) || above == Bone::Hips && is_beside_hips(tree, bones, joint) {
+        if tree.carries(parent, joint) || above == Bone::Hips && is_beside_hips(tree, bones, joint) {
             continue;
         }
         // A finger takes its palm bone along.
@@ -114,18 +115,29 @@ impl<'a> Frame<'a> {
         self.tree.lineage(joint).find(|&above| self.is_fixed[above])
     }
 
+    /// Whether a joint carries everything and lies outside the trunk, as an armature does.
+    fn is_base(&self, joint: JointId) -> bool {
+        let (skin_tree, sites) = (self.skin_tree, self.skin_tree.sites);
+        sites.is_above_skin(joint)
+            && skin_tree.root.is_some_and(|root| root != joint && skin_tree.distance(root, joint) > 2.0 * WITHIN)
+    }
+
     fn is_misplaced(&self, bone: Bone, joint: JointId, bones: &Bones) -> bool {
         let (skin_tree, site) = (self.skin_tree, self.skin_tree.sites.site[joint]);
         let Some(link) = skin_tree.links[site].filter(|_| bone != Bone::Hips && !bone.is_detail()) else {
             return false;
         };
-        let is_carried =
-            self.part_of(link).is_some_and(|part| self.tree.carries(part, joint) || self.tree.carries(joint, part));
+        let part = self.part_of(link).filter(|&part| !self.is_base(part));
+        let is_carried = part.is_some_and(|part| self.tree.carries(part, joint) || self.tree.carries(joint, part));
         // Legs may hang beside the pelvis from a joint within it, or beside a trunk of one joint.
+        let is_of_trunk = bones.get(&Bone::UpperArm(Side::Left)).is_some_and(|&arm| self.tree.carries(link, arm));
         let is_beside_trunk = matches!(bone, Bone::UpperLeg(_))
-            && (skin_tree.distance(link, bones[&Bone::Hips]) < 1.5 * WITHIN
+            && is_of_trunk
+            && (skin_tree.distance(link, bones[&Bone::Hips]) < 2.0 * WITHIN
                 || bones.get(&Bone::Spine) == Some(&link) && !bones.contains_key(&Bone::Chest));
-        !is_carried && !is_beside_trunk && skin_tree.distance(link, site) < APART
+        let is_far = skin_tree.file_links[site]
+            .is_none_or(|own| skin_tree.distance(own, site) > skin_tree.distance(link, site) + WITHIN);
+        is_far && !is_carried && !is_beside_trunk && skin_tree.distance(link, site) < APART
     }
 
     /// Brings all skin to the body below `carrier`, and returns the share that had to move. Rigid parts that hang
@@ -135,10 +147,11 @@ impl<'a> Frame<'a> {
         let mut moved_mass = self.hang_twins(carrier);
         let movable = Vec::from_iter(sites.solid.iter().copied().filter(|&site| !self.is_fixed[site]));
         for &site in movable.iter().filter(|_| sites.is_skinned || loose_parts) {
-            let parent = match self.tree.carries(carrier, site) {
-                true => self.better_parent(site),
-                false => self.parent_in_body(site, carrier),
-            };
+            let parent =
+                match self.tree.carries(carrier, site) && !self.part_of(site).is_some_and(|it| self.is_base(it)) {
+                    true => self.better_parent(site),
+                    false => self.parent_in_body(site, carrier),
+                };
             if parent.is_some_and(|parent| self.tree.hang(site, parent)) {
                 moved_mass += sites.branch_mass[site];
             }
@@ -167,8 +180,9 @@ impl<'a> Frame<'a> {
         let (mut is_moved, mut moved_mass) = (vec![false; count], 0.0);
         for joint in (0..count).filter(|&joint| sites.branch_mass[joint] > 0.0 && !self.is_fixed[joint]) {
             let Some(own) = leader(joint).filter(|&own| self.tree.carries(carrier, own)) else { continue };
-            let part = self.part_of(joint).filter(|&part| self.tree.carries(carrier, part));
-            let is_copy = sites.skeleton[joint].parent.is_some_and(|parent| is_moved[parent])
+            let part = self.part_of(joint).filter(|&part| self.tree.carries(carrier, part) && !self.is_base(part));
+            let is_copy = sites.mass[joint] > 0.0
+                || sites.skeleton[joint].parent.is_some_and(|parent| is_moved[parent])
                 || sites.skeleton[joint]
                     .children
                     .iter()

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use super::volume::Volume;
-use crate::body::mapping::{Evidence, Skeleton, best};
+use crate::body::mapping::{Evidence, Part, Skeleton, best};
 use crate::math::{Vec3, angle_between};
 use crate::rig::JointId;
 
@@ -23,8 +23,8 @@ pub(super) struct Sites<'a> {
     pub skeleton: &'a Skeleton<'a>,
     /// The diagonal of the box around the skin.
     pub size: f32,
-    /// The lowest joint that carries all the skin, if one does.
-    pub top: Option<JointId>,
+    /// For each joint, whether it carries all of the skin or is the armature of an outfit.
+    is_above_skin: Vec<bool>,
     /// For each joint, its site.
     pub site: Vec<JointId>,
     /// The sites that have skin.
@@ -49,10 +49,17 @@ impl<'a> Sites<'a> {
         let owners = owners(skeleton, evidence, is_skinned);
         let (mut points, share) = (vec![Vec::new(); count], 1.0 / evidence.vertices.len() as f32);
         let (mut low, mut high) = (Vec3::repeat(f32::MAX), Vec3::repeat(f32::MIN));
+        let listed = evidence.in_skin.iter().filter(|listed| **listed).count();
+        let is_listed = |joint: JointId| evidence.in_skin.get(joint) == Some(&true);
         for vertex in evidence.vertices {
             for (joint, weight) in vertex.shares() {
-                // A skinned figure's scenery hangs from no joint of the skin.
-                if !is_skinned || evidence.in_skin.get(owners[joint]) == Some(&true) {
+                // A skinned figure's scenery hangs from no joint of the skin, or from its root.
+                let is_held = |owner: JointId| {
+                    skeleton[owner].mass > 0.0
+                        || 2 * skeleton[owner].bones_below < listed
+                        || skeleton[owner].parent.is_some_and(is_listed)
+                };
+                if !is_skinned || is_listed(owners[joint]) && is_held(owners[joint]) {
                     points[owners[joint]].push((vertex.position, weight * share));
                     (low, high) = (low.inf(&vertex.position), high.sup(&vertex.position));
                 }
@@ -66,14 +73,13 @@ impl<'a> Sites<'a> {
         for joint in (0..count).rev() {
             skeleton[joint].parent.into_iter().for_each(|parent| branch_mass[parent] += branch_mass[joint]);
         }
-        let mut weighted = (0..count).filter(|&joint| mass[joint] > 0.0);
-        let top = weighted.next().and_then(|first| weighted.try_fold(first, |top, joint| skeleton.fork(top, joint)));
+        let is_above_skin = above_skin(skeleton, &volumes, &branch_mass);
 
         let (site, solid, seams, seam_totals) = ((0..count).collect(), Vec::new(), HashMap::new(), vec![0.0; count]);
         let mut sites = Self {
             skeleton,
             size,
-            top,
+            is_above_skin,
             site,
             solid,
             volumes,
@@ -101,8 +107,7 @@ impl<'a> Sites<'a> {
     fn find_twins(&mut self) -> Vec<JointId> {
         let (skeleton, mut family) = (self.skeleton, Vec::<JointId>::new());
         for (joint, node) in skeleton.nodes.iter().enumerate() {
-            family
-                .push(node.parent.filter(|&parent| !self.is_above_skin(parent)).map_or(joint, |parent| family[parent]));
+            family.push(node.parent.filter(|_| !self.is_above_skin(joint)).map_or(joint, |parent| family[parent]));
         }
         let is_candidate = |&joint: &JointId| {
             skeleton[joint].given.is_some()
@@ -120,6 +125,7 @@ impl<'a> Sites<'a> {
                 f32::from(mass > lightest),
                 f32::from(node.mass > 0.0),
                 family_mass,
+                if mass > 0.0 { family[joint] as f32 } else { 0.0 },
                 mass,
                 f32::from(!node.hint.extra),
                 node.parent.map_or(0.0, |parent| self.mass[parent]),
@@ -133,7 +139,7 @@ impl<'a> Sites<'a> {
             let turn = |site: JointId| {
                 angle_between(skeleton.rig.rest_world()[site].rotation, skeleton.rig.rest_world()[joint].rotation)
             };
-            let twins = compared.iter().copied().filter(|&site| self.are_twins(site, joint, &family));
+            let twins = compared.iter().copied().filter(|&site| self.are_twins(site, joint));
             match best(twins, |&site| self.likeness(site, joint) - turn(site)) {
                 Some(site) => self.site[joint] = site,
                 None if compared.len() < MOST_SITES => compared.push(joint),
@@ -143,16 +149,30 @@ impl<'a> Sites<'a> {
         compared
     }
 
-    fn are_twins(&self, site: JointId, joint: JointId, family: &[JointId]) -> bool {
+    fn are_twins(&self, site: JointId, joint: JointId) -> bool {
         let (skeleton, apart) = (self.skeleton, self.skeleton.distance(site, joint) / self.size);
         if apart > NAMESAKES || skeleton[joint].given.is_some() {
             return false;
         }
-        if apart > SAME_PLACE && !(self.are_namesakes(site, joint) && family[site] != family[joint]) {
+        if apart > SAME_PLACE && !self.are_namesakes(site, joint) {
             return false;
         }
         let is_in_line = skeleton.rig.carries(site, joint) || skeleton.rig.carries(joint, site);
+        // The bones of a palm may all start at the wrist.
+        let are_siblings =
+            skeleton[site].parent.is_some_and(|it| skeleton[joint].parent == Some(it) && self.mass[it] > 0.0);
+        let are_fingers = [site, joint].iter().all(|&it| matches!(skeleton[it].hint.part, Some(Part::Digit(_))));
+        if are_fingers && skeleton[site].hint.part != skeleton[joint].hint.part {
+            return false;
+        }
         match self.volumes[site].zip(self.volumes[joint]) {
+            Some((a, b)) if are_siblings => a.axis.dot(&b.axis) > 0.98,
+            None if are_siblings
+                && skeleton[joint].children.iter().any(|&child| self.mass[child] > 0.0)
+                && self.mass[site] > 0.0 =>
+            {
+                skeleton[site].children.is_empty()
+            }
             // A pelvis and a spine may start at one point, and go opposite ways.
             Some(_) => !is_in_line && self.likeness(site, joint) > 0.5,
             None => !(is_in_line && skeleton[site].hint.twist),
@@ -189,9 +209,9 @@ impl<'a> Sites<'a> {
         self.site[self.owners[joint]]
     }
 
-    /// Whether a joint carries all of the skin.
+    /// Whether a joint carries all of the skin, or is the armature of an outfit.
     pub fn is_above_skin(&self, joint: JointId) -> bool {
-        self.top.is_some_and(|top| joint <= top && self.branch_mass[joint] > 0.0)
+        self.is_above_skin[joint]
     }
 
     /// Whether a joint has no skin, while a twin of it has.
@@ -209,6 +229,25 @@ impl<'a> Sites<'a> {
     pub fn volume(&self, site: JointId) -> Volume {
         self.volumes[site].unwrap_or(Volume::point(self.skeleton[site].position, 5.0 * THINNEST * self.size))
     }
+}
+
+fn above_skin(skeleton: &Skeleton, volumes: &[Option<Volume>], branch_mass: &[f32]) -> Vec<bool> {
+    let mut weighted = (0..volumes.len()).filter(|&joint| volumes[joint].is_some());
+    let top = weighted.next().and_then(|first| weighted.try_fold(first, |top, joint| skeleton.fork(top, joint)));
+    let thickest = volumes.iter().flatten().map(|volume| volume.radius).fold(0.0, f32::max);
+    let mut is_above = Vec::<bool>::new();
+    for (joint, node) in skeleton.nodes.iter().enumerate() {
+        let is_in_trunk = |volume: &Volume| {
+            volume.radius > 0.4 * thickest
+                && volume.cost_of_carrying(&Volume::point(node.position, volume.radius)) < 1.0
+        };
+        let is_armature = branch_mass[joint] > 0.15
+            && volumes[joint].is_none()
+            && node.parent.is_none_or(|parent| is_above[parent])
+            && (node.parent.is_none() || !volumes.iter().flatten().any(is_in_trunk));
+        is_above.push(is_armature || top.is_some_and(|top| joint <= top && branch_mass[joint] > 0.0));
+    }
+    is_above
 }
 
 fn owners(skeleton: &Skeleton, evidence: &Evidence, is_skinned: bool) -> Vec<JointId> {

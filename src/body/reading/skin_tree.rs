@@ -1,9 +1,11 @@
 //! The tree that a skin suggests: each joint hangs from the one whose piece of skin it lies in.
 
 use super::hierarchy::Hierarchy;
+use super::mirror::{self, Place};
 use super::relink;
 use super::sites::{MOST_SITES, Sites};
 use crate::body::mapping::{Bones, Part, best};
+use crate::math::smoothstep;
 use crate::rig::JointId;
 
 /// What every link costs, so that the factors below also tell between links that fit perfectly.
@@ -14,6 +16,11 @@ const IN_FILE: f32 = 0.35;
 const ON_SEAM: f32 = 0.6;
 const OFF_SEAM: f32 = 1.6;
 const FROM_EXTRA: f32 = 3.0;
+/// Factors for a link that the names bear out, for one that they deny, and for one from a side of the body to its
+/// midline or its other side.
+const NAMED: f32 = 0.5;
+const MISNAMED: f32 = 4.0;
+const ACROSS: f32 = 10.0;
 /// What it costs to root the tree higher by the size of the skin. An upright figure grows from its hips.
 const LOW_ROOT: f32 = 6.0;
 /// The most that going through a joint with no skin may lengthen the way to a limb, as a clavicle does.
@@ -32,6 +39,7 @@ pub(super) struct SkinTree<'a> {
     /// The joints that matter in [`Self::hierarchy`].
     pub kept: Vec<bool>,
     tree: Hierarchy,
+    places: Vec<Place>,
 }
 
 impl<'a> SkinTree<'a> {
@@ -45,7 +53,7 @@ impl<'a> SkinTree<'a> {
             }));
         }
         let (links, kept, tree) = (vec![None; count], vec![sites.solid.is_empty(); count], Hierarchy::of(skeleton.rig));
-        let mut skin_tree = Self { sites, root: None, file_links, links, kept, tree };
+        let mut skin_tree = Self { sites, root: None, file_links, links, kept, tree, places: mirror::places(sites) };
         if let Some(root) = skin_tree.link_sites() {
             skin_tree.root = Some(root);
             skin_tree.line_up_leaves();
@@ -68,24 +76,39 @@ impl<'a> SkinTree<'a> {
     }
 
     /// The same, weighed with all other evidence.
-    pub fn cost(&self, parent: JointId, child: JointId) -> f32 {
-        let (skeleton, mut cost) = (self.sites.skeleton, LEAST_COST + self.distance(parent, child));
+    fn cost(&self, parent: JointId, child: JointId) -> f32 {
+        let own = self.cost_on_one_side(parent, child);
+        match (self.places[parent], self.places[child]) {
+            (Place::Paired(..), Place::Midline) => own * ACROSS,
+            (Place::Paired(_, side), Place::Paired(_, other_side)) if side != other_side => own * ACROSS,
+            (Place::Paired(parent, _), Place::Paired(child, _)) => (own * self.cost_on_one_side(parent, child)).sqrt(),
+            (Place::Midline, Place::Paired(child, _)) => (own * self.cost_on_one_side(parent, child)).sqrt(),
+            _ => own,
+        }
+    }
+
+    fn cost_on_one_side(&self, parent: JointId, child: JointId) -> f32 {
+        let (skeleton, distance) = (self.sites.skeleton, self.distance(parent, child));
+        let (mut cost, named) = (LEAST_COST + distance, skeleton[parent].hint.carries(skeleton[child].hint));
         cost *= match self.sites.seam(child, parent) {
             Some(share) if share > 0.1 => ON_SEAM,
             Some(0.0) => OFF_SEAM,
             _ => 1.0,
         };
-        if self.file_links[child] == Some(parent)
-            && skeleton[child].parent == Some(parent)
-            && self.are_in_line(parent, child)
-        {
-            return LEAST_COST * IN_FILE * ON_SEAM;
-        } else if self.file_links[child] == Some(parent) {
-            cost *= IN_FILE;
+        if self.file_links[child] == Some(parent) {
+            // A far link may only skip the joints on the way, as that of a foot which hangs from the hips does.
+            let doubt = if self.are_in_line(parent, child)
+                || named == Some(true) && skeleton[child].parent == Some(parent) && skeleton[parent].hint.side.is_some()
+            {
+                0.0
+            } else {
+                smoothstep(0.5 * INSIDE, 1.5 * INSIDE, distance)
+            };
+            cost *= IN_FILE + (1.0 - IN_FILE) * doubt;
         } else if skeleton[parent].hint.extra && !skeleton[child].hint.extra {
             cost *= FROM_EXTRA;
         }
-        cost
+        cost * named.map_or(1.0, |does| if does { NAMED } else { MISNAMED })
     }
 
     /// Whether the file has a plain chain here, which is believed however the skin lies: an only child, no farther from
@@ -94,7 +117,8 @@ impl<'a> SkinTree<'a> {
         let (sites, skeleton) = (self.sites, self.sites.skeleton);
         let others = sites.branch_mass[parent] - sites.mass[parent] - sites.branch_mass[child];
         let is_near = skeleton.distance(parent, child) < 3.0 * sites.volume(parent).extent();
-        others < 1e-6
+        skeleton[child].parent == Some(parent)
+            && others < 1e-6
             && is_near
             && !sites.is_above_skin(parent)
             && skeleton.offset(parent, child).dot(&sites.volume(parent).axis) > 0.0
@@ -122,7 +146,10 @@ impl<'a> SkinTree<'a> {
         let start = start.or_else(|| bulkiest(&mut (0..solid.len()).filter(is_hips)));
         let root = match start {
             Some(root) => root,
-            None => self.cheapest_root(&costs, &costs.tree_from(self.most_central()?)),
+            None => {
+                let parents = costs.tree_from(self.most_central()?);
+                self.pelvis(&parents).unwrap_or_else(|| self.cheapest_root(&costs, &parents))
+            }
         };
         for (child, parent) in costs.tree_from(root).into_iter().enumerate() {
             self.links[solid[child]] = parent.map(|parent| solid[parent]);
@@ -135,19 +162,23 @@ impl<'a> SkinTree<'a> {
         let (sites, skeleton) = (self.sites, self.sites.skeleton);
         for &leaf in &sites.solid {
             let is_leaf = sites.solid.iter().all(|&site| self.links[site] != Some(leaf));
-            let Some(mut from) = self.links[leaf].filter(|&from| is_leaf && self.file_links[leaf] != Some(from)) else {
+            let Some(mut from) = self.links[leaf].filter(|_| is_leaf) else {
                 continue;
             };
             let is_on_way = |from: JointId, to: JointId| {
                 let (along, off) = skeleton.along(from, to, skeleton[leaf].position);
                 let points_there = sites.volume(leaf).axis.dot(&skeleton.offset(from, to)) > 0.0;
-                to != leaf && off < 0.1 && along < 0.98 && along > if points_there { -0.02 } else { 0.05 }
+                let is_spine = [from, leaf, to].iter().all(|&site| self.places[site] == Place::Midline);
+                to != leaf
+                    && off < if is_spine && points_there { 0.3 } else { 0.1 }
+                    && along < 0.98
+                    && along > if points_there { -0.02 } else { 0.05 }
             };
             let mut next = sites.solid.iter().copied().find(|&to| self.links[to] == Some(from) && is_on_way(from, to));
             if let Some(above) = self.links[from].filter(|&above| next.is_none() && is_on_way(above, from)) {
                 (from, next) = (above, Some(from));
             }
-            if let Some(next) = next.filter(|&next| self.file_links[next] != Some(from)) {
+            if let Some(next) = next.filter(|&next| self.file_links[next] != Some(from) || !skeleton[leaf].hint.twist) {
                 (self.links[leaf], self.links[next]) = (Some(from), Some(leaf));
             }
         }
@@ -170,6 +201,19 @@ impl<'a> SkinTree<'a> {
         let spread =
             |at: usize| volumes.iter().map(|it| (it.centroid - volumes[at].centroid).norm() * it.extent()).sum::<f32>();
         best(0..volumes.len(), |&at| volumes[at].radius.sqrt().sqrt() / spread(at))
+    }
+
+    /// The site on the midline that a tree hangs the lowest pair from, if that is well below it, as feet are.
+    fn pelvis(&self, parents: &[Option<usize>]) -> Option<usize> {
+        let (solid, height) = (&self.sites.solid, |at: usize| self.sites.volume(self.sites.solid[at]).centroid.y);
+        let foot = best((0..solid.len()).filter(|&at| matches!(self.places[solid[at]], Place::Paired(..))), |&at| {
+            -height(at)
+        })?;
+        let pelvis = std::iter::successors(Some(foot), |&at| parents[at])
+            .find(|&at| self.places[solid[at]] == Place::Midline)?;
+        let lowest = (0..solid.len()).map(height).fold(f32::MAX, f32::min);
+        (height(pelvis) - height(foot) > 0.07 * self.sites.size && height(foot) - lowest < 0.1 * self.sites.size)
+            .then_some(pelvis)
     }
 
     /// The site on the midline from which the links of a tree, turned where need be, cost least.
@@ -337,6 +381,15 @@ impl Costs {
                 if parents[site].is_some_and(|parent| self.of(other, site) < self.of(parent, site)) && !is_below() {
                     parents[site] = Some(other);
                 }
+            }
+        }
+        // Growing may have reached the second joint of a bone before its first.
+        for site in 0..self.count {
+            let Some((parent, above)) = parents[site].and_then(|parent| Some((parent, parents[parent]?))) else {
+                continue;
+            };
+            if self.of(above, site) + self.of(site, parent) < self.of(above, parent) + self.of(parent, site) {
+                (parents[site], parents[parent]) = (Some(above), Some(site));
             }
         }
         parents

@@ -69,7 +69,13 @@ impl Character {
         let stored = self.as_stored();
         let numbers = Vec::from_iter(stored.links.iter().map(|link| link.node));
         let chosen = profile.bones(Numbered { rig: &stored.skeleton, numbers: &numbers })?;
-        Ok(if chosen.is_empty() { self } else { stored.cleaned(chosen) })
+        // A profile that only repeats what was found must not steer the search.
+        let found = self.bones().and_then(std::result::Result::ok).unwrap_or_default();
+        let is_found = |&(bone, joint): &Choice| {
+            let node = joint.map(|joint| stored.links[joint].node);
+            found.iter().any(|&(own, at)| own == bone && at.map(|at| self.links[at].node) == node)
+        };
+        Ok(if chosen.iter().all(is_found) { self } else { stored.cleaned(chosen) })
     }
 
     /// The same character with its skeleton as the file has it.
@@ -207,9 +213,16 @@ impl Subject<'_> {
             let is_posed = world[is_moved.len()] != self.rig().rest_world()[is_moved.len()];
             is_moved.push(is_posed || link.in_skin && joint.parent.is_some_and(|parent| is_moved[parent]));
         }
+        let is_listed = |joint: &JointId| self.character.links[*joint].in_skin;
+        let is_on_bone = Vec::from_iter(
+            (0..world.len()).map(|it| is_listed(&it) || self.rig().lineage(it).filter(is_listed).nth(1).is_some()),
+        );
         let span = |world: &[Transform]| {
-            let skin = self.skin(world);
-            let heights = || skin.iter().filter(|it| is_moved[it.heaviest_joint()]).map(|it| it.position.y);
+            let (skin, links) = (self.skin(world), &self.character.links);
+            // A skinned figure may have scenery under its root.
+            let is_skinned = skin.iter().any(|vertex| links[vertex.heaviest_joint()].in_skin);
+            let is_of_figure = |joint: JointId| if is_skinned { is_on_bone[joint] } else { is_moved[joint] };
+            let heights = || skin.iter().filter(|it| is_of_figure(it.heaviest_joint())).map(|it| it.position.y);
             Some((heights().reduce(f32::min)?, heights().reduce(f32::max)?))
         };
         let Some(((low, high), (floor, _))) = span(world).zip(span(self.rig().rest_world())) else { return };

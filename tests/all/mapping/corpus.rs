@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use ikbake::import::{Access, Character};
-use ikbake::math::{Quat, Vec3, transform};
+use ikbake::math::{Placed, Quat, Vec3, transform};
 use ikbake::retarget::mapping::{BoneMap, Evidence, Unmapped, map_bones};
 use ikbake::rig::{Bone, Joint, JointId, Rig, Shown, Side, SkinVertex};
 use ikbake_formats::bvh::{Bvh, Channel};
@@ -198,7 +198,12 @@ fn files_agree_when_posed() {
                 };
                 joints[joint].rest.rotation *= Quat::new(Vec3::from_fn(|_, _| between(rng, -most, most)));
             }
-            let posed = Sample { rig: Rig::new("posed", joints, Vec::new(), &[]).unwrap(), ..sample.clone() };
+            let mut posed = Sample { rig: Rig::new("posed", joints, Vec::new(), &[]).unwrap(), ..sample.clone() };
+            let (from, to) = (sample.rig.rest_world(), posed.rig.rest_world());
+            for vertex in &mut posed.vertices {
+                let moved = |joint: JointId| to[joint].place(from[joint].localize(vertex.position));
+                vertex.position = vertex.shares().map(|(joint, weight)| moved(joint) * weight).sum();
+            }
             faults.extend(posed.faults(None).first().map(|fault| format!("{names:?} {fault}")));
         }
     }
