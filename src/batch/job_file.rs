@@ -28,7 +28,7 @@ pub struct JobFile {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Destination {
+struct OutputTable {
     output: PathBuf,
 }
 
@@ -43,7 +43,7 @@ impl JobFile {
         let text = TomlFile::read(path.as_ref())?;
         let mut tables = text.tables(VERSION)?;
         let bake = tables.take("bake")?;
-        let [picture, snapshots] = ["preview", "snapshot"].map(|name| tables.take::<Destination>(name));
+        let [picture, snapshots] = ["preview", "snapshot"].map(|name| tables.take::<OutputTable>(name));
         let (picture, snapshots) = (picture?.map(|table| table.output), snapshots?.map(|table| table.output));
         let mut file = Self { job: tables.rest()?, bake: bake.unwrap_or_default(), picture, snapshots };
 

@@ -20,33 +20,33 @@ pub(crate) struct Mount<'a> {
 impl Document {
     /// Appends another document's scene under a new node, without its animations, and returns how far
     /// its image indices moved. Nothing that this one has is renumbered.
-    pub fn merge(&mut self, guest: &Self, mount: &Mount) -> Result<usize> {
+    pub fn merge(&mut self, added: &Self, mount: &Mount) -> Result<usize> {
         self.ensure_scene()?;
-        let renumbering = Renumbering::new(&self.json, &guest.json);
+        let renumbering = Renumbering::new(&self.json, &added.json);
         for (list, _) in LISTS {
-            for mut record in guest.json.all::<Value>(list)? {
+            for mut record in added.json.all::<Value>(list)? {
                 renumbering.apply(list, &mut record);
                 self.json.push(list, &record);
             }
         }
-        self.buffers.extend(guest.buffers.iter().cloned());
+        self.buffers.extend(added.buffers.iter().cloned());
         self.unpacked = Default::default();
-        self.merge_extensions(guest, &renumbering)?;
-        self.merge_material_properties(guest, renumbering.offset("materials"), renumbering.offset("textures"))?;
+        self.merge_extensions(added, &renumbering)?;
+        self.merge_material_properties(added, renumbering.offset("materials"), renumbering.offset("textures"))?;
         // Most licences of models ask that the notice go wherever the model does.
-        guest.copyright().into_iter().for_each(|notice| self.add_copyright(&notice));
-        guest.terms().into_iter().for_each(|terms| self.merge_terms(&terms));
-        let roots = guest.shown_roots()?.into_iter().map(|node| node + renumbering.offset("nodes"));
+        added.copyright().into_iter().for_each(|notice| self.add_copyright(&notice));
+        added.terms().into_iter().for_each(|terms| self.merge_terms(&terms));
+        let roots = added.shown_roots()?.into_iter().map(|node| node + renumbering.offset("nodes"));
         self.mount(roots.collect(), mount)?;
         Ok(renumbering.offset("images"))
     }
 
-    fn merge_extensions(&mut self, guest: &Self, renumbering: &Renumbering) -> Result<()> {
+    fn merge_extensions(&mut self, added: &Self, renumbering: &Renumbering) -> Result<()> {
         for list in ["extensionsUsed", "extensionsRequired"] {
-            let names = guest.json.all::<String>(list)?.into_iter();
+            let names = added.json.all::<String>(list)?.into_iter();
             names.filter(|name| renumbering.keeps(name)).for_each(|name| self.json.declare(list, &name));
         }
-        let added = lights(&guest.json);
+        let added = lights(&added.json);
         if !added.is_empty() {
             let all = [lights(&self.json), added].concat();
             self.json.set_extension(LIGHTS, &json!({ "lights": all }));

@@ -45,11 +45,11 @@ fn shift(value: &mut Value, by: usize) {
 }
 
 impl Renumbering {
-    pub fn new(host: &Json, guest: &Json) -> Self {
+    pub fn new(host: &Json, added: &Json) -> Self {
         Self {
             offsets: LISTS.map(|(list, _)| host.list(list).len()),
             light_offset: lights(host).len(),
-            top_level: guest.extension_blocks().into_keys().collect(),
+            top_level: added.extension_blocks().into_keys().collect(),
         }
     }
 

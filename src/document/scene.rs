@@ -7,7 +7,7 @@ use super::{Document, NodeTree};
 use crate::Result;
 
 #[derive(Deserialize, Default)]
-struct Scene {
+struct SceneRecord {
     #[serde(default)]
     nodes: Vec<usize>,
 }
@@ -27,7 +27,7 @@ impl Document {
             root_of[node] = tree.nodes[node].parent.map_or(node, |parent| root_of[parent]);
         }
         let (mut is_shown_root, skins) = (vec![false; root_of.len()], self.skin_joints(root_of.len())?);
-        let scene: Scene = self.json.get("scenes", self.default_scene()).unwrap_or_default();
+        let scene: SceneRecord = self.json.get("scenes", self.default_scene()).unwrap_or_default();
         scene.nodes.iter().filter_map(|&node| root_of.get(node)).for_each(|&root| is_shown_root[root] = true);
 
         let mut has_subject = skins.is_empty() && is_shown_root.contains(&true);

@@ -205,23 +205,23 @@ impl Document {
     }
 
     /// Takes on the terms of an avatar that joins it. Its own `meta` then allows only what both do.
-    pub(super) fn merge_terms(&mut self, guest: &Terms) {
+    pub(super) fn merge_terms(&mut self, added: &Terms) {
         for (extension, is_old) in [("VRMC_vrm", false), ("VRM", true)] {
             let Some(mut block) = self.json.extension(extension).filter(|block| block["meta"].is_object()) else {
                 continue;
             };
             let own = Terms::read(&block["meta"], is_old);
-            if own == *guest {
+            if own == *added {
                 continue;
             }
             self.add_copyright(&own.to_string());
             if is_old {
-                guest.restrict_old(&own, &mut block["meta"]);
+                added.restrict_old(&own, &mut block["meta"]);
             } else {
-                guest.restrict(&own, &mut block["meta"]);
+                added.restrict(&own, &mut block["meta"]);
             }
             self.json.set_extension(extension, &block);
         }
-        self.add_copyright(&guest.to_string());
+        self.add_copyright(&added.to_string());
     }
 }

@@ -14,15 +14,15 @@ impl Document {
 
     /// Gives each material its record in `materialProperties`, which UniVRM indexes unchecked.
     ///
-    /// The `guest`'s materials and textures have been added, from these indices on. A VRM 0.x brings its own records.
+    /// The `added`'s materials and textures have been added, from these indices on. A VRM 0.x brings its own records.
     pub(super) fn merge_material_properties(
         &mut self,
-        guest: &Self,
+        added: &Self,
         first_material: usize,
         first_texture: usize,
     ) -> Result<()> {
         let Some(mut vrm) = self.json.extension("VRM").filter(Value::is_object) else { return Ok(()) };
-        let guest_vrm = guest.json.extension("VRM").unwrap_or_default();
+        let guest_vrm = added.json.extension("VRM").unwrap_or_default();
         let mut records = Vec::new();
         for (index, material) in self.json.all::<Value>("materials")?.iter().enumerate() {
             let known = match index.checked_sub(first_material) {

@@ -18,7 +18,7 @@ const EASE_SECONDS: f32 = 0.3;
 const MOST_PASSES: usize = 6;
 
 /// A point on each frame.
-type Path = Frames<Vec3<Wide>>;
+type Trajectory = Frames<Vec3<Wide>>;
 
 /// The lead or a partner, with the motion that it plays.
 #[derive(Clone, Copy)]
@@ -105,7 +105,7 @@ impl PinSolver<'_> {
         pin.rule.joint.as_ref().map(|name| find_joint(character, body, name)).transpose()
     }
 
-    fn point(&self, pin: &ScenePin) -> Result<Path> {
+    fn point(&self, pin: &ScenePin) -> Result<Trajectory> {
         let (joint, at) = (self.joint_of(pin)?, Vec3::from(pin.rule.at));
         let at_rest_in = |character: &Character| {
             facing(character).rotation.inverse() * at
@@ -168,7 +168,7 @@ impl PinSolver<'_> {
     }
 
     /// If a pin and another hold two limbs on each other: that other, and the goals where both can reach.
-    fn meeting(&self, index: usize) -> Option<(usize, [Path; 2])> {
+    fn meeting(&self, index: usize) -> Option<(usize, [Trajectory; 2])> {
         let (pins, pin) = (&self.scene.pins, &self.scene.pins[index]);
         let holds = |a: &ScenePin, b: &ScenePin| {
             a.on == Some(Member::Character(b.who))

@@ -11,7 +11,7 @@ use crate::import::Character;
 use crate::math::{Quat, transform};
 use crate::names::name_of;
 use crate::parallel::lock;
-use crate::review::snapshot::{Recorded, Snapshot, Subject, skin_shapes};
+use crate::review::snapshot::{Header, Recorded, Snapshot, skin_shapes};
 use crate::rig::Rig;
 use crate::solve::{Driven, Poses};
 
@@ -29,28 +29,28 @@ impl SolvedClip {
     /// ```
     pub fn snapshot(&self) -> Result<Snapshot> {
         let (target, lead) = (&self.target, &self.lead);
-        let subject = Subject {
+        let header = Header {
             source: name_of(self.source.source.path()),
             clip: self.clip.name.clone(),
             onto: target.rigged().map(|_| name_of(target.path())),
-            ..Subject::default()
+            ..Header::default()
         };
         let joints = match target.rigged() {
             Some(rigged) => character_joints(&rigged.character, &lead.bound.puppet, &lead.poses),
             None => own_joints(target.character(), &lead.bound.rig, &lead.bound.puppet),
         };
-        let mut snapshot = self.record(subject, target.character(), joints, lead)?;
+        let mut snapshot = self.record(header, target.character(), joints, lead)?;
         for other in &self.others {
             let Some((name, partner)) = &other.partner else { continue };
             let joints = character_joints(&partner.character, &other.poses.bound.puppet, &other.poses.poses);
-            snapshot.absorb(name, self.record(Subject::default(), Some(&partner.character), joints, &other.poses)?);
+            snapshot.absorb(name, self.record(Header::default(), Some(&partner.character), joints, &other.poses)?);
         }
         Ok(snapshot)
     }
 
     fn record(
         &self,
-        subject: Subject,
+        header: Header,
         character: Option<&Character>,
         (mut joints, owners): Joints,
         of: &BoundPoses,
@@ -66,7 +66,7 @@ impl SolvedClip {
             joints.iter_mut().zip(shapes.iter()).for_each(|(joint, &shape)| joint.skin = shape);
             lock(&self.target.skins).insert(key, shapes);
         }
-        Ok(Snapshot::take(subject, joints, &of.bound.rig, &of.poses, of.bound.to_file))
+        Ok(Snapshot::take(header, joints, &of.bound.rig, &of.poses, of.bound.to_file))
     }
 }
 

@@ -13,7 +13,7 @@ pub(super) type Angles = Vec3<f64>;
 
 /// A joint that a script turns.
 #[derive(Debug, Clone)]
-pub(super) struct Limb {
+pub(super) struct ScriptJoint {
     pub joint: JointId,
     /// Its axes, in its joint's frame.
     frame: Quat,
@@ -82,7 +82,7 @@ pub(super) fn rotation_of(angles: Angles) -> Quat {
     from_half_angles(angles.map(|degrees| (degrees % 720.0).to_radians() as f32 / 2.0))
 }
 
-impl Limb {
+impl ScriptJoint {
     pub fn new(subject: &Subject, joint: JointId) -> Self {
         let (rig, spec) = (&subject.rig, &subject.rig.joints()[joint]);
         let (mut frame, mut words, mut arm) = (Quat::identity(), [(0, 1.0), (1, 1.0), (2, 1.0)], None);

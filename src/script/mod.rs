@@ -3,7 +3,7 @@
 mod figure;
 mod limb;
 mod offset;
-mod stance;
+mod pose;
 
 use std::collections::BTreeMap;
 
@@ -13,7 +13,7 @@ use ikbake_formats::pose::{Action, Command};
 pub use offset::Offset;
 pub(crate) use offset::reference_turns;
 
-use self::stance::{Limbs, Stance, error_at};
+use self::pose::{ScriptJoints, ScriptPose, error_at};
 use crate::clip::{Clip, PointTrack, RotationTrack, Timing};
 use crate::math::{Frames, Placed, Quat, Transform, Vec3, splat};
 use crate::rig::Subject;
@@ -53,12 +53,12 @@ pub fn timing(script: &Script) -> Result<Timing> {
 ///
 /// Each command that a limit refuses gives one warning. A limb that the subject lacks is an error.
 pub fn clip(script: &Script, name: &str, subject: &Subject) -> Result<(Clip, Vec<Warning>)> {
-    let (limbs, timing, rig) = (Limbs::of(script, subject)?, timing(script)?, &subject.rig);
+    let (limbs, timing, rig) = (ScriptJoints::of(script, subject)?, timing(script)?, &subject.rig);
     check_size(timing, rig.joints().len())?;
     let carriers = if moves_figure(script) { &subject.carriers[..] } else { &[] };
     let mut tracks = BTreeMap::<_, Vec<Transform>>::new();
 
-    let (mut from, mut to) = (Stance::start(&limbs, true), Stance::start(&limbs, true));
+    let (mut from, mut to) = (ScriptPose::start(&limbs, true), ScriptPose::start(&limbs, true));
     let (mut keys, mut span, mut refused) = (script.keys.iter().peekable(), 0.0..0.0, BTreeMap::new());
     for frame in 0..timing.frames() {
         let time = timing.time(frame);
@@ -73,9 +73,8 @@ pub fn clip(script: &Script, name: &str, subject: &Subject) -> Result<(Clip, Vec
                 }
             }
         }
-        let stance =
-            from.toward(&to, if span.is_empty() { 0.0 } else { (time - span.start) / (span.end - span.start) });
-        for (joint, local) in stance.locals(&limbs, carriers, subject) {
+        let pose = from.toward(&to, if span.is_empty() { 0.0 } else { (time - span.start) / (span.end - span.start) });
+        for (joint, local) in pose.locals(&limbs, carriers, subject) {
             tracks.entry(joint).or_default().push(local);
         }
     }

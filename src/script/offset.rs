@@ -2,8 +2,8 @@
 
 use ikbake_formats::pose::{Action, Command, Script};
 
-use super::limb::{Angles, Limb, anatomical_words, rotation_of};
-use super::stance::{Limbs, Stance, error_at};
+use super::limb::{Angles, ScriptJoint, anatomical_words, rotation_of};
+use super::pose::{ScriptJoints, ScriptPose, error_at};
 use crate::Result;
 use crate::math::{Quat, Transform, Vec3, Wide, arc, splat, transform};
 use crate::rig::{Bone, Subject};
@@ -12,7 +12,7 @@ use crate::solve::Poses;
 /// Turns and moves that are added to every frame of a clip.
 #[derive(Debug, Clone)]
 pub struct Offset {
-    turns: Vec<(Limb, Quat)>,
+    turns: Vec<(ScriptJoint, Quat)>,
     travel: Option<Transform>,
 }
 
@@ -22,24 +22,24 @@ fn commands_run(script: &Script) -> impl Iterator<Item = &Command> {
 }
 
 /// The stance after all of a script's keys, whatever the limits.
-fn last_stance(script: &Script, limbs: &Limbs) -> Stance {
-    let mut stance = Stance::start(limbs, false);
+fn last_stance(script: &Script, limbs: &ScriptJoints) -> ScriptPose {
+    let mut pose = ScriptPose::start(limbs, false);
     for command in commands_run(script) {
-        stance.run(&command.action, limbs, false);
+        pose.run(&command.action, limbs, false);
     }
-    stance
+    pose
 }
 
 impl Offset {
     /// Adds up a script's commands on a subject.
     pub fn new(script: &Script, subject: &Subject) -> Result<Self> {
-        let limbs = Limbs::of(script, subject)?;
-        let stance = last_stance(script, &limbs);
-        let turns = limbs.all.into_iter().zip(&stance.angles).map(|(limb, &angles)| {
+        let limbs = ScriptJoints::of(script, subject)?;
+        let pose = last_stance(script, &limbs);
+        let turns = limbs.all.into_iter().zip(&pose.angles).map(|(limb, &angles)| {
             let turn = limb.rotation(angles);
             (limb, turn)
         });
-        Ok(Self { turns: turns.collect(), travel: super::moves_figure(script).then(|| stance.travel(subject)) })
+        Ok(Self { turns: turns.collect(), travel: super::moves_figure(script).then(|| pose.travel(subject)) })
     }
 
     /// Adds it to poses of the same subject. A joint stops at its limit.

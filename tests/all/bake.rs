@@ -5,6 +5,7 @@ mod contacts;
 mod files;
 mod fit;
 mod keys;
+mod library;
 mod overwrite;
 mod profiles;
 mod silence;

@@ -320,8 +320,8 @@ fn a_damaged_edited_or_newer_snapshot_says_so() {
 #[test]
 fn a_stored_version_1_snapshot_is_still_read() {
     let stored = Snapshot::parse(include_bytes!("../fixtures/snapshot-v1.iksnap")).unwrap();
-    let subject = stored.subject();
-    assert_eq!((&*subject.source, &*subject.clip, subject.onto.as_deref()), ("lift.pose", "lift", Some("crane.rig")));
+    let header = stored.header();
+    assert_eq!((&*header.source, &*header.clip, header.onto.as_deref()), ("lift.pose", "lift", Some("crane.rig")));
     assert_eq!(stored.frames(), 4);
     assert!((stored.position("bone2", 1).unwrap() - Vec3::new(0.2736, 1.2518, 0.0)).norm() < 5e-5);
 }

@@ -18,7 +18,7 @@ use super::run::{Plan, run};
 use crate::math::{Quat, Vec3};
 use crate::names::extensions::names_a_file;
 use crate::review::preview::{StickFigure, compare_poses};
-use crate::review::snapshot::{Cause, Change, Margin, Snapshot, Subject};
+use crate::review::snapshot::{Cause, Change, Header, Margin, Snapshot};
 use crate::{Error, Progress, Result, SolvedClip};
 
 /// Where snapshots are kept, and what to do with them.
@@ -124,8 +124,8 @@ pub fn snapshot(job: &Job, options: &SnapshotOptions, progress: Progress) -> Res
         let clips = group.clips.clone();
         let take = |output: &Output, place: usize, solved: SolvedClip| {
             let mut new = solved.snapshot()?;
-            let slot = folder.place(new.subject_mut(), &clips, output, place, options.check);
-            let clip = new.subject().clip.clone();
+            let slot = folder.place(new.header_mut(), &clips, output, place, options.check);
+            let clip = new.header().clip.clone();
             let found = if options.check { check(&new, &slot, output, options) } else { write(new, &slot, job.force) };
             Ok(Outcome { slot, clip, found })
         };
@@ -166,11 +166,11 @@ pub fn snapshot(job: &Job, options: &SnapshotOptions, progress: Progress) -> Res
 }
 
 /// A check lists snapshots whose clips are gone. Writing deletes them only if it is asked to and nothing failed.
-fn deal_with_gone(gone: &[(&Path, &Subject)], options: &SnapshotOptions, report: &mut SnapshotReport) {
+fn deal_with_gone(gone: &[(&Path, &Header)], options: &SnapshotOptions, report: &mut SnapshotReport) {
     let is_whole = report.notes.errors.is_empty();
-    for &(path, subject) in gone {
+    for &(path, header) in gone {
         if options.check {
-            let (character, clip) = (crate::names::name_of(path.parent().unwrap_or(path)), subject.clip.clone());
+            let (character, clip) = (crate::names::name_of(path.parent().unwrap_or(path)), header.clip.clone());
             report.changes.push(ClipChange { character, clip, change: Change::ClipGone, causes: Vec::new() });
         } else if is_whole && options.prune {
             match std::fs::remove_file(path) {
@@ -210,7 +210,7 @@ impl Overlay {
     /// Shows a change, if it is a joint that moved.
     fn of(change: &Change, [old, new]: [&Snapshot; 2], output: &Output, margin: Margin) -> Option<Self> {
         let Change::Moved { joint, frame, millimetres, degrees, .. } = change else { return None };
-        let (clip, when) = (&new.subject().clip, frame.map_or("at rest".into(), |frame| format!("frame {frame}")));
+        let (clip, when) = (&new.header().clip, frame.map_or("at rest".into(), |frame| format!("frame {frame}")));
         Some(Self {
             severity: change.severity(margin),
             caption: format!("{clip} on {}, {when}: {joint} {millimetres:.1} mm, {degrees:.1}°", output.name),
@@ -246,7 +246,7 @@ struct Findings {
 }
 
 fn check(new: &Snapshot, slot: &Slot, output: &Output, options: &SnapshotOptions) -> Result<Findings> {
-    let (margin, clip) = (options.margin, &new.subject().clip);
+    let (margin, clip) = (options.margin, &new.header().clip);
     let listed = |change, causes| ClipChange { character: output.name.clone(), clip: clip.clone(), change, causes };
     if !slot.is_filled {
         return Ok(Findings { changes: vec![listed(Change::ClipAdded, Vec::new())], ..Findings::default() });

@@ -56,7 +56,7 @@ const RIGID: f32 = 1e-3;
 /// What a snapshot is of.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
 #[non_exhaustive]
-pub struct Subject {
+pub struct Header {
     /// The name of the file that the clip is in.
     pub source: String,
     /// The clip's name.
@@ -98,7 +98,7 @@ struct JointTrack {
 /// The poses of one clip on one character. It displays as its text.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Snapshot {
-    subject: Subject,
+    header: Header,
     /// The release that took it. Version 1 has neither this nor the skin.
     release: Option<String>,
     frames: usize,
@@ -121,7 +121,7 @@ pub(crate) struct Recorded {
 
 impl Snapshot {
     /// Records poses of `rig`, turned by `to_file` into the output's own axes.
-    pub(crate) fn take(subject: Subject, recorded: Vec<Recorded>, rig: &Rig, poses: &Poses, to_file: Quat) -> Self {
+    pub(crate) fn take(header: Header, recorded: Vec<Recorded>, rig: &Rig, poses: &Poses, to_file: Quat) -> Self {
         let timing = poses.timing();
         let mut names: Vec<_> = recorded.iter().map(|joint| joint.name.clone()).collect();
         make_unique(&mut names, [], str::to_owned);
@@ -166,7 +166,7 @@ impl Snapshot {
             (name.clone(), track)
         });
         let (frames, rate) = (timing.frames(), timing.rate());
-        Self { subject, release: Some(RELEASE.into()), frames, rate, joints, morphs: morphs.collect() }
+        Self { header, release: Some(RELEASE.into()), frames, rate, joints, morphs: morphs.collect() }
     }
 
     /// Adds the joints of another character in the same scene, as `name/joint`.
@@ -231,12 +231,12 @@ impl Snapshot {
     }
 
     /// What it is of.
-    pub fn subject(&self) -> &Subject {
-        &self.subject
+    pub fn header(&self) -> &Header {
+        &self.header
     }
 
-    pub(crate) fn subject_mut(&mut self) -> &mut Subject {
-        &mut self.subject
+    pub(crate) fn header_mut(&mut self) -> &mut Header {
+        &mut self.header
     }
 
     /// Each moving joint's position on a frame, in metres, with the index of its parent among them.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{
-    ANGLE_DECIMALS, JointTrack, LENGTH_DECIMALS, Location, REST_DECIMALS, Snapshot, Subject, Track, VERSION,
+    ANGLE_DECIMALS, Header, JointTrack, LENGTH_DECIMALS, Location, REST_DECIMALS, Snapshot, Track, VERSION,
     WEIGHT_DECIMALS, skin, version1,
 };
 use crate::{Error, Result};
@@ -123,8 +123,8 @@ impl Reader {
         let version = check_version(lines.next().and_then(|(_, first, mut line)| {
             (first == b"ikbake" && line.word() == b"snapshot").then(|| line.value().ok())?
         }))?;
-        let (subject, release, frames, rate, joints, morphs) = Default::default();
-        let snapshot = Snapshot { subject, release, frames, rate, joints, morphs };
+        let (header, release, frames, rate, joints, morphs) = Default::default();
+        let snapshot = Snapshot { header, release, frames, rate, joints, morphs };
         let mut reader =
             Self { version, snapshot, world_rows: Vec::new(), joint_indices: HashMap::new(), checksum: None };
         for (start, keyword, mut line) in lines {
@@ -138,7 +138,7 @@ impl Reader {
     }
 
     fn take(&mut self, keyword: &[u8], line: &mut Line) -> std::result::Result<(), Fault> {
-        let Snapshot { subject, release, frames, rate, joints, morphs } = &mut self.snapshot;
+        let Snapshot { header, release, frames, rate, joints, morphs } = &mut self.snapshot;
         let is_packed = self.version > 1;
         let packed = is_packed.then_some(*frames);
 
@@ -158,12 +158,12 @@ impl Reader {
                 let frame = line.word();
                 line.extend(&mut joint.shifts, frame, packed, [LENGTH_DECIMALS; 3])?
             }
-            (b"source", None, _) => subject.source = line.name()?,
-            (b"clip", None, _) => subject.clip = line.name()?,
-            (b"onto", None, _) => subject.onto = Some(line.name()?),
-            (b"source-at", None, _) if is_packed => subject.source_location = line.location()?,
-            (b"onto-at", None, _) if is_packed => subject.onto_location = line.location()?,
-            (b"joined", None, _) if is_packed => subject.joined = true,
+            (b"source", None, _) => header.source = line.name()?,
+            (b"clip", None, _) => header.clip = line.name()?,
+            (b"onto", None, _) => header.onto = Some(line.name()?),
+            (b"source-at", None, _) if is_packed => header.source_location = line.location()?,
+            (b"onto-at", None, _) if is_packed => header.onto_location = line.location()?,
+            (b"joined", None, _) if is_packed => header.joined = true,
             (b"release", None, _) if is_packed => *release = Some(line.name()?),
             (b"frames", None, _) => *frames = line.value()?,
             (b"rate", None, _) => *rate = line.value()?,
@@ -192,10 +192,10 @@ impl Reader {
     }
 }
 
-impl Subject {
+impl Header {
     /// Reads what a snapshot is of, from the start of its text.
     pub(crate) fn parse(text: &[u8]) -> Result<Self> {
-        Ok(Reader::read(text, Some(b"frames"))?.snapshot.subject)
+        Ok(Reader::read(text, Some(b"frames"))?.snapshot.header)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{
-    ANGLE_DECIMALS, LENGTH_DECIMALS, Location, REST_DECIMALS, Snapshot, Subject, Track, VERSION, WEIGHT_DECIMALS, skin,
+    ANGLE_DECIMALS, Header, LENGTH_DECIMALS, Location, REST_DECIMALS, Snapshot, Track, VERSION, WEIGHT_DECIMALS, skin,
     track,
 };
 
@@ -40,15 +40,15 @@ fn push_track<const N: usize>(text: &mut String, label: &str, track: &Track<N>, 
     }
 }
 
-fn write_subject(f: &mut fmt::Formatter<'_>, subject: &Subject) -> fmt::Result {
-    writeln!(f, "source {}\nclip {}", quoted(&subject.source), quoted(&subject.clip))?;
-    if let Some(character) = &subject.onto {
+fn write_subject(f: &mut fmt::Formatter<'_>, header: &Header) -> fmt::Result {
+    writeln!(f, "source {}\nclip {}", quoted(&header.source), quoted(&header.clip))?;
+    if let Some(character) = &header.onto {
         writeln!(f, "onto {}", quoted(character))?;
     }
-    if subject.joined {
+    if header.joined {
         writeln!(f, "joined")?;
     }
-    for (label, location) in [("source-at", &subject.source_location), ("onto-at", &subject.onto_location)] {
+    for (label, location) in [("source-at", &header.source_location), ("onto-at", &header.onto_location)] {
         if let Some(Location { file, root }) = location {
             writeln!(f, "{label} [{}, {}]", quoted(file), quoted(root))?;
         }
@@ -59,7 +59,7 @@ fn write_subject(f: &mut fmt::Formatter<'_>, subject: &Subject) -> fmt::Result {
 impl fmt::Display for Snapshot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "ikbake snapshot {VERSION}")?;
-        write_subject(f, &self.subject)?;
+        write_subject(f, &self.header)?;
         if let Some(release) = &self.release {
             writeln!(f, "release {}", quoted(release))?;
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use ikbake_formats::pose::{Action, Command, Move, Script};
 
-use super::limb::{self, Angles, Limb, Refusal};
+use super::limb::{self, Angles, Refusal, ScriptJoint};
 use crate::math::{Transform, Vec3, about, transform};
 use crate::rig::{Bone, JointId, Subject};
 use crate::{Error, Result};
@@ -15,16 +15,16 @@ const STEP: f64 = 0.3;
 const TURN: f64 = 11.25;
 
 /// The limbs that a script names.
-pub(super) struct Limbs<'a> {
-    pub all: Vec<Limb>,
+pub(super) struct ScriptJoints<'a> {
+    pub all: Vec<ScriptJoint>,
     /// `None` for a bone that this humanoid lacks.
     by_name: HashMap<&'a str, Option<usize>>,
 }
 
 /// Where the figure is, and how its limbs are turned.
 #[derive(Debug, Clone)]
-pub(super) struct Stance {
-    /// For each of [`Limbs::all`].
+pub(super) struct ScriptPose {
+    /// For each of [`ScriptJoints::all`].
     pub angles: Vec<Angles>,
     /// In steps, to the left, up and ahead of where it started.
     place: Vec3<f64>,
@@ -36,7 +36,7 @@ pub(super) fn error_at(command: &Command, message: impl Into<String>) -> Error {
     ikbake_formats::Error { place: command.place, message: message.into() }.into()
 }
 
-impl<'a> Limbs<'a> {
+impl<'a> ScriptJoints<'a> {
     pub fn of(script: &'a Script, subject: &Subject) -> Result<Self> {
         let mut limbs = Self { all: Vec::new(), by_name: HashMap::new() };
         for command in super::commands(script) {
@@ -52,22 +52,22 @@ impl<'a> Limbs<'a> {
                 };
                 let known = limbs.all.iter().position(|limb| limb.joint == joint);
                 limbs.by_name.insert(name, known.or(Some(limbs.all.len())));
-                limbs.all.extend(known.is_none().then(|| Limb::new(subject, joint)));
+                limbs.all.extend(known.is_none().then(|| ScriptJoint::new(subject, joint)));
             }
         }
         Ok(limbs)
     }
 }
 
-impl Stance {
+impl ScriptPose {
     /// With no `limits`, every limb starts at rest and may go anywhere.
-    pub fn start(limbs: &Limbs, limits: bool) -> Self {
+    pub fn start(limbs: &ScriptJoints, limits: bool) -> Self {
         let angles = limbs.all.iter().map(|limb| if limits { limb.start() } else { Angles::zeros() });
         Self { angles: angles.collect(), place: Vec3::zeros(), heading: 0.0 }
     }
 
     /// Runs a command. If it is refused, nothing changes, and the reason is returned.
-    pub fn run(&mut self, action: &Action, limbs: &Limbs, limits: bool) -> Option<String> {
+    pub fn run(&mut self, action: &Action, limbs: &ScriptJoints, limits: bool) -> Option<String> {
         match action {
             Action::Reset => self.angles = Self::start(limbs, limits).angles,
             Action::Figure(Move::Down) if limits && self.place.y < 1.0 => {
@@ -121,7 +121,12 @@ impl Stance {
     }
 
     /// The limbs' joints and the `carriers`, each in its parent's frame.
-    pub fn locals(&self, limbs: &Limbs, carriers: &[JointId], subject: &Subject) -> BTreeMap<JointId, Transform> {
+    pub fn locals(
+        &self,
+        limbs: &ScriptJoints,
+        carriers: &[JointId],
+        subject: &Subject,
+    ) -> BTreeMap<JointId, Transform> {
         let (rig, mut locals) = (&subject.rig, BTreeMap::new());
         for &joint in carriers {
             let parent = rig.joints()[joint].parent.map_or(Transform::identity(), |parent| rig.rest_world()[parent]);
