@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::export::{Family, Tolerance};
+use crate::export::{Compression, Family, Tolerance};
 use crate::names::extensions::names_a_file;
 use crate::{Error, ExportOptions, Format, Result};
 
@@ -16,6 +16,8 @@ pub struct BakeOptions {
     pub output: PathBuf,
     /// How far dropping needless keys may move a joint.
     pub tolerance: Tolerance,
+    /// How the keys of glTF files are stored.
+    pub compress: Compression,
     /// Whether the files in a folder are `.gltf`, not `.glb`.
     #[serde(rename = "gltf")]
     pub text: bool,
@@ -51,6 +53,7 @@ impl BakeOptions {
         Self {
             output: output.into(),
             tolerance: Tolerance::default(),
+            compress: Compression::None,
             text: false,
             split: false,
             no_mesh: false,
@@ -86,7 +89,14 @@ impl BakeOptions {
     pub(super) fn export(&self, usual: Format) -> ExportOptions {
         let format = self.format().unwrap_or(usual);
         let tolerance = if format == Format::Motn { self.bank_tolerance } else { self.tolerance };
-        ExportOptions { format, tolerance, no_mesh: self.no_mesh, no_own_takes: self.split, folder: self.folder() }
+        ExportOptions {
+            format,
+            tolerance,
+            compression: self.compress,
+            no_mesh: self.no_mesh,
+            no_own_takes: self.split,
+            folder: self.folder(),
+        }
     }
 
     /// The folder that files are written into.
@@ -110,6 +120,10 @@ impl BakeOptions {
             "--fbx and --bvh need -o to be a folder, and cannot go with another format"
         } else if self.family.is_some() && named != Some(Format::Motn) {
             "--family needs -o to be a .motn file"
+        } else if self.compress != Compression::None
+            && !matches!(self.format(), None | Some(Format::Glb | Format::Gltf | Format::Vrm))
+        {
+            "--compress is only for .glb, .gltf and .vrm files"
         } else if self.add && self.format().is_some_and(Format::holds_one_clip) {
             "a .bvh or a .vrma holds one clip, so --add cannot keep others in it"
         } else {

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
+use super::clip_rule::{ClipRule, Settings};
 use super::sequence::Sequence;
-use crate::clip::Mark;
 use crate::edit::Edit;
 use crate::follow::ChainSpec;
 use crate::import::IkMode;
 use crate::pipeline::Selection;
-use crate::retarget::Travel;
+use crate::retarget::{Hands, Travel};
 use crate::solve::SolveOptions;
 use crate::wheel::WheelSpec;
 use crate::{Access, Cancel, ClipOptions, Error, Partner, PinRule, Prop, Result, TargetOptions};
@@ -44,6 +44,8 @@ pub struct Job {
     pub travel: Travel,
     /// Whether left and right are swapped, on characters.
     pub mirror: bool,
+    /// What fingers do.
+    pub hands: Hands,
     /// Whether only rotations and travel are carried to characters, with no planted feet or touching hands.
     pub no_cleanup: bool,
     /// Pose commands that are added to every frame, such as `ulArm s 10, urArm s 10`.
@@ -59,6 +61,9 @@ pub struct Job {
     pub wheels: Vec<WheelSpec>,
     /// What is done to each picked clip.
     pub edit: Edit,
+    /// Settings for single clips, and new clips that are cut from others. Later rules win.
+    #[serde(rename = "clip")]
+    pub clip_rules: Vec<ClipRule>,
     /// Whether the picked clips are joined into one, in the order of the patterns.
     pub join: bool,
     /// The seconds that a cross-fade lasts. The default is 0.25.
@@ -114,7 +119,7 @@ impl Job {
             return Err(Error::usage("no clips were given"));
         }
         self.clip_options().check()?;
-        if self.ground.is_some() && (self.no_cleanup || self.travel == Travel::InPlace) {
+        if self.ground.is_some() && (self.no_cleanup || self.any_clip(|clip| clip.options.travel == Travel::InPlace)) {
             return Err(Error::usage(
                 "--ground plants feet where they walk, so it cannot go with --no-cleanup or --travel in-place",
             ));
@@ -131,6 +136,7 @@ impl Job {
         let lists = [
             ("partners", self.partners.len(), 64),
             ("props", self.props.len(), 256),
+            ("[[clip]] tables", self.clip_rules.len(), 1000),
             ("pins", self.pins.len(), 1000),
             ("follow chains", self.follow.len(), 1000),
             ("wheels", self.wheels.len(), 1000),
@@ -145,12 +151,13 @@ impl Job {
     }
 
     pub(super) fn clip_options(&self) -> ClipOptions {
-        let Self { solve: solver, frame_rate, travel, mirror, no_cleanup, no_loop, .. } = *self;
+        let Self { solve: solver, frame_rate, travel, mirror, hands, no_cleanup, no_loop, .. } = *self;
         ClipOptions {
             solver,
             frame_rate,
             travel,
             mirror,
+            hands,
             no_cleanup,
             no_loop,
             always_retarget: self.retargets_always(),
@@ -161,7 +168,7 @@ impl Job {
     pub(super) fn target_options(&self) -> TargetOptions {
         let Self { offsets, follow, springs, wheels, .. } = self.clone();
         TargetOptions {
-            root_motion: self.travel == Travel::Root,
+            root_motion: self.any_clip(|clip| clip.options.travel.is_on_root()),
             offsets,
             follow,
             springs,
@@ -170,29 +177,33 @@ impl Job {
         }
     }
 
-    /// The options that make another clip of a source's, as opposed to baking the same one better.
-    /// Outputs store these words, so they must not change.
-    pub(super) fn variant(&self) -> Vec<String> {
-        let travel = match self.travel {
-            Travel::Hips => None,
-            Travel::Root => Some("root"),
-            Travel::InPlace => Some("in-place"),
-            Travel::FromFeet => Some("from-feet"),
+    /// The settings of the clip with this `name`, which the rule at an index may have made.
+    pub(super) fn settings_of(&self, name: &str, made_by: Option<usize>) -> Settings {
+        let mut settings = Settings { options: self.clip_options(), edit: self.edit.clone() };
+        for (index, rule) in self.clip_rules.iter().enumerate() {
+            if made_by == Some(index) || rule.names(name) {
+                rule.apply(&mut settings);
+            }
+        }
+        settings
+    }
+
+    /// Whether any clip's settings may pass a `test`.
+    pub(super) fn any_clip(&self, test: impl Fn(&Settings) -> bool) -> bool {
+        let (travel, mirror, hands) = (self.travel, self.mirror, self.hands);
+        let common =
+            Settings { options: ClipOptions { travel, mirror, hands, ..Default::default() }, edit: self.edit.clone() };
+        let under = |rule: &ClipRule| {
+            let mut settings = common.clone();
+            rule.apply(&mut settings);
+            settings
         };
-        let mark = |mark| match mark {
-            Mark::Frame(frame) => format!("{frame}"),
-            Mark::Share(share) => format!("{}%", share * 100.0),
-        };
-        let options = [
-            self.mirror.then(|| "mirror".to_owned()),
-            travel.map(|travel| format!("travel {travel}")),
-            self.edit.trim.map(|span| format!("trim {}..{}", mark(span.from), mark(span.to))),
-            self.edit.speed.map(|speed| format!("speed {speed}")),
-            self.edit.repeat.map(|times| format!("repeat {times}")),
-            self.edit.overlay.as_ref().map(|clip| format!("overlay {clip}")),
-            self.ground.as_ref().map(|mesh| format!("ground {}", crate::names::name_of(mesh))),
-        ];
-        options.into_iter().flatten().collect()
+        test(&common) || self.clip_rules.iter().any(|rule| test(&under(rule)))
+    }
+
+    /// Whether a rule asks for a source's clip by its very name.
+    pub(super) fn has_rule_for(&self, clip: &str) -> bool {
+        self.clip_rules.iter().any(|rule| rule.from.is_none() && rule.name.eq_ignore_ascii_case(clip))
     }
 
     /// Whether it only picks clips, and changes nothing about them.
@@ -209,19 +220,28 @@ impl Job {
     /// Whether it asks for what only retargeting does, so that a source's own rig has to be a target too.
     pub(super) fn retargets_always(&self) -> bool {
         self.has_scene()
-            || self.mirror
-            || self.travel != Travel::default()
+            || self.any_clip(|clip| clip.options.moves_body() || clip.edit.make_loop)
             || self.join
             || self.sequences.iter().any(|sequence| sequence.parts.len() > 1)
     }
 
     pub(super) fn has_edits(&self) -> bool {
-        self.join || self.edit != Edit::default() || !self.sequences.is_empty()
+        self.join
+            || self.any_clip(|clip| clip.edit != Edit::default())
+            || self.cuts_clips()
+            || !self.sequences.is_empty()
+    }
+
+    fn cuts_clips(&self) -> bool {
+        self.clip_rules.iter().any(|rule| rule.from.is_some())
     }
 
     /// Whether it may use clips that its patterns do not pick.
     pub(super) fn names_clips(&self) -> bool {
-        self.edit.overlay.is_some() || !self.sequences.is_empty() || !self.partners.is_empty()
+        self.any_clip(|clip| clip.edit.overlay.is_some())
+            || self.cuts_clips()
+            || !self.sequences.is_empty()
+            || !self.partners.is_empty()
     }
 
     /// Every file and folder that it reads.

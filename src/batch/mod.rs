@@ -2,6 +2,8 @@
 
 mod bake;
 mod bake_options;
+mod clip_rule;
+mod cuts;
 mod destination;
 mod edits;
 mod files;
@@ -21,6 +23,7 @@ mod unused;
 
 pub use bake::{BakeReport, BakedFile, bake};
 pub use bake_options::BakeOptions;
+pub use clip_rule::ClipRule;
 pub use files::abandon_outputs;
 pub use inspect::{InspectOptions, canonical_rig, inspect};
 pub use job::Job;

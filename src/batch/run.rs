@@ -16,7 +16,6 @@ use crate::body::mapping::Unmapped;
 use crate::import::{Character, ImportOptions, Source, mismatch};
 use crate::names::{file_name, file_names};
 use crate::profile::Profile;
-use crate::retarget::Travel;
 use crate::{Error, ErrorKind, Progress, Result, Scene, SourceClip, Target, TargetOptions, parallel, script};
 
 /// Characters are taken in groups whose results need about this many bytes. Each source clip is
@@ -132,7 +131,7 @@ fn open_scene(job: &Job, sources: &[SourceFile]) -> Result<Scene> {
     for partner in &job.partners {
         let character = Character::open(&partner.file, job.access)?;
         let clip = partner.clip.as_ref().map(|name| find_clip(job, sources, name)).transpose()?;
-        scene.add_partner(partner, character, clip.map(|(_, clip)| clip), job.travel == Travel::Root)?;
+        scene.add_partner(partner, character, clip.map(|(_, clip)| clip), job.target_options().root_motion)?;
     }
     for prop in &job.props {
         let model = Character::open(&prop.file, job.access)?;

@@ -31,17 +31,19 @@ pub struct SequencePart {
 
 /// A job file has these side by side.
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct PartFields {
     clip: String,
     trim: Option<Span>,
     speed: Option<f32>,
+    #[serde(default)]
+    make_loop: bool,
     repeat: Option<usize>,
     overlay: Option<String>,
 }
 
 impl From<PartFields> for SequencePart {
-    fn from(PartFields { clip, trim, speed, repeat, overlay }: PartFields) -> Self {
-        Self { clip, edit: Edit { trim, speed, repeat, overlay } }
+    fn from(PartFields { clip, trim, speed, make_loop, repeat, overlay }: PartFields) -> Self {
+        Self { clip, edit: Edit { trim, speed, make_loop, repeat, overlay } }
     }
 }

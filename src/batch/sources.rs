@@ -70,10 +70,6 @@ pub(super) fn open_sources(
             Err(error) => notes.errors.push(error),
         }
     }
-    if !sources.is_empty() {
-        let entries = sources.iter().flat_map(|file| file.source.entries());
-        notes.errors.extend(job.selection().unmatched(entries.map(|entry| (entry.name.as_str(), entry.id))));
-    }
     for outcome in parallel::map(sources.iter_mut().collect(), |file| file.find_bodies(job.names_clips())) {
         match outcome {
             Ok(unmapped) => notes.warnings.extend(unmapped.filter(|_| needs_bodies)),
@@ -136,13 +132,11 @@ impl SourceFile {
     }
 
     /// One of its entries, with the job's settings.
-    fn clip(&self, job: &Job, entry: usize) -> Result<SourceClip> {
+    pub fn clip(&self, job: &Job, entry: usize) -> Result<SourceClip> {
         let mut clip = self.source.pick(entry)?;
-        clip.options = job.clip_options();
-        clip.options.always_retarget |= self.retargets_script(job);
-        if self.folder_code.is_some() {
-            (clip.origin.folder, clip.origin.variant) = (self.folder_code.clone(), job.variant());
-        }
+        clip.options.always_retarget = job.retargets_always() || self.retargets_script(job);
+        clip.origin.folder.clone_from(&self.folder_code);
+        job.settings_of(clip.name(), None).give_to(job.ground.as_deref(), &mut clip);
         Ok(clip)
     }
 
@@ -170,14 +164,15 @@ impl SourceFile {
     fn pick_clips(&mut self, job: &Job, needs_bodies: bool, notes: &mut Notes) {
         notes.warnings.extend_from_slice(self.source.warnings());
         if self.retargets_script(job) {
-            let message = "with edits, a scene, --mirror or --travel, a script is retargeted from the built-in figure, onto humanoids only";
+            let message = "with edits, a scene, --mirror, --hands or --travel, a script is retargeted from the built-in figure, onto humanoids only";
             notes.warnings.push(Error::new(message).in_file(self.source.path()));
         }
         let selection = job.selection();
         let whole_clips_only = selection.is_all() && needs_bodies;
         for (index, entry) in self.source.entries().iter().enumerate() {
             // A job that has sequences takes other clips only if it asks for them.
-            if !selection.picks_clip(&entry.name, entry.id) || (selection.is_all() && !job.sequences.is_empty()) {
+            let is_unasked = selection.is_all() && !job.sequences.is_empty() && !job.has_rule_for(&entry.name);
+            if !selection.picks_clip(&entry.name, entry.id) || is_unasked {
                 continue;
             }
             match entry.kind {

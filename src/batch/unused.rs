@@ -62,7 +62,7 @@ pub(super) fn no_effect(option: &str, why: &str) -> Warning {
 fn fades(job: &Job) -> bool {
     let mut sequences = job.sequences.iter().filter(|sequence| sequence.fade.is_none());
     job.join
-        || job.edit.repeat.is_some()
+        || job.any_clip(|clip| clip.edit.repeat.is_some())
         || sequences.any(|it| it.parts.len() > 1 || it.parts.iter().any(|part| part.edit.repeat.is_some()))
 }
 

@@ -117,10 +117,4 @@ impl Body {
     pub(crate) fn carrier(&self) -> JointId {
         either!(self, body => body.carrier())
     }
-
-    /// The joint that takes travel under root motion: the top of the skeleton, above the hips.
-    pub(crate) fn root(&self, in_skin: impl Fn(JointId) -> bool) -> Option<JointId> {
-        let mut above = self.rig().lineage(self.carrier()).skip(1);
-        above.clone().filter(|&joint| in_skin(joint)).last().or_else(|| above.next())
-    }
 }

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use ikbake::Result;
 use ikbake::batch::{BakeOptions, BakeReport, JobFile, bake};
-use ikbake::export::Tolerance;
+use ikbake::export::{Compression, Tolerance};
 use ikbake::review::{Fault, FaultKind, Quality};
 use indicatif::DecimalBytes;
 
@@ -26,6 +26,10 @@ pub struct Arguments {
     /// How far dropping keys may move a joint, on a 0.85 m leg. More makes smaller files [default: 0.1, or 6 for a bank]
     #[arg(long, value_name = "MM", help_heading = "Output")]
     tolerance: Option<f64>,
+
+    /// How the keys of glTF files are stored
+    #[arg(long, value_enum, default_value_t, value_name = "HOW", help_heading = "Output")]
+    compress: Compression,
 
     /// Write .gltf files into the folder, not .glb
     #[arg(long, help_heading = "Output")]
@@ -78,6 +82,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     if let Some(tolerance) = arguments.tolerance.map(Tolerance::millimetres) {
         (options.tolerance, options.bank_tolerance) = (tolerance, tolerance);
     }
+    given(&mut options.compress, arguments.compress);
     given(&mut options.vrma, arguments.vrma);
     given(&mut options.fbx, arguments.fbx);
     given(&mut options.bvh, arguments.bvh);

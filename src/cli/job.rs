@@ -7,7 +7,7 @@ use ikbake::batch::{Job, JobFile};
 use ikbake::clip::Span;
 use ikbake::follow::ChainSpec;
 use ikbake::import::{Access, IkMode};
-use ikbake::retarget::Travel;
+use ikbake::retarget::{Hands, Travel};
 use ikbake::wheel::WheelSpec;
 use ikbake::{Error, Result};
 
@@ -62,6 +62,10 @@ pub struct JobArguments {
     #[arg(long, help_heading = "Retargeting")]
     mirror: bool,
 
+    /// What fingers do: auto, relaxed, fist, grip, open, point or rest. LEFT,RIGHT gives each hand its own
+    #[arg(long, default_value_t, value_name = "SHAPE", help_heading = "Retargeting")]
+    hands: Hands,
+
     /// Only carry rotations and travel across, without planting feet or keeping hands in touch
     #[arg(long, help_heading = "Retargeting")]
     no_cleanup: bool,
@@ -77,6 +81,10 @@ pub struct JobArguments {
     /// Play each clip this many times as fast
     #[arg(long, value_name = "FACTOR", help_heading = "Edits")]
     speed: Option<f32>,
+
+    /// Make each clip a seamless loop: its best whole cycle, or the span that --trim keeps
+    #[arg(long, help_heading = "Edits")]
+    make_loop: bool,
 
     /// Play each clip this many times, with its travel adding up
     #[arg(long, value_name = "N", help_heading = "Edits")]
@@ -164,10 +172,12 @@ impl JobArguments {
         given(&mut job.frame_rate, self.fps);
         given(&mut job.travel, self.travel);
         given(&mut job.mirror, self.mirror);
+        given(&mut job.hands, self.hands);
         given(&mut job.no_cleanup, self.no_cleanup);
         given(&mut job.ground, self.ground);
         given(&mut job.edit.trim, self.trim);
         given(&mut job.edit.speed, self.speed);
+        given(&mut job.edit.make_loop, self.make_loop);
         given(&mut job.edit.repeat, self.repeat);
         given(&mut job.edit.overlay, self.overlay);
         given(&mut job.join, self.join);

@@ -37,6 +37,8 @@ pub struct Clip {
     pub events: Vec<Event>,
     /// Whether the source says that it is meant to repeat.
     pub looping: bool,
+    /// The mean speed of the body over the ground, in its rig's units a second, if that has been measured.
+    pub ground_speed: Option<f32>,
 }
 
 impl Clip {
@@ -51,6 +53,7 @@ impl Clip {
             morphs: Vec::new(),
             events: Vec::new(),
             looping: false,
+            ground_speed: None,
         }
     }
 }
@@ -88,4 +91,16 @@ pub struct Event {
     pub kind: std::borrow::Cow<'static, str>,
     /// The source's own record of it.
     pub data: Vec<u8>,
+    /// The foot that comes down or goes up, such as `leftFoot`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub foot: Option<String>,
+}
+
+impl Event {
+    /// The kind of event on which a foot lands.
+    pub const FOOT_DOWN: &str = "footDown";
+    /// The kind on which it leaves the ground.
+    pub const FOOT_UP: &str = "footUp";
+    /// The kind that changes the shape of a hand. Its data are the side, the shape, 0, and two bytes of frames to blend over.
+    pub const HAND_SHAPE: &str = "handShape";
 }

@@ -1,5 +1,7 @@
 //! The nodes of a document, and their transforms.
 
+mod root;
+
 use nalgebra::{Matrix3, Matrix4, Quaternion, Rotation3};
 
 use super::Document;

@@ -2,44 +2,35 @@
 //!
 //! Joint rotations cross-fade as usual. Hands and feet cross-fade as goals, and a foot blends its
 //! steps, not its places: so one that stands still in both takes stays still, wherever each has it.
+//! The fit then plants it, and lowers the hips if the leg cannot reach.
 
 use super::Editor;
 use super::take::{Frame, Take};
 use crate::Result;
 use crate::math::{Placed, Transform, Vec3, about, blend, smoothstep, transform, twist_angle};
+use crate::motion::round_between;
 use crate::rig::{Bone, JointId};
 
-/// A take is a closed loop if it ends this near its first pose, as a share of the leg.
-const CLOSED: f32 = 0.02;
 /// A foot makes up what a fade left it behind over its next swing, or as many as add up to this share of the leg.
 const CATCH_UP: f32 = 0.4;
 /// How much more say a planted foot has in a fade than one in the air.
 const PLANTED_SAY: f32 = 12.0;
-/// A foot is planted below the first of these shares of its fastest step, and in the air above the second.
-const LIFT_OFF: [f32; 2] = [0.08, 0.3];
-/// A foot's fastest step counts as at least this share of the leg, so that one that only trembles stays planted.
-const LEAST_STEP: f32 = 0.01;
-/// The most that the body is lowered to keep a foot within reach, as a share of the leg.
-const MOST_DROP: f32 = 0.2;
-
 /// Where a hand or foot should be on each frame of a take.
-struct Trace(Vec<Transform>);
+struct Trace {
+    goals: Vec<Transform>,
+    planted: Vec<f32>,
+}
 
 impl Trace {
     /// The move onto a frame, or off the first.
     fn step(&self, frame: usize) -> Vec3 {
-        let frame = frame.max(1).min(self.0.len() - 1);
-        self.0[frame].position() - self.0[frame.saturating_sub(1)].position()
-    }
-
-    /// From 0 to 1. The clip's rate is unknown here, so steps are measured against the `fastest`.
-    fn in_air(&self, frame: usize, fastest: f32) -> f32 {
-        smoothstep(LIFT_OFF[0], LIFT_OFF[1], self.step(frame).norm() / fastest)
+        let frame = frame.max(1).min(self.goals.len() - 1);
+        self.goals[frame].position() - self.goals[frame.saturating_sub(1)].position()
     }
 
     /// Its frames from `first` on, for a foot that is `behind` it there and makes that up only while it moves anyway.
-    fn caught_up_with(&self, first: usize, behind: Vec3, fastest: f32, leg: f32) -> Vec<Transform> {
-        let swings = (first..self.0.len()).map(|frame| self.step(frame).norm() * self.in_air(frame, fastest));
+    fn caught_up_with(&self, first: usize, behind: Vec3, leg: f32) -> Vec<Transform> {
+        let swings = (first..self.goals.len()).map(|frame| self.step(frame).norm() * (1.0 - self.planted[frame]));
         let mut stride = 0.0;
         for swung in swings.clone() {
             if swung == 0.0 && stride >= CATCH_UP * leg {
@@ -48,7 +39,7 @@ impl Trace {
             stride += swung;
         }
         let mut travelled = 0.0;
-        let path = self.0[first..].iter().zip(swings).map_while(|(own, swung)| {
+        let path = self.goals[first..].iter().zip(swings).map_while(|(own, swung)| {
             travelled += swung;
             let left = smoothstep(f32::max(stride, CATCH_UP * leg), 0.0, travelled);
             (left != 0.0).then(|| transform(own.position() + behind * left, own.rotation))
@@ -58,27 +49,32 @@ impl Trace {
 }
 
 impl Editor<'_> {
-    /// Plays a take again after `whole`: straight on if it is a closed loop, and otherwise with a fade.
-    pub(super) fn repeat(&self, whole: &mut Take, mut again: Take, overlap: usize) -> Result<()> {
-        let (anchor, moving) = (self.anchor(whole), self.moving(&whole.driven));
-        let (end, start) = (&whole.frames[whole.frames.len() - 1..], &again.frames[..1]);
-        // A loop that climbs goes on climbing.
-        let mut placement = self.line_up(end, start, anchor);
-        placement.translation.vector +=
-            end[0].world[anchor].position() - (placement * start[0].world[anchor]).position();
-        let gaps = (0..moving.len())
-            .filter(|&joint| moving[joint])
-            .map(|joint| ((placement * start[0].world[joint]).position() - end[0].world[joint].position()).norm());
-        if gaps.fold(0.0, f32::max) > CLOSED * self.rig.leg_length() {
-            return self.join(whole, again, overlap);
+    /// Plays a take so many `times`: straight on if it is a loop, and otherwise with a fade between.
+    pub(super) fn repeat(&self, mut take: Take, times: usize, rate: f32, overlap: usize) -> Result<Take> {
+        let (_, seam) = self.seam(&take);
+        let loops = seam.loops(take.looping);
+        if loops && !seam.is_closed(false) {
+            self.close(&mut take, rate);
         }
-        let rise = placement.translation.vector.dot(&self.up);
-        if rise.abs() < CLOSED * self.rig.leg_length() {
-            placement.translation.vector -= self.up * rise;
+        take.keeps_root = false;
+        let (mut whole, anchor) = (take.clone(), self.anchor(&take));
+        let (overlap, [held_before, held_after]) =
+            if loops || overlap == 0 { (overlap, [0; 2]) } else { self.way_back(&take, rate, overlap) };
+        self.check_size(
+            (take.frames.len() + held_before + held_after - overlap.min(take.frames.len() / 2)).saturating_mul(times),
+        )?;
+        for _ in 1..times {
+            let mut again = take.clone();
+            if loops {
+                again.place(&round_between(&take.frames[0].world[anchor], &whole.ends()[1].world[anchor], self.up));
+                append(&mut whole, again, 1, |_| 0.0);
+            } else {
+                whole.hold_until(whole.frames.len() + held_after);
+                again.hold_before(held_before);
+                self.join(&mut whole, again, overlap)?;
+            }
         }
-        again.place(&placement);
-        append(whole, again, 1, |_| 0.0);
-        Ok(())
+        Ok(whole)
     }
 
     /// Fades from the last `overlap` steps of `whole` into the first of `next`.
@@ -89,8 +85,9 @@ impl Editor<'_> {
         whole.hold_until(length(whole));
         next.hold_until(length(&next));
         whole.driven.iter_mut().zip(&next.driven).for_each(|(driven, other)| *driven |= other);
+        whole.keeps_root = false;
         let shared = 1 + overlap.min(whole.frames.len().min(next.frames.len()) / 2);
-        let (start, moving) = (whole.frames.len() - shared, self.moving(&whole.driven));
+        let (start, moving) = (whole.frames.len() - shared, self.moving(whole));
         next.place(&self.line_up(&whole.frames[start..], &next.frames[..shared], self.anchor(whole)));
         let progress =
             |frame: usize| if shared == 1 { 1.0 } else { smoothstep(0.0, (shared - 1) as f32, frame as f32) };
@@ -109,32 +106,33 @@ impl Editor<'_> {
                 world.push(placed);
             }
             new.world = world;
+            new.planted = std::array::from_fn(|end| old.planted[end].min(new.planted[end]));
         }
         for (index, frame) in next.frames.iter_mut().enumerate() {
             for (end, path) in paths.iter().enumerate().filter(|(_, path)| index < path.len()) {
                 frame.reach[end] = path[index].position() - frame.world[self.ends[end].joint].position();
             }
         }
-        self.lower_hips(&mut next, &moving, shared);
         whole.looping = false;
         append(whole, next, shared, progress);
         Ok(())
     }
 
     /// The joint whose place and heading stand for the body's.
-    fn anchor(&self, take: &Take) -> JointId {
+    pub(super) fn anchor(&self, take: &Take) -> JointId {
         let hips = self.body.and_then(|body| body.map().bones.get(&Bone::Hips).copied());
         hips.or_else(|| take.driven.iter().position(|&driven| driven)).unwrap_or(0)
     }
 
+    /// How far the `anchor` has turned from rest about the vertical.
+    pub(super) fn heading(&self, frame: &Frame, anchor: JointId) -> f32 {
+        twist_angle(frame.world[anchor].rotation * self.rig.rest_world()[anchor].rotation.inverse(), self.up)
+    }
+
     /// The level move and turn that bring the frames `new` onto the frames `old`, on average.
     fn line_up(&self, old: &[Frame], new: &[Frame], anchor: JointId) -> Transform {
-        let turns = old.iter().zip(new).map(|(old, new)| {
-            let heading = |frame: &Frame| {
-                twist_angle(frame.world[anchor].rotation * self.rig.rest_world()[anchor].rotation.inverse(), self.up)
-            };
-            (heading(old) - heading(new)).sin_cos()
-        });
+        let turns =
+            old.iter().zip(new).map(|(old, new)| (self.heading(old, anchor) - self.heading(new, anchor)).sin_cos());
         let (sin, cos) = turns.fold((0.0, 0.0), |sum, turn| (sum.0 + turn.0, sum.1 + turn.1));
         let turn = about(self.up, f32::atan2(sin, cos));
         let gap = old
@@ -146,76 +144,32 @@ impl Editor<'_> {
         transform(self.level(gap), turn)
     }
 
-    fn level(&self, vector: Vec3) -> Vec3 {
+    pub(super) fn level(&self, vector: Vec3) -> Vec3 {
         vector - self.up * vector.dot(&self.up)
     }
 
     /// Where a hand or foot goes from the start of a fade until it is back on the new take's own path.
     fn end_path(&self, end: usize, old: &[Frame], new: &[Frame], progress: &dyn Fn(usize) -> f32) -> Vec<Transform> {
         let (joint, leg, shared) = (self.ends[end].joint, self.rig.leg_length(), old.len());
-        let goal =
-            |frame: &Frame| transform(frame.world[joint].position() + frame.reach[end], frame.world[joint].rotation);
-        let [old, new] = [old, new].map(|frames| Trace(frames.iter().map(goal).collect()));
+        let [old, new] = [old, new].map(|frames| Trace {
+            goals: frames.iter().map(|frame| frame.goal(end, joint)).collect(),
+            planted: frames.iter().map(|frame| frame.planted[end]).collect(),
+        });
         if !self.ends[end].is_foot {
-            return (0..shared).map(|index| mix(&old.0[index], &new.0[index], progress(index))).collect();
+            return (0..shared).map(|index| mix(&old.goals[index], &new.goals[index], progress(index))).collect();
         }
-        let steps = [&old, &new].into_iter().flat_map(|trace| (1..trace.0.len()).map(|index| trace.step(index)));
-        let fastest = steps.map(|step| step.norm()).fold(LEAST_STEP * leg, f32::max);
-
-        let (mut path, mut share) = (vec![old.0[0]], 0.0f32);
+        let (mut path, mut share) = (vec![old.goals[0]], 0.0f32);
         for index in 1..shared {
-            let say = |trace: &Trace| 1.0 + PLANTED_SAY * (1.0 - trace.in_air(index, fastest));
+            let say = |trace: &Trace| 1.0 + PLANTED_SAY * trace.planted[index];
             let (stay, go) = ((1.0 - progress(index)) * say(&old), progress(index) * say(&new));
             share = share.max(go / (stay + go));
-            let blended = mix(&old.0[index], &new.0[index], share);
+            let blended = mix(&old.goals[index], &new.goals[index], share);
             let stepped = path[index - 1].position() + old.step(index).lerp(&new.step(index), share);
             path.push(transform(blended.position() + self.level(stepped - blended.position()), blended.rotation));
         }
-        let behind = path[shared - 1].position() - new.0[shared - 1].position();
-        path.extend(new.caught_up_with(shared, behind, fastest, leg));
+        let behind = path[shared - 1].position() - new.goals[shared - 1].position();
+        path.extend(new.caught_up_with(shared, behind, leg));
         path
-    }
-
-    /// Lowers the body, smoothly, wherever a foot's goal has gone out of its leg's reach.
-    fn lower_hips(&self, take: &mut Take, moving: &[bool], ease: usize) {
-        let legs = || {
-            self.ends
-                .iter()
-                .enumerate()
-                .filter(|(_, end)| end.is_foot)
-                .filter_map(|(index, end)| Some((index, &self.rig.chains()[end.chain?])))
-        };
-        let needed = take.frames.iter().map(|frame| {
-            let drops = legs().filter(|(end, _)| frame.reach[*end] != Vec3::zeros()).map(|(end, chain)| {
-                let [hip, knee, ankle] =
-                    [chain.links[0], chain.links[1], chain.tip].map(|joint| frame.world[joint].position());
-                let (to_goal, length) = (ankle + frame.reach[end] - hip, (knee - hip).norm() + (ankle - knee).norm());
-                let reach = (length + (ankle - hip).norm()) / 2.0;
-                (-to_goal.dot(&self.up) - (reach * reach - self.level(to_goal).norm_squared()).max(0.0).sqrt())
-                    .min(MOST_DROP * length)
-            });
-            drops.fold(0.0, f32::max)
-        });
-        let needed: Vec<_> = needed.collect();
-        for (index, frame) in take.frames.iter_mut().enumerate() {
-            let near = needed.iter().enumerate().take(index + ease + 1).skip(index.saturating_sub(ease));
-            // The first frame has to meet the take before, so the easing toward it is shorter.
-            let eased = near.map(|(other, drop)| {
-                drop * smoothstep(
-                    ease.min(if other > index { other } else { ease }) as f32,
-                    0.0,
-                    other.abs_diff(index) as f32,
-                )
-            });
-            let step = self.up * eased.filter(|drop| drop.is_finite()).fold(0.0, f32::max);
-            frame
-                .world
-                .iter_mut()
-                .zip(moving)
-                .filter(|(_, moving)| **moving)
-                .for_each(|(joint, _)| joint.translation.vector -= step);
-            legs().for_each(|(end, _)| frame.reach[end] += step);
-        }
     }
 }
 

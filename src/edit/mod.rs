@@ -1,19 +1,22 @@
-//! Editing clips: trimming, changing speed, repeating, overlaying and joining.
+//! Editing clips: trimming, changing speed, looping, repeating, overlaying and joining.
 //!
 //! Edits work on any source, because they start from its poses. The result is a clip again: joint
 //! rotations, and goals for the hands and feet wherever a blend has moved them.
 
+mod cycle;
 mod join;
 mod overlay;
+mod stretch;
 mod take;
 
 use serde::Deserialize;
 
+pub(crate) use self::stretch::stretched;
 use self::take::Take;
 use crate::clip::{Clip, Span, Timing};
 use crate::math::{Transform, Vec3, transform};
-use crate::retarget::{Humanoid, Motion, RetargetOptions, Retargeter};
-use crate::rig::{Bone, Chain, Joint, JointId, Limit, Rig, Side, Step};
+use crate::retarget::{Humanoid, Motion, RetargetOptions, Retargeter, ground_take};
+use crate::rig::{Bone, Chain, Joint, JointId, Limit, Rig, STANDARD_LEG, Side, Step};
 use crate::solve::{SolveOptions, Solver};
 use crate::{Error, Result};
 
@@ -22,13 +25,16 @@ const MOST_JOINT_FRAMES: usize = 20_000_000;
 
 /// Changes to one clip, made in the order of the fields.
 #[derive(Debug, Clone, PartialEq, Default, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct Edit {
     /// The part to keep.
     pub trim: Option<Span>,
     /// How many times as fast it plays. The length is rounded to whole frames.
     pub speed: Option<f32>,
+    /// Whether it becomes a loop: the best whole cycle in it, or else just the part that is kept, with its seam closed.
+    #[serde(default)]
+    pub make_loop: bool,
     /// How many times it plays, with its travel adding up.
     pub repeat: Option<usize>,
     /// The name of a clip whose arms or upper body replace this one's.
@@ -73,6 +79,7 @@ pub struct Editor<'a> {
 #[derive(Debug, Clone, Copy)]
 struct End {
     joint: JointId,
+    side: Side,
     is_foot: bool,
     chain: Option<usize>,
 }
@@ -81,10 +88,11 @@ impl<'a> Editor<'a> {
     /// `options` are for solving the clips that go in.
     pub fn new(rig: &'a Rig, body: Option<&'a Humanoid>, options: SolveOptions) -> Result<Self> {
         let (mut chains, mut ends, mut steps) = (Vec::<Chain>::new(), Vec::new(), Vec::new());
-        for bone in Side::BOTH.into_iter().flat_map(|side| [Bone::Foot(side), Bone::Hand(side)]) {
+        for (side, bone) in Side::BOTH.into_iter().flat_map(|side| [(side, Bone::Foot(side)), (side, Bone::Hand(side))])
+        {
             let Some((joint, chain)) = body.and_then(|body| body.limb_chain(bone)) else { continue };
             let is_foot = matches!(bone, Bone::Foot(_));
-            ends.push(End { joint, is_foot, chain: chain.is_some().then_some(chains.len()) });
+            ends.push(End { joint, side, is_foot, chain: chain.is_some().then_some(chains.len()) });
             steps.extend(chain.iter().flat_map(|_| [Step::Reach(chains.len()), Step::Orient(joint)]));
             chains.extend(chain);
         }
@@ -136,21 +144,52 @@ impl<'a> Editor<'a> {
             .collect();
         let mut take = self.sample(piece.material, &times)?;
         take.looping = clip.looping && edit.trim.is_none();
-        let kept = clip
-            .events
-            .iter()
-            .filter(|event| edit.trim.is_none() || (from..=to).contains(&(event.time * clip.timing.rate())));
-        take.events =
-            kept.map(|event| ((event.time - from / clip.timing.rate()) / speed * rate, event.clone())).collect();
+        let in_frames = |seconds: f32| seconds / speed * rate;
+        take.events = clip.events.iter().map(|event| (in_frames(event.time), event.clone())).collect();
+        if edit.trim.is_some() {
+            take.keep_events(in_frames(from / clip.timing.rate()), in_frames(to / clip.timing.rate()));
+        }
+        self.note_contacts(&mut take, piece.material, &times)?;
 
-        let mut whole = take.clone();
-        for _ in 1..repeat {
-            self.repeat(&mut whole, take.clone(), overlap)?;
+        if edit.make_loop {
+            let is_one_cycle = edit.trim.is_some() || self.seam(&take).1.loops(take.looping);
+            if let Some(cycle) = (!is_one_cycle).then(|| self.best_cycle(&take, rate)).flatten() {
+                take.cut(cycle);
+            }
+            self.close(&mut take, rate);
+            take.looping = true;
+        }
+        if repeat > 1 {
+            take = self.repeat(take, repeat, rate, overlap)?;
         }
         if let Some(overlay) = piece.overlay {
-            self.overlay(&mut whole, overlay, rate)?;
+            self.overlay(&mut take, overlay, rate)?;
+            if edit.make_loop {
+                self.close(&mut take, rate);
+            }
         }
-        Ok(whole)
+        Ok(take)
+    }
+
+    /// The rig's size beside a figure with a standard leg.
+    fn size(&self) -> f32 {
+        self.body.map_or(self.rig.leg_length(), Humanoid::leg_length) / STANDARD_LEG
+    }
+
+    /// Notes when each foot is planted, on the frames of a `take` that was sampled at these `times` of a clip.
+    fn note_contacts(&self, take: &mut Take, material: Material, times: &[f32]) -> Result<()> {
+        let Material { clip, rig, body: Some(body) } = material else { return Ok(()) };
+        let mut poses = Solver::new(rig, clip, self.options)?.poses(clip.timing)?;
+        ground_take(body, clip, &mut poses);
+        let motion = Motion::new(body, clip, &poses, false);
+        for (index, end) in self.ends.iter().enumerate().filter(|(_, end)| end.is_foot) {
+            let planted = &motion.feet[end.side as usize].planted;
+            for (frame, time) in take.frames.iter_mut().zip(times) {
+                // A pose is held still.
+                frame.planted[index] = if times.len() == 1 { 1.0 } else { planted.get(time.round() as usize) };
+            }
+        }
+        Ok(())
     }
 
     fn check_size(&self, frames: usize) -> Result<()> {

@@ -1,11 +1,12 @@
 //! A clip as plain poses, which can be cut and blended, and the way back to a clip.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use super::Editor;
 use crate::Result;
 use crate::clip::{Clip, Event, Goal, Moment, PointTrack, RotationTrack, ScalarTrack, Timing};
-use crate::math::{Frames, Placed, Transform, Vec3, angle_between, smoothstep};
+use crate::math::{Frames, Placed, Transform, Vec3, angle_between, smoothstep, transform};
 use crate::rig::{JointId, Rig};
 use crate::solve::Solver;
 
@@ -19,6 +20,15 @@ pub(super) struct Frame {
     pub world: Vec<Transform>,
     /// For each limb, how far its goal is from where its joints put its end.
     pub reach: [Vec3; 4],
+    /// For each limb, 1 while it is a planted foot, easing to 0 as it lifts.
+    pub planted: [f32; 4],
+}
+
+impl Frame {
+    /// Where a limb's last `joint` should be.
+    pub fn goal(&self, end: usize, joint: JointId) -> Transform {
+        transform(self.world[joint].position() + self.reach[end], self.world[joint].rotation)
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -32,6 +42,8 @@ pub(super) struct Take {
     /// Each with its frame in the take.
     pub events: Vec<(f32, Event)>,
     pub looping: bool,
+    /// Whether the joints above the hips move as they were keyed. Once a take is blended, the hips take their travel.
+    pub keeps_root: bool,
 }
 
 impl Take {
@@ -54,7 +66,7 @@ impl Take {
                         .map_or_else(|| rig.to_world(index, &joint.rest, &world), |posed| to_rig * pose.world[posed]),
                 );
             }
-            Frame { world, reach: [Vec3::zeros(); 4] }
+            Frame { world, reach: [Vec3::zeros(); 4], planted: [0.0; 4] }
         });
         let last = (clip.timing.frames() - 1) as f32;
         let morphs = clip.morphs.iter().map(|(name, track)| {
@@ -68,7 +80,29 @@ impl Take {
             morphs: morphs.collect(),
             events: Vec::new(),
             looping: false,
+            keeps_root: true,
         }
+    }
+
+    /// Its first frame and its last.
+    pub fn ends(&self) -> [&Frame; 2] {
+        [&self.frames[0], &self.frames[self.frames.len() - 1]]
+    }
+
+    /// Keeps only these frames.
+    pub fn cut(&mut self, kept: RangeInclusive<usize>) {
+        self.frames = self.frames[kept.clone()].to_vec();
+        self.morphs.values_mut().for_each(|weights| *weights = weights[kept.clone()].to_vec());
+        self.keep_events(*kept.start() as f32, *kept.end() as f32);
+    }
+
+    /// Keeps the events between two frames, and counts from the first. A hand still has the shape that it took earlier.
+    pub fn keep_events(&mut self, from: f32, to: f32) {
+        // An event on the first or the last frame must not be lost to rounding.
+        let is_kept =
+            |frame: f32, event: &Event| frame < to + 0.01 && (frame > from - 0.01 || event.kind == Event::HAND_SHAPE);
+        self.events.retain(|(frame, event)| is_kept(*frame, event));
+        self.events.iter_mut().for_each(|(frame, _)| *frame = (*frame - from).max(0.0));
     }
 
     /// Keeps its last pose until it has this many frames.
@@ -78,9 +112,16 @@ impl Take {
         self.morphs.values_mut().for_each(|weights| weights.resize(frames, weights[last]));
     }
 
+    /// Keeps its first pose for this many frames more.
+    pub fn hold_before(&mut self, frames: usize) {
+        self.frames.splice(..0, vec![self.frames[0].clone(); frames]);
+        self.morphs.values_mut().for_each(|weights| drop(weights.splice(..0, vec![weights[0]; frames])));
+        self.events.iter_mut().for_each(|(frame, _)| *frame += frames as f32);
+    }
+
     /// Moves all of it rigidly.
     pub fn place(&mut self, by: &Transform) {
-        for Frame { world, reach } in &mut self.frames {
+        for Frame { world, reach, .. } in &mut self.frames {
             world.iter_mut().for_each(|joint| *joint = by * *joint);
             *reach = reach.map(|reach| by.rotation * reach);
         }
@@ -90,16 +131,26 @@ impl Take {
 impl Editor<'_> {
     /// For each joint, whether it goes with the body. The others, such as the nodes above a
     /// character's hips, stay at rest, so travel is always on the topmost joints that do.
-    pub(super) fn moving(&self, driven: &[bool]) -> Vec<bool> {
-        let carrier = self.body.map(crate::retarget::Humanoid::carrier);
+    pub(super) fn moving(&self, take: &Take) -> Vec<bool> {
+        let (carrier, driven) = (self.body.map(crate::retarget::Humanoid::carrier), &take.driven);
         let mut moving = Vec::<bool>::with_capacity(driven.len());
         for (index, joint) in self.rig.joints().iter().enumerate() {
             let own = carrier.map_or(driven[index], |carrier| {
-                index == carrier || (driven[index] && !self.rig.carries(index, carrier))
+                index == carrier || (driven[index] && (take.keeps_root || !self.rig.carries(index, carrier)))
             });
             moving.push(own || joint.parent.is_some_and(|parent| moving[parent]));
         }
         moving
+    }
+
+    /// Sends a limb's end to a `goal`, and turns it and all that it carries that way.
+    pub(super) fn set_goal(&self, frame: &mut Frame, end: usize, goal: &Transform) {
+        let (joint, own) = (self.ends[end].joint, frame.world[self.ends[end].joint]);
+        let turn = transform(own.position(), goal.rotation) * own.inverse();
+        for below in (joint..frame.world.len()).filter(|&below| self.rig.carries(joint, below)) {
+            frame.world[below] = turn * frame.world[below];
+        }
+        frame.reach[end] = goal.position() - own.position();
     }
 
     /// A joint's transform in its parent's frame.
@@ -130,7 +181,7 @@ impl Editor<'_> {
 
     /// Gives tracks to the joints that leave their rest. A hand or foot that a chain places is turned in the world.
     fn key_joints(&self, take: &Take, clip: &mut Clip) {
-        let (count, moving, size) = (take.frames.len(), self.moving(&take.driven), self.rig.leg_length());
+        let (count, moving, size) = (take.frames.len(), self.moving(take), self.rig.leg_length());
         // World positions round more the farther a take travels.
         let places = take.frames.iter().flat_map(|frame| frame.world.last()).map(Placed::position);
         let least_move = SLIGHT * size + ROUNDING * places.map(|place| place.norm()).fold(size, f32::max);
@@ -156,7 +207,7 @@ impl Editor<'_> {
         let weight =
             Frames::from_fn(frames.len(), |at| smoothstep(ROUNDING, SLIGHT, frames[at].reach[end].norm() / size));
         let chain = self.ends[end].chain.filter(|_| weight.any_above(0.0))?;
-        let point = Frames::from_fn(frames.len(), |at| frames[at].world[joint].position() + frames[at].reach[end]);
+        let point = Frames::from_fn(frames.len(), |at| frames[at].goal(end, joint).position());
         Some(Goal { weight: ScalarTrack::Frames(weight), ..Goal::new(chain, PointTrack::Frames(point)) })
     }
 }

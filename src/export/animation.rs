@@ -2,12 +2,13 @@
 
 use serde_json::value::RawValue;
 
+use super::layout::number;
 use super::origin::Origin;
 use super::reduce::Kept;
 use super::track::Track;
 
 /// What a channel animates.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Property {
     Translation,
     Rotation,
@@ -16,7 +17,7 @@ pub(super) enum Property {
 
 impl Property {
     /// The numbers in an element of its accessor.
-    fn width(self) -> usize {
+    pub fn width(self) -> usize {
         match self {
             Self::Translation => 3,
             Self::Rotation => 4,
@@ -25,8 +26,7 @@ impl Property {
     }
 }
 
-/// A node's property, with its accessors counted from the animation's first. Those are its [`Animation::runs`], but
-/// for the keys at rest that clips share, which come after.
+/// A node's property. Its keys are among its [`Animation::runs`] or, once those are laid out, a file's accessors.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Channel {
     pub node: usize,
@@ -45,6 +45,13 @@ pub(super) struct Run {
     pub is_times: bool,
 }
 
+impl Run {
+    /// Where its numbers are in [`Animation::data`].
+    pub fn numbers(&self) -> std::ops::Range<usize> {
+        self.start..self.start + self.count * self.width
+    }
+}
+
 /// Keys for the nodes of one document.
 #[derive(Debug, Clone)]
 pub struct Animation {
@@ -54,6 +61,8 @@ pub struct Animation {
     pub(super) channels: Vec<Channel>,
     pub(super) runs: Vec<Run>,
     pub(super) data: Vec<f32>,
+    /// The precision that its rotations need, if they are compressed.
+    pub(super) rotation_bits: u32,
 }
 
 impl Animation {
@@ -76,6 +85,7 @@ impl Animation {
             channels: Vec::with_capacity(tracks.len()),
             runs: Vec::with_capacity(lists.len() + tracks.len()),
             data: Vec::with_capacity(length),
+            rotation_bits: 16,
         };
         let mut runs_of_times = Vec::new();
         for (Track { node, property, kept, values }, list) in tracks.into_iter().zip(list_of) {
@@ -89,7 +99,7 @@ impl Animation {
     }
 
     /// Returns its index.
-    fn add_run(&mut self, values: &[f32], width: usize, is_times: bool) -> usize {
+    pub(super) fn add_run(&mut self, values: &[f32], width: usize, is_times: bool) -> usize {
         self.runs.push(Run { start: self.data.len(), count: values.len() / width, width, is_times });
         self.data.extend_from_slice(values);
         self.runs.len() - 1
@@ -117,39 +127,11 @@ impl Animation {
     pub(super) fn drop_weights(&mut self) {
         self.channels.retain(|channel| channel.property != Property::Weights);
         self.runs.truncate(self.channels.last().map_or(0, |channel| channel.values + 1));
-        self.data.truncate(self.runs.last().map_or(0, |run| run.start + run.count * run.width));
-    }
-
-    pub(super) fn bytes(&self) -> &[u8] {
-        const { assert!(cfg!(target_endian = "little"), "glTF data is little-endian") };
-        bytemuck::cast_slice(&self.data)
-    }
-
-    /// Appends the records of its accessors, each followed by a comma.
-    ///
-    /// A bank has 40,000 of these. Filling in text is several times as fast as serializing records.
-    pub(super) fn write_accessors(&self, view: usize, text: &mut String) {
-        for run in &self.runs {
-            number(text, "{\"bufferView\":", view);
-            number(text, ",\"byteOffset\":", 4 * run.start);
-            number(text, ",\"componentType\":5126,\"count\":", run.count);
-            text.push_str(match run.width {
-                3 => ",\"type\":\"VEC3\"",
-                4 => ",\"type\":\"VEC4\"",
-                _ => ",\"type\":\"SCALAR\"",
-            });
-            if run.is_times {
-                // As f64, so that readers which parse to doubles see exactly the stored values.
-                let [min, max] =
-                    [0, run.count - 1].map(|key| serde_json::Value::from(f64::from(self.data[run.start + key])));
-                text.push_str(&format!(",\"min\":[{min}],\"max\":[{max}]"));
-            }
-            text.push_str("},");
-        }
+        self.data.truncate(self.runs.last().map_or(0, |run| run.numbers().end));
     }
 
     /// Appends its record, followed by a comma.
-    pub(super) fn write_record(&self, first_accessor: usize, text: &mut String) {
+    pub(super) fn write_record(&self, text: &mut String) {
         text.push_str(&format!("{{\"name\":{},\"channels\":[", serde_json::Value::from(self.name.as_str())));
         for (index, channel) in self.channels.iter().enumerate() {
             number(text, if index == 0 { "{\"sampler\":" } else { ",{\"sampler\":" }, index);
@@ -162,16 +144,10 @@ impl Animation {
         }
         text.push_str("],\"samplers\":[");
         for (index, channel) in self.channels.iter().enumerate() {
-            number(text, if index == 0 { "{\"input\":" } else { ",{\"input\":" }, first_accessor + channel.times);
-            number(text, ",\"output\":", first_accessor + channel.values);
+            number(text, if index == 0 { "{\"input\":" } else { ",{\"input\":" }, channel.times);
+            number(text, ",\"output\":", channel.values);
             text.push('}');
         }
         text.extend(["],\"extras\":", self.extras.get(), "},"]);
     }
-}
-
-#[inline(always)]
-fn number(text: &mut String, before: &str, value: usize) {
-    text.push_str(before);
-    text.push_str(itoa::Buffer::new().format(value));
 }

@@ -5,7 +5,6 @@ use std::collections::{BTreeSet, HashMap};
 use serde_json::{Map, Value, json};
 
 use super::earlier::take_slots;
-use super::rest_keys::RestKeys;
 use super::stage::Stage;
 use crate::document::{Document, as_index, items};
 use crate::names::make_unique;
@@ -16,10 +15,15 @@ const SAME_REST: f32 = 1e-4;
 
 impl Stage {
     /// Takes on the animations of an earlier output for the same skeleton, apart from the character's own.
-    pub(crate) fn keep_clips_of(&mut self, mut earlier: Document) -> Result<()> {
-        RestKeys::remove(&mut earlier)?;
-        RestKeys::remove(&mut self.document)?;
+    pub(crate) fn keep_clips_of(&mut self, earlier: Document) -> Result<()> {
         let earlier = &earlier;
+        // Its clips may have root motion where the new ones have none.
+        let has_more = earlier.json.list("nodes").len() == self.document.json.list("nodes").len() + 1;
+        let is_at_top = |node: &usize| self.document.node_tree().is_ok_and(|tree| tree.roots().any(|top| top == *node));
+        if let Some(node) = earlier.below_added_root().filter(|node| has_more && is_at_top(node)) {
+            let root = self.document.add_root_above(node)?;
+            self.document.add_to_skins(root)?;
+        }
         let own = take_slots(&mut self.document.clone())?;
         let own_places: HashMap<_, _> = own.iter().zip(0..).map(|(it, at)| ((it.name(), it.origin()), at)).collect();
         let mut kept = Vec::new();
@@ -43,8 +47,11 @@ impl Stage {
         }
         let buffer = document.buffers.iter().position(Option::is_some).unwrap_or_default();
         let mut data = document.buffers[buffer].as_deref().unwrap_or_default().to_vec();
+        // The keys of baked clips go last, from where they can be taken out and laid out afresh.
+        let mut records = Vec::from_iter(kept.iter_mut().map(|(record, _)| record));
+        records.sort_by_key(|record| record["extras"]["ikbake"].is_object());
+        records.into_iter().try_for_each(|record| copy_keys(record, earlier, document, buffer, &mut data))?;
         for (mut record, place) in kept {
-            copy_keys(&mut record, earlier, document, buffer, &mut data)?;
             match place {
                 Some(index) => document.json.edit("animations", index, |old| {
                     *old = record.as_object().cloned().unwrap_or_default();
@@ -91,7 +98,7 @@ fn morph_count(document: &Document, node: usize) -> Option<usize> {
     Some(items(&document.json.get::<Value>("meshes", mesh).ok()?["primitives"][0]["targets"]).len())
 }
 
-/// Appends an animation's keys to `data` as one view of a `buffer`, as a new bake's are, and points its record at them.
+/// Appends an animation's keys to `data` as one view of a `buffer`, and points its record at them.
 fn copy_keys(record: &mut Value, from: &Document, to: &mut Document, buffer: usize, data: &mut Vec<u8>) -> Result<()> {
     const ENDS: [&str; 2] = ["input", "output"];
     data.resize(data.len().next_multiple_of(4), 0);
@@ -103,7 +110,9 @@ fn copy_keys(record: &mut Value, from: &Document, to: &mut Document, buffer: usi
     for index in used {
         let old: Map<_, _> = from.json.get("accessors", index)?;
         let mut accessor = json!({ "bufferView": view, "byteOffset": data.len() - start, "componentType": 5126 });
-        for (key, value) in old.into_iter().filter(|(key, _)| ["count", "type", "min", "max"].contains(&key.as_str())) {
+        for (key, value) in
+            old.into_iter().filter(|(key, _)| ["count", "type", "min", "max", "name"].contains(&key.as_str()))
+        {
             accessor[key] = value;
         }
         data.extend_from_slice(bytemuck::cast_slice(&from.floats(index)?.0));

@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 
 use super::animation::Animation;
 use super::earlier::{Slot, lift_own, take_slots};
+use super::layout::{Compression, Layout};
 use super::origin::Listed;
-use super::rest_keys::RestKeys;
 use super::stage::Stage;
 use crate::document::{Bytes, Document, Field, data_uri};
 use crate::names::make_unique;
@@ -41,14 +41,17 @@ pub struct GltfFile {
 #[derive(Debug)]
 enum Piece {
     Bytes(Bytes),
-    Keys(Animation),
+    Keys(Vec<f32>),
 }
 
 impl Piece {
     fn bytes(&self) -> &[u8] {
         match self {
             Self::Bytes(bytes) => bytes,
-            Self::Keys(animation) => animation.bytes(),
+            Self::Keys(numbers) => {
+                const { assert!(cfg!(target_endian = "little"), "glTF data is little-endian") };
+                bytemuck::cast_slice(numbers)
+            }
         }
     }
 }
@@ -79,6 +82,13 @@ impl Home {
         self.length += length.next_multiple_of(4);
         view
     }
+
+    /// Appends some keys. Returns the record of a view of so many of their `bytes`.
+    fn add_keys(&mut self, pieces: Vec<Vec<f32>>, bytes: usize) -> Value {
+        let view = json!({ "buffer": self.index, "byteOffset": self.length, "byteLength": bytes });
+        pieces.into_iter().for_each(|piece| drop(self.add(Piece::Keys(piece))));
+        view
+    }
 }
 
 impl Stage {
@@ -87,7 +97,18 @@ impl Stage {
     /// All of the file's baked animations then key the same joints and morphs, at rest where they do not move them.
     ///
     /// `folder` is where the file will lie, for pointing at images that are not copied in.
-    pub fn finish(&self, mut animations: Vec<Animation>, container: Container, folder: &Path) -> Result<GltfFile> {
+    pub fn finish(&self, animations: Vec<Animation>, container: Container, folder: &Path) -> Result<GltfFile> {
+        self.finish_compressed(animations, container, Compression::None, folder)
+    }
+
+    /// Like [`Self::finish`], with the keys of all baked animations stored in this way.
+    pub fn finish_compressed(
+        &self,
+        mut animations: Vec<Animation>,
+        container: Container,
+        compression: Compression,
+        folder: &Path,
+    ) -> Result<GltfFile> {
         let mut document = self.document.clone();
         if document.json.list("meshes").is_empty() {
             animations.iter_mut().for_each(Animation::drop_weights);
@@ -95,12 +116,10 @@ impl Stage {
         let animated: BTreeSet<_> =
             animations.iter().flat_map(|animation| &animation.channels).map(|channel| channel.node).collect();
         animated.into_iter().try_for_each(|node| document.split_matrix(node))?;
-        RestKeys::remove(&mut document)?;
-        let (mut slots, names) = merge(&mut document, animations)?;
+        let (slots, names) = merge(&mut document, animations)?;
         let listed =
             |slot: &Slot| Listed { name: slot.name().unwrap_or_default().into(), origin: slot.origin().cloned() };
         let clips = slots.iter().map(listed).collect();
-        let rest_keys = RestKeys::add(&document, &mut slots)?;
 
         let mut home = Home::default();
         match document.buffers.first() {
@@ -109,15 +128,15 @@ impl Stage {
         }
         self.place_images(&mut document, &mut home, folder)?;
 
-        let (mut accessors, records) = slot_text(&document, &slots);
+        let pending = Vec::from_iter(slots.iter().filter_map(Slot::pending));
+        let (mut layout, mut records) = (Layout::new(&document, &pending, compression)?, String::new());
         for slot in slots {
-            if let Slot::Pending(animation) = slot {
-                document.json.push("bufferViews", &home.add(Piece::Keys(animation)));
+            match slot {
+                Slot::Kept { record, .. } => records.extend([record.get(), ","]),
+                Slot::Pending(animation) => layout.add(animation, &mut records),
             }
         }
-        if let Some(rest_keys) = rest_keys {
-            rest_keys.write(&mut document, |bytes| home.add(bytes.into()), &mut accessors);
-        }
+        let accessors = layout.finish(&mut document, |pieces, bytes| home.add_keys(pieces, bytes));
 
         let binary = container == Container::Binary && home.index == 0;
         for index in 0..document.json.list("buffers").len() {
@@ -168,9 +187,7 @@ fn merge(document: &mut Document, animations: Vec<Animation>) -> Result<(Vec<Slo
     let take_place = |new: &Animation| new.origin.replaces().iter().find_map(|origin| earlier.get_mut(origin)?.pop());
     let replaced: Vec<_> = animations.iter().map(take_place).collect();
     let going: BTreeSet<_> = replaced.iter().flatten().copied().collect();
-    if !going.is_empty() {
-        lift_own(document, &mut slots);
-    }
+    lift_own(document, &mut slots);
 
     let mut names: Vec<_> = animations.iter().map(|animation| animation.name.clone()).collect();
     let staying = slots.iter().enumerate().filter(|(index, _)| !going.contains(index));
@@ -183,33 +200,6 @@ fn merge(document: &mut Document, animations: Vec<Animation>) -> Result<(Vec<Slo
         }
     }
     Ok((slots, names))
-}
-
-/// The records of the new accessors and of all animations, given that each new one is about to get a buffer view.
-fn slot_text(document: &Document, slots: &[Slot]) -> (String, String) {
-    let [mut view, mut accessor] = ["bufferViews", "accessors"].map(|list| document.json.list(list).len());
-    let (mut accessors, mut records) = (String::new(), String::new());
-    let write_accessors = || {
-        for slot in slots {
-            if let Slot::Pending(animation) = slot {
-                animation.write_accessors(view, &mut accessors);
-                view += 1;
-            }
-        }
-    };
-    let write_records = || {
-        for slot in slots {
-            match slot {
-                Slot::Kept { record, .. } => records.extend([record.get(), ","]),
-                Slot::Pending(animation) => {
-                    animation.write_record(accessor, &mut records);
-                    accessor += animation.runs.len();
-                }
-            }
-        }
-    };
-    crate::parallel::join(write_accessors, write_records);
-    (accessors, records)
 }
 
 /// The JSON, with more records after those of some lists. Each added record ends in a comma.

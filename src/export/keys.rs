@@ -17,6 +17,9 @@ const PLANTED_TOLERANCE: f32 = 1e-5;
 /// The share of the distance allowed that goes to translations. Rotations get the rest.
 const TRANSLATION_SHARE: f32 = 0.25;
 
+/// The tolerance that packed rotations need all 16 bits for. Each doubling of it saves one.
+const FINEST_PACKED: f32 = 2e-4;
+
 /// The error allowed in a morph's weight with each metre of distance allowed: 0.002 with 0.1 mm.
 const WEIGHT_PER_METRE: f32 = 20.0;
 
@@ -53,6 +56,8 @@ struct Extras<'a> {
     looping: bool,
     #[serde(rename = "frameRate")]
     frame_rate: f32,
+    #[serde(rename = "groundSpeed", skip_serializing_if = "Option::is_none")]
+    ground_speed: Option<f32>,
     events: &'a [Event],
     ikbake: &'a Origin,
 }
@@ -74,8 +79,13 @@ impl Puppet {
             return puppet.animate(clip, &poses, &contacts, source, tolerance);
         }
         let origin = Origin { clip: clip.name.clone(), ..source.into() };
-        let extras =
-            Extras { looping: clip.looping, frame_rate: poses.timing().rate(), events: &clip.events, ikbake: &origin };
+        let extras = Extras {
+            looping: clip.looping,
+            frame_rate: poses.timing().rate(),
+            ground_speed: clip.ground_speed,
+            events: &clip.events,
+            ikbake: &origin,
+        };
         let extras = serde_json::value::to_raw_value(&extras).map_err(|cause| Error::new(cause.to_string()))?;
         let times: Vec<_> = (0..poses.timing().frames()).map(|frame| poses.timing().time(frame) as f32).collect();
         let (joints, morphs) = parallel::both(
@@ -84,7 +94,9 @@ impl Puppet {
             || self.morph_tracks(poses, &times, tolerance),
         );
         let tracks = joints.and_then(|joints| Ok(joints.into_iter().chain(morphs?).collect()));
-        Ok(Animation::new(origin, extras, &times, tracks.map_err(|error| error.in_clip(&clip.name))?))
+        let animation = Animation::new(origin, extras, &times, tracks.map_err(|error| error.in_clip(&clip.name))?);
+        let spare_bits = (tolerance.0 / FINEST_PACKED).max(1.0).log2().min(4.0) as u32;
+        Ok(Animation { rotation_bits: 16 - spare_bits, ..animation })
     }
 
     fn joint_tracks(

@@ -6,7 +6,7 @@ use ikbake_formats::glb;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::rest_keys::VIEW_NAME;
+use super::layout::VIEW_NAME;
 
 /// Marks an animation as ikbake's own, so that baking the same clip again can replace it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -80,16 +80,16 @@ pub(crate) fn list_own_file(file: &[u8]) -> Option<Vec<Listed>> {
     let text = if file.starts_with(b"glTF") { &file[glb::chunks(file).ok()?.first()?.bytes.clone()] } else { file };
     let Outline { animations, accessors, buffer_views } = serde_json::from_slice(text).ok()?;
     let (accessor, view) = (accessors.len().checked_sub(1)?, buffer_views.len().checked_sub(1)?);
-    let ends_in_rest_keys = buffer_views[view].get().contains(VIEW_NAME);
+    let ends_in_own_view = buffer_views[view].get().contains(VIEW_NAME);
     let ends_in_keys = accessors[accessor].get().starts_with(&format!("{{\"bufferView\":{view},\"byteOffset\":"));
-    if !(ends_in_rest_keys || ends_in_keys) {
+    if !(ends_in_own_view || ends_in_keys) {
         return None;
     }
     let (mut listed, mut ends_in_own_keys) = (Vec::new(), false);
-    let last_output = format!(",\"output\":{accessor}}}");
+    let last_uses = [format!("{{\"input\":{accessor},"), format!(",\"output\":{accessor}}}")];
     for Record { name, samplers, extras } in animations {
         let origin = extras.and_then(Origin::in_extras);
-        ends_in_own_keys |= origin.is_some() && samplers.get().contains(&last_output);
+        ends_in_own_keys |= origin.is_some() && last_uses.iter().any(|used| samplers.get().contains(used));
         listed.push(Listed { name: name.unwrap_or_default(), origin });
     }
     ends_in_own_keys.then_some(listed)

@@ -14,6 +14,9 @@ use crate::{Error, Result};
 /// The most weights in one channel, which has one for every morph target on every key.
 const MOST_WEIGHTS: usize = 100_000_000;
 
+/// A rotation that never changes is rounded to so many steps in 1, which turns it by under 0.0005°.
+const HELD_STEPS: f32 = 262_144.0;
+
 pub(super) struct Track {
     pub node: usize,
     pub property: Property,
@@ -73,6 +76,10 @@ impl Track {
             f32x4::from_array(*key)
         });
         let kept = choose::<Rotations>(&keys, times, |frame| allowed.on(frame));
+        if kept == Kept::First {
+            // Rounding differs from clip to clip. Without it, clips that hold a joint alike share one accessor.
+            keys[0] = keys[0].map(|part| (part * HELD_STEPS).round() / HELD_STEPS + 0.0);
+        }
         Ok(Self { node: binding.node, property: Property::Rotation, values: kept.pick(keys).into_flattened(), kept })
     }
 

@@ -5,17 +5,16 @@ use std::ops::Range;
 use nalgebra::Quaternion;
 
 use super::strand::Strand;
-use crate::math::{Placed, Transform, Vec3, about, angle_between, normalized, transform, twist_angle};
-use crate::rig::{Capsule, JointId, Subject};
+use crate::math::{Placed, Transform, Vec3, normalized, transform};
+use crate::motion::{Seam, round_between};
+use crate::rig::{Capsule, JointId, STANDARD_LEG, Subject};
 use crate::solve::Poses;
 
 /// A strand feels the body on knots that are about this many a second, whatever the frame rate. Swinging
 /// magnifies any difference in what it feels, so only then do bakes at different rates agree.
 const KNOT_RATE: f32 = 30.0;
-/// How nearly a clip must end in its first pose to be a loop, as a share of a leg and in radians.
-const CLOSED: (f32, f32) = (0.012, 0.035);
-/// How much less nearly it need do so if its source calls it one.
-const LEEWAY_IF_DECLARED: f32 = 12.0;
+/// A joint's turn is judged by points this far from it, as a share of a leg.
+const LEVER: f32 = 0.35;
 /// The most that a loop's velocity changes from its end to its start, as a share of the faster.
 const SPEED_CHANGE: f32 = 0.7;
 /// A joint that is within this share of its bone's length from its rest has only been moved by rounding.
@@ -167,24 +166,22 @@ impl Leads<'_> {
     pub fn find_round(&self, subject: &Subject, declared: bool) -> Option<Transform> {
         let (first, last) = (self.strand.joints[0], (self.spans() > 1).then(|| self.poses.timing().frames() - 1)?);
         let [start, end] = [0, last].map(|frame| self.poses.world(first, frame));
-        let turn = about(subject.up(), twist_angle(end.rotation * start.rotation.inverse(), subject.up()));
-        let round = transform(end.position() - turn * start.position(), turn);
-
-        let leeway = if declared { LEEWAY_IF_DECLARED } else { 1.0 };
-        let (distance, angle) = (leeway * CLOSED.0 * subject.rig.leg_length(), leeway * CLOSED.1);
-        let alike = |a: Transform, b: Transform| {
-            (a.position() - b.position()).norm() < distance && angle_between(a.rotation, b.rotation) < angle
+        let (round, leg) = (round_between(&start, &end, subject.up()), subject.rig.leg_length());
+        let points_of = |joint: JointId| {
+            let ends = [0, last].map(|frame| self.poses.world(joint, frame));
+            [Vec3::zeros(), Vec3::x(), Vec3::y()].map(|axis| ends.map(|end| end.place(axis * LEVER * leg)))
         };
-        let mut body = self.strand.joints.iter().chain(self.capsules.iter().map(|(joint, _)| joint));
-        let closes = body.all(|&joint| alike(round * self.poses.world(joint, 0), self.poses.world(joint, last)))
-            && (self.strand.anchor.is_none()
-                || (round.place(self.on(0).anchor) - self.on(last).anchor).norm() < distance);
+        let body = self.strand.joints.iter().chain(self.capsules.iter().map(|(joint, _)| joint));
+        let anchor = self.strand.anchor.map(|_| [0, last].map(|frame| self.on(frame).anchor));
+        let points = body.flat_map(|&joint| points_of(joint)).chain(anchor);
+        let closes = Seam::new(&round, points, leg / STANDARD_LEG).loops(declared);
+        let stays = Seam::new(&Transform::identity(), points_of(first).into_iter(), leg / STANDARD_LEG).loops(false);
         let velocity = |span: usize| {
             let frames = self.frames(span);
             (self.poses.position(first, frames.end) - self.poses.position(first, frames.start)) / self.seconds(span)
         };
-        let (leaving, arriving) = (turn * velocity(0), velocity(self.spans() - 1));
+        let (leaving, arriving) = (round.rotation * velocity(0), velocity(self.spans() - 1));
         let goes_on = (leaving - arriving).norm() < SPEED_CHANGE * leaving.norm().max(arriving.norm());
-        (closes && (declared || goes_on || alike(start, end))).then_some(round)
+        (closes && (declared || goes_on || stays)).then_some(round)
     }
 }

@@ -3,6 +3,7 @@
 mod bind;
 mod clean;
 mod clips;
+mod root;
 mod stand;
 
 use std::path::{Path, PathBuf};
@@ -10,7 +11,6 @@ use std::sync::Arc;
 
 use ikbake_formats::Kind;
 use nalgebra::Matrix4;
-use serde_json::Value;
 
 use self::clean::Found;
 pub(crate) use self::clean::StoredNode;
@@ -176,23 +176,6 @@ impl Character {
             keeps_pose: false,
             is_source: false,
         })
-    }
-
-    /// The same character with a new last node, `root`, above the top-level `joint`.
-    pub(crate) fn with_root_above(&self, joint: JointId) -> Result<Self> {
-        let (mut document, node) = (self.document.clone(), self.links[joint].node);
-        let root = document.json.push("nodes", &serde_json::json!({ "name": "root", "children": [node] }));
-        for scene in 0..document.json.list("scenes").len() {
-            document.json.edit("scenes", scene, |scene| {
-                let listed = scene.get_mut("nodes").and_then(Value::as_array_mut).into_iter().flatten();
-                listed.filter(|listed| **listed == node).for_each(|listed| *listed = root.into());
-            })?;
-        }
-        let rooted = Self::stored(&self.path, document)?;
-        let Some(found) = &self.found else { return Ok(rooted) };
-        let by_node = rooted.joints_by_node();
-        let chosen = found.chosen.iter().map(|&(bone, joint)| (bone, joint.map(|it| by_node[found.stored.1[it].node])));
-        Ok(rooted.cleaned(chosen.collect()))
     }
 
     /// Where it was read from.

@@ -3,7 +3,10 @@
 //!
 //! Unless they say otherwise, lengths here are metres on a standard leg, and heights count from the source's floor.
 
+mod gait;
 mod grounding;
+mod path;
+mod seam;
 mod sole;
 pub(crate) mod stance;
 mod support;
@@ -16,6 +19,8 @@ use std::sync::OnceLock;
 use simba::simd::SimdValue;
 
 pub use self::grounding::ground_take;
+pub(crate) use self::path::LEAST_TURN;
+pub(crate) use self::seam::{Seam, round_between};
 pub(crate) use self::sole::SoleTrack;
 pub(crate) use self::stance::Stance;
 use self::support::Strides;
@@ -30,11 +35,6 @@ use crate::parallel;
 use crate::rig::JointId;
 use crate::solve::{Contact, Poses};
 
-/// A clip loops if it ends this near its first pose, or this near when its source says that it loops.
-const CLOSED: f32 = 0.015;
-const CLOSED_IF_DECLARED: f32 = 0.2;
-/// A loop that ends this near its first pose is closed on purpose.
-const EXACTLY_CLOSED: f32 = 0.002;
 /// A planted foot may move at this share of the body's speed over the ground. That is more on a treadmill,
 /// where animators seldom keep the pace even, and most for animals, whose paws ease in and out of each stroke.
 const SLIP_SHARE: f32 = 0.15;
@@ -132,12 +132,11 @@ impl<'a> Motion<'a> {
 fn closure(view: &View, clip: &Clip, hips: &Frames<Vec3<Wide>>) -> (Timeline, bool) {
     let (figure, frames, last) = (view.figure, view.frames(), view.frames() - 1);
     let travel = (hips.get(last) - hips.get(0)).component_mul(&Vec3::new(1.0, 0.0, 1.0));
-    let moved = |joint| view.position(joint, last / LANES).extract(last % LANES) - view.position(joint, 0).extract(0);
+    let ends = |joint| [0, last].map(|frame| view.position(joint, frame / LANES).extract(frame % LANES));
     let in_limbs = figure.limbs.iter().flat_map(|limb| limb.links.iter().copied().chain(limb.end));
-    let joints = in_limbs.chain(figure.centre.iter().copied());
-    let gap = joints.map(|joint| (moved(joint) / figure.size - travel).norm()).fold(0.0, f32::max);
-    let looped = frames > 2 && gap < if clip.looping { CLOSED_IF_DECLARED } else { CLOSED };
-    let must_close = gap < if clip.looping { CLOSED } else { EXACTLY_CLOSED };
+    let points = in_limbs.chain(figure.centre.iter().copied()).map(ends);
+    let seam = Seam::new(&(travel * figure.size).into(), points, figure.size);
+    let (looped, must_close) = (frames > 2 && seam.loops(clip.looping), seam.is_closed(clip.looping));
     (Timeline { frames, rate: view.poses.timing().rate(), looped }, must_close)
 }
 

@@ -4,6 +4,8 @@
 
 use super::timeline::Timeline;
 use crate::math::{Vec3, smoothstep};
+use crate::rig::{Rig, STANDARD_LEG};
+use crate::solve::{Contact, Poses};
 
 /// Ground within this height of the floor is the floor. The lowest real steps are twice that.
 pub(super) const SAME_LEVEL: f32 = 0.08;
@@ -87,6 +89,21 @@ pub(crate) fn find(timeline: &Timeline, samples: &[Sample]) -> Vec<Stance> {
         stances.remove(0);
     }
     stances
+}
+
+impl Poses {
+    /// When the tips of a rig's chains stand still. It stands in for contacts on a rig in which no body is found.
+    pub fn still_tips(&self, rig: &Rig) -> Vec<Contact> {
+        let (timing, mut contacts) = (self.timing(), Vec::new());
+        let longest_step = STILL * rig.leg_length() / STANDARD_LEG / timing.rate();
+        for joint in rig.chains().iter().map(|chain| chain.tip) {
+            let steps = (1..timing.frames()).map(|frame| self.position(joint, frame) - self.position(joint, frame - 1));
+            let is_still = Vec::from_iter(steps.map(|step| step.norm() < longest_step));
+            contacts
+                .extend(runs(&is_still, true).into_iter().map(|run| Contact { joint, frames: run.start..run.end + 1 }));
+        }
+        contacts
+    }
 }
 
 /// A brief twitch does not end a stance, if it stays under this `rise` over the step before it.

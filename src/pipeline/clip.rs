@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use crate::body::Body;
 use crate::clip::{Clip, FRAME_RATES, MOST_FRAMES, Timing};
-use crate::edit::{Edit, Editor, Material, Piece};
+use crate::edit::{Edit, Editor, Material, Piece, stretched};
 use crate::export::Origin;
 use crate::import::Source;
 use crate::motion::ground_take;
 use crate::names::name_of;
-use crate::retarget::Travel;
+use crate::retarget::{Hands, Travel};
 use crate::rig::Rig;
 use crate::script::Script;
 use crate::solve::{Poses, SolveOptions, Solver};
@@ -38,6 +38,8 @@ pub struct ClipOptions {
     pub travel: Travel,
     /// Whether left and right are swapped.
     pub mirror: bool,
+    /// What its fingers do.
+    pub hands: Hands,
     /// Whether only rotations and travel are carried across, with no planted feet or touching hands.
     pub no_cleanup: bool,
     /// Whether follow chains start at rest even if it loops.
@@ -48,8 +50,8 @@ pub struct ClipOptions {
 
 impl ClipOptions {
     /// Whether they ask for what only retargeting does.
-    pub(super) fn moves_body(&self) -> bool {
-        self.mirror || self.travel != Travel::default()
+    pub(crate) fn moves_body(&self) -> bool {
+        self.mirror || self.travel != Travel::default() || self.hands != Hands::default()
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -153,8 +155,8 @@ impl SourceClip {
             _ => Error { clip: error.clip.or(Some(name.into())), ..error }.in_file(first.source.path()),
         })?;
         let mut joined = Self { edited: Some((clip.into(), editor.into_rig().into())), ..first.clone() };
-        // Feet are planted again across a join.
-        joined.options.always_retarget |= parts.len() > 1;
+        // Feet are planted again across a join, and across the seam of a new loop.
+        joined.options.always_retarget |= parts.len() > 1 || parts[0].edit.make_loop;
         Ok(joined)
     }
 
@@ -193,7 +195,11 @@ impl SourceClip {
     /// Decodes it, and solves it on its own rig, on these `frames` or else on its own. For characters, a bad floor is
     /// corrected.
     pub(super) fn solve(&self, frames: Option<Timing>, is_for_characters: bool) -> Result<(Arc<Clip>, Arc<Poses>)> {
-        let Decoded { clip, rig, body } = self.decode()?;
+        let Decoded { mut clip, rig, body } = self.decode()?;
+        let is_fitted = (is_for_characters || self.needs_retargeting()) && !self.options.no_cleanup;
+        if is_fitted && self.edited.is_some() && !clip.goals.is_empty() {
+            clip = stretched(rig, &clip)?.into();
+        }
         let solver = Solver::new(rig, &clip, self.options.solver)?;
         let mut poses = solver.poses(frames.map_or_else(|| self.timing(&clip, is_for_characters), Ok)?)?;
         // A script says where its figure is, and so does a profile that gives the floor.

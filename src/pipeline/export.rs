@@ -8,10 +8,11 @@ use serde::Serialize;
 
 use super::solved::SolvedClip;
 use super::target::Target;
+use crate::clip::Event;
 use crate::document::Document;
 use crate::export::{
-    Animation, Container, Family, FittedClip, GltfFile, Origin, OwnTakes, SignedBank, Stage, Tolerance, motion_bank,
-    vrm_animation,
+    Animation, Compression, Container, Family, FittedClip, GltfFile, Origin, OwnTakes, SignedBank, Stage, Tolerance,
+    motion_bank, vrm_animation,
 };
 use crate::import::Character;
 use crate::review::Quality;
@@ -63,6 +64,8 @@ pub struct ExportOptions {
     pub format: Format,
     /// How far dropping or fitting keys may move a joint.
     pub tolerance: Tolerance,
+    /// How the keys of a glTF file are stored.
+    pub compression: Compression,
     /// Whether the file holds only the skeleton and the new animations.
     pub no_mesh: bool,
     /// Whether an FBX character's own takes are left out.
@@ -74,7 +77,14 @@ pub struct ExportOptions {
 impl From<Format> for ExportOptions {
     fn from(format: Format) -> Self {
         let tolerance = if format == Format::Motn { Family::USUAL_TOLERANCE } else { Tolerance::default() };
-        Self { format, tolerance, no_mesh: false, no_own_takes: false, folder: ".".into() }
+        Self {
+            format,
+            tolerance,
+            compression: Compression::None,
+            no_mesh: false,
+            no_own_takes: false,
+            folder: ".".into(),
+        }
     }
 }
 
@@ -82,9 +92,8 @@ impl From<Format> for ExportOptions {
 #[derive(Debug)]
 pub struct EncodedClip {
     target: Target,
-    name: String,
     keys: Keys,
-    quality: Quality,
+    baked: BakedClip,
 }
 
 #[derive(Debug)]
@@ -100,6 +109,13 @@ enum Keys {
 pub struct BakedClip {
     /// Its name in the file.
     pub name: String,
+    /// Whether it is meant to repeat.
+    #[serde(rename = "loop")]
+    pub looping: bool,
+    /// The mean speed of its body over the ground, in metres a second.
+    pub ground_speed: Option<f32>,
+    /// Its footsteps, and its source's own events.
+    pub events: Vec<Event>,
     /// How well it came out.
     #[serde(flatten)]
     pub quality: Quality,
@@ -171,7 +187,10 @@ impl SolvedClip {
             }
             _ => Keys::Nodes(self.animation(tolerance)?),
         };
-        Ok(EncodedClip { target: self.target.clone(), name: self.clip.name.clone(), keys, quality: self.quality() })
+        let (name, looping, ground_speed) = (self.clip.name.clone(), self.clip.looping, self.clip.ground_speed);
+        let baked =
+            BakedClip { name, looping, ground_speed, events: self.clip.events.clone(), quality: self.quality() };
+        Ok(EncodedClip { target: self.target.clone(), keys, baked })
     }
 }
 
@@ -235,8 +254,8 @@ impl Exporter {
             return Err(Error::usage(format!("a .{} cannot be made of {count} clips", format.extension())));
         }
         let (mut animations, mut vrma, mut bank, mut baked) = (Vec::new(), None, Vec::new(), Vec::new());
-        for EncodedClip { target, name, keys, quality } in clips {
-            baked.push(BakedClip { name, quality });
+        for EncodedClip { target, keys, baked: clip } in clips {
+            baked.push(clip);
             match keys {
                 _ if !Arc::ptr_eq(&target.form, &self.target.form) => {
                     return Err(Error::usage("a clip is another target's"));
@@ -279,7 +298,8 @@ impl Exporter {
                 // What a stage warns of is its images, which FBX and BVH do not take from it.
                 warnings.extend_from_slice(stage.warnings());
                 let container = if format == Format::Gltf { Container::Text } else { Container::Binary };
-                let file = stage.finish(animations, container, &self.options.folder)?;
+                let file =
+                    stage.finish_compressed(animations, container, self.options.compression, &self.options.folder)?;
                 (file.names().to_vec(), Content::Gltf(file))
             }
         };

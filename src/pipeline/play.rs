@@ -255,10 +255,14 @@ impl<'a> Player<'a> {
                 bound.rig = rig.clone();
             }
             let contacts = motion.map_or_else(|| poses.still_tips(&bound.rig), Motion::contacts);
+            let mut clip = clip.clone();
+            if let Some(motion) = motion {
+                motion.describe_gait(motion.view.figure.size, Arc::make_mut(&mut clip));
+            }
             let lead = BoundPoses { bound, poses: poses.clone(), contacts };
             return Ok(SolvedClip {
                 measures: motion.map(Motion::measures),
-                ..SolvedClip::new(source, target, clip.clone(), lead)
+                ..SolvedClip::new(source, target, clip, lead)
             });
         };
         let performer = Performer { rigged, retargeter, motion };

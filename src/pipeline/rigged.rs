@@ -8,7 +8,7 @@ use crate::export::Puppet;
 use crate::import::{Character, Mapped};
 use crate::math::Quat;
 use crate::profile::Profile;
-use crate::retarget::{Posed, RetargetOptions, Retargeter, Travel};
+use crate::retarget::{Posed, RetargetOptions, Retargeter};
 use crate::rig::{JointId, Limit, Rig};
 use crate::solve::{Contact, Poses};
 use crate::{Error, Result};
@@ -34,9 +34,9 @@ impl Rigged {
             Ok(body) => body,
             body => return Ok(Self { character, body, options: RetargetOptions::default() }),
         };
-        let root = body.root(|joint| character.links()[joint].in_skin);
+        let root = character.root_above(body.carrier());
         if root.is_none() && root_motion {
-            return Self::new(character.with_root_above(body.carrier())?, profile, creatures, root_motion);
+            return Self::new(character.with_root_above(body.carrier())?, profile, creatures, false);
         }
         let own = character.skeleton().joints().iter().map(|joint| joint.limit).enumerate();
         let mut limits: Vec<_> = own.filter(|(_, limit)| *limit != Limit::Free).collect();
@@ -60,10 +60,15 @@ impl Rigged {
     /// What retargets the motions of a `source` onto it, and the rig that gives.
     pub fn retargeter(&self, source: BodyRef, clip: &ClipOptions) -> Result<(Retargeter<'_>, BoundRig)> {
         let body = self.body()?;
-        if clip.travel == Travel::Root && self.options.root.is_none() {
+        if clip.travel.is_on_root() && self.options.root.is_none() {
             return Err(Error::usage("it has no root to take the travel; make the target with `root_motion`"));
         }
-        let options = RetargetOptions { no_cleanup: clip.no_cleanup, travel: clip.travel, ..self.options.clone() };
+        let options = RetargetOptions {
+            no_cleanup: clip.no_cleanup,
+            travel: clip.travel,
+            hands: clip.hands,
+            ..self.options.clone()
+        };
         let retargeter = Retargeter::new(source, &**body, options)?;
         let puppet = Puppet::for_character(&self.character, retargeter.rig(), retargeter.origins());
         let bound = BoundRig::new(retargeter.rig(), puppet, Some(body));

@@ -14,7 +14,6 @@ use crate::follow::ChainSpec;
 use crate::import::{Character, Source};
 use crate::math::Quat;
 use crate::profile::Profile;
-use crate::retarget::Travel;
 use crate::review::snapshot::SkinShape;
 use crate::wheel::WheelSpec;
 use crate::{Error, Result};
@@ -119,8 +118,7 @@ impl Target {
             Some(model) => Character::of_model(model.clone()).map_err(|error| error.in_file(model.path()))?,
             None => Character::new(self.path(), self.stage(false, false)?.into_document())?,
         };
-        let rigged =
-            Rigged::new(character, None, &[], self.options.root_motion || clip.options.travel == Travel::Root)?;
+        let rigged = Rigged::new(character, None, &[], self.options.root_motion || clip.options.travel.is_on_root())?;
         rigged.body()?;
         Ok(rigged)
     }

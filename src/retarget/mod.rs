@@ -19,6 +19,7 @@ mod target;
 mod terrain;
 mod travel;
 
+pub use self::carry::{HandShape, Hands};
 pub use self::ground::Ground;
 pub use self::measure::{BodyMeasures, Measures, Peak};
 pub use self::normalized::{Normalized, Posed};
@@ -125,12 +126,12 @@ impl<'a> Retargeter<'a> {
         let (carried, _) = crate::parallel::both(motion.timeline.frames, || self.carry(motion), || motion.touches());
         let Carried { mut turns, poses, mut shift } = carried?;
         let carried = self.view(&poses);
-        let journey = Journey::new(self.options.travel, motion, &carried, &mut shift);
+        let journey = Journey::new(self, self.options.travel, motion, &mut shift);
 
-        let to_world = setting.placement * transform(Vec3::zeros(), figure.axes);
+        let to_world = |frame| setting.placement * transform(Vec3::zeros(), figure.axes) * journey.to_output(frame);
         let hips = |block: usize| carried.centre(block) + shift.blocks()[block];
-        let terrain = setting.ground.map(|ground| Terrain::new(ground, to_world, figure, &carried.each(hips)));
-        let pins = setting.pins.iter().map(|pin| pin.in_figure_space(figure, &to_world, carried.frames()));
+        let terrain = setting.ground.map(|ground| Terrain::new(ground, to_world(0), figure, &carried.each(hips)));
+        let pins = setting.pins.iter().map(|pin| pin.in_figure_space(figure, to_world, carried.frames()));
         let problem = Problem {
             motion,
             figure,
@@ -150,6 +151,7 @@ impl<'a> Retargeter<'a> {
         self.look(&problem, &fitted, &mut turns);
         let mut clip = self.preferred_rotations(turns);
         copy_extras(motion.clip, motion.view.poses, &mut clip);
+        motion.describe_gait(figure.size, &mut clip);
         clip.looping &= terrain.is_none();
 
         let mut place = fitted.each(|block| fitted.position(figure.carrier, block));
@@ -157,7 +159,7 @@ impl<'a> Retargeter<'a> {
         let mut solves = 0;
         let (poses, plants) = loop {
             place.update(|block, place| place.y -= goals.drop.blocks()[block]);
-            (clip.translations, clip.goals) = (journey.keys(self, &place), self.target.goals(goals.points));
+            (clip.translations, clip.goals) = (vec![self.carrier_keys(&place)], self.target.goals(goals.points));
             let poses = solve(self.rig(), &clip)?;
             let plants = fit.plants(&self.view(&poses));
             solves += 1;
@@ -169,6 +171,7 @@ impl<'a> Retargeter<'a> {
 
         let view = self.view(&poses);
         let (measures, pin_misses) = (problem.measure(&view, &plants), problem.pin_misses(&view));
+        let poses = if journey.apply(self, &place, &mut clip) { solve(self.rig(), &clip)? } else { poses };
         let legs = self.pairing.limbs.iter().filter(|limb| figure.limbs[limb.own].is_leg);
         let legs = legs.map(|limb| (limb.source, self.target.joints[figure.limbs[limb.own].last_joint()]));
         Ok(Retargeted { contacts: motion.contacts_of(legs), clip, poses, measures, pin_misses })

@@ -49,8 +49,12 @@ impl Posed<'_> {
             view.turn(joint, block) * splat::<Quat<Wide>>(body.to_reference[joint] * to_t_pose(joint).inverse())
         };
 
-        let mut clip =
-            Clip { looping: clip.looping, events: clip.events.clone(), ..Clip::new(&clip.name, view.poses.timing()) };
+        let mut clip = Clip {
+            looping: clip.looping,
+            events: clip.events.clone(),
+            ground_speed: clip.ground_speed,
+            ..Clip::new(&clip.name, view.poses.timing())
+        };
         let (mut joints, mut ids, mut ankle_height) = (Vec::<Joint>::new(), BTreeMap::new(), 0.0);
         for (bone, &(joint, point)) in Bone::all().filter_map(|bone| Some((bone, bones.get(&bone)?))) {
             let above = std::iter::successors(bone.parent(), |bone| bone.parent()).find(|bone| ids.contains_key(bone));

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::Travel;
+use super::{Hands, Travel};
 use crate::rig::{JointId, Limit};
 
 /// How clips are fitted to one target.
@@ -15,6 +15,8 @@ pub struct RetargetOptions {
     pub travel: Travel,
     /// The joint of the target's skeleton that takes it under [`Travel::Root`]. It must lie above the hips.
     pub root: Option<JointId>,
+    /// What fingers do.
+    pub hands: Hands,
     /// Limits, by joint of the target's skeleton.
     pub limits: Vec<(JointId, Limit)>,
     /// The target's stance, and the constraints that it keeps.

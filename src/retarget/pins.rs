@@ -61,13 +61,18 @@ fn head_of(figure: &Figure) -> JointId {
 }
 
 impl Pin {
-    /// For a clip of so many `frames`. `to_world` starts from figure space.
-    pub(super) fn in_figure_space(&self, figure: &Figure, to_world: &Transform, frames: usize) -> Result<LocalPin> {
+    /// For a clip of so many `frames`. `to_world` starts from the space of the fit, on each frame.
+    pub(super) fn in_figure_space(
+        &self,
+        figure: &Figure,
+        to_world: impl Fn(usize) -> Transform,
+        frames: usize,
+    ) -> Result<LocalPin> {
         let limb = self.held.limb(figure);
         if limb.is_none() && self.held != Held::Gaze {
             return Err(Error::new("a pin holds a hand or a foot that this body lacks"));
         }
-        let point = Frames::from_fn(frames, |frame| to_world.localize(self.point.get(frame)));
+        let point = Frames::from_fn(frames, |frame| to_world(frame).localize(self.point.get(frame)));
         Ok(LocalPin { limb, point, weight: Frames::from_fn(frames, |frame| self.weight.get(frame)) })
     }
 }

@@ -30,7 +30,10 @@ impl TargetRig {
     pub fn new(body: BodyRef, pairing: &Pairing, limits: &[(JointId, Limit)]) -> Result<Self> {
         let (skeleton, figure) = (body.rig(), body.figure());
         let mut driven = Vec::from_iter(pairing.recipes.iter().map(|recipe| recipe.joint));
+        let bones = body.humanoid().into_iter().flat_map(|body| &body.map.bones);
+        driven.extend(bones.filter(|(bone, _)| matches!(bone, Bone::Finger(..))).map(|(_, &joint)| joint));
         driven.sort_unstable();
+        driven.dedup();
         let (mut kept, mut roles) = (vec![false; skeleton.joints().len()], vec![None; skeleton.joints().len()]);
         let mut wanted = Vec::from_iter(driven.iter().copied().chain(figure.joints()));
         if let BodyRef::Humanoid(body) = body {

@@ -1,14 +1,13 @@
 //! What becomes of a clip's travel over the ground.
+//!
+//! A clip is fitted where its source goes, on a ground that stands still. Its goals and rotations are then moved
+//! rigidly, frame by frame, so an engine that moves the character back gets exactly the fitted feet.
 
 use super::Retargeter;
-use crate::body::view::View;
-use crate::clip::{PointTrack, Timing};
-use crate::math::{Frames, Placed, Transform, Vec3, Wide, advanced, splat};
-use crate::motion::{Motion, Timeline, ground_steps};
-use crate::rig::JointId;
-
-/// Sway is what is faster than this, in seconds. A stride takes about one.
-const SWAY_SECONDS: f32 = 0.7;
+use crate::clip::{Clip, PointTrack, RotationTrack};
+use crate::math::{Frames, Placed, Transform, Vec3, Wide, about, advanced, splat, transform};
+use crate::motion::{Motion, ground_steps};
+use crate::rig::{JointId, Step};
 
 /// Where a clip's travel goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, serde::Deserialize)]
@@ -19,82 +18,117 @@ pub enum Travel {
     /// Keep it on the hips
     #[default]
     Hips,
-    /// Put it on a root joint, for engines that read root motion; the hips keep the sway
+    /// Put it and the turn on a root joint, for engines that read root motion; the hips keep the sway
     Root,
-    /// Remove it, and keep the sway
+    /// Remove it and the turn, and keep the sway
     InPlace,
     /// Keep it on the hips, and give a cycle that runs in place the travel that its feet imply
     FromFeet,
+    /// Put it on a root joint, with the travel that the feet imply for a cycle that runs in place
+    RootFromFeet,
+}
+
+impl Travel {
+    /// Whether it needs a root joint.
+    pub fn is_on_root(self) -> bool {
+        matches!(self, Self::Root | Self::RootFromFeet)
+    }
+
+    pub(super) fn is_from_feet(self) -> bool {
+        matches!(self, Self::FromFeet | Self::RootFromFeet)
+    }
 }
 
 /// Where a body goes in one clip.
 pub(super) struct Journey {
-    /// How far the ground moves on each step, as the output sees it.
+    /// How far the ground moves on each step, as the fit sees it.
     pub ground_steps: Frames<Vec3<Wide>>,
-    /// The part of the travel that a root joint takes, if there is one.
-    on_root: Option<Frames<Vec3<Wide>>>,
+    /// From the space of the fit to that of the output, if they differ.
+    to_output: Option<Frames<Transform<Wide>>>,
+    /// The root joint of the target's rig, if it takes the travel, and how it moves from rest in the output.
+    root: Option<(JointId, Frames<Transform<Wide>>)>,
 }
 
 impl Journey {
-    /// Adds to the `shift` of a `carried` body, or takes from it, what `travel` asks for.
-    pub fn new(travel: Travel, motion: &Motion, carried: &View, shift: &mut Frames<Vec3<Wide>>) -> Self {
-        let (timing, treadmill) = (motion.timing(), motion.ground_velocity * carried.figure.size);
-        let steady = || {
-            let hips = carried.each(|block| carried.centre(block) + shift.blocks()[block]);
-            steady_path(&motion.timeline, timing, &hips)
-        };
-        let (added, on_root) = match travel {
-            Travel::InPlace => (Some(steady()).map(|path| carried.each(|block| -path.blocks()[block])), None),
-            Travel::FromFeet => {
-                (Some(Frames::from_fn(timing.frames(), |at| -treadmill * timing.time(at) as f32)), None)
-            }
-            Travel::Root => (None, Some(steady())),
-            Travel::Hips => (None, None),
-        };
-        let mut ground_steps = ground_steps(timing, treadmill);
-        if let Some(added) = added {
+    /// Adds to the `shift` of the carried body any travel that comes from its feet.
+    pub fn new(retargeter: &Retargeter, travel: Travel, motion: &Motion, shift: &mut Frames<Vec3<Wide>>) -> Self {
+        let (timing, figure) = (motion.timing(), retargeter.body.figure());
+        let treadmill = motion.ground_velocity * figure.size;
+        let (mut ground_steps, mut added) = (ground_steps(timing, treadmill), motion.view.each(|_| Vec3::zeros()));
+        if travel.is_from_feet() {
+            added = Frames::from_fn(timing.frames(), |frame| -treadmill * timing.time(frame) as f32);
             let added = added.blocks();
             shift.update(|block, shift| *shift += added[block]);
             ground_steps.update(|block, step| *step += advanced(&added[block], added.get(block + 1)) - added[block]);
         }
-        Self { ground_steps, on_root }
+        if matches!(travel, Travel::Hips | Travel::FromFeet) {
+            return Self { ground_steps, to_output: None, root: None };
+        }
+
+        let (path, pivot) = (motion.path(), splat::<Vec3<Wide>>(figure.centre_at_rest));
+        let moves = motion.view.each(|block| {
+            let turn = about(splat(Vec3::y()), path.headings.blocks()[block]);
+            let moved = path.places.blocks()[block] * splat::<Wide>(figure.size) + added.blocks()[block];
+            transform(pivot + moved - turn * pivot, turn)
+        });
+        let to_start: Transform<Wide> = splat(moves.get(0).inverse());
+        let to_output =
+            motion.view.each(|it| if travel.is_on_root() { to_start } else { moves.blocks()[it].inverse() });
+        let root = retargeter.options.root.filter(|_| travel.is_on_root()).map(|root| retargeter.target.joints[root]);
+        let root = root.map(|root| (root, motion.view.each(|block| to_start * moves.blocks()[block])));
+        Self { ground_steps, to_output: Some(to_output), root }
     }
 
-    /// The translations that put the target's carrier in this `place`.
-    pub fn keys(&self, retargeter: &Retargeter, place: &Frames<Vec3<Wide>>) -> Vec<(JointId, PointTrack)> {
-        let (rig, ids) = (retargeter.rig(), &retargeter.target.joints);
-        // Joints above the carrier never turn, so a move in the world is a move in the rest frame of the parent.
-        let key = |joint: JointId, place: &(dyn Fn(usize) -> Vec3<Wide> + Sync)| {
-            let parent = rig.joints()[joint].parent.map_or(Transform::identity(), |parent| rig.rest_world()[parent]);
-            let parent = splat::<Transform<Wide>>(parent);
-            (
-                joint,
-                PointTrack::Frames(Frames::from_blocks(self.ground_steps.len(), |block| parent.localize(place(block)))),
-            )
-        };
-        let (carrier, place) = (ids[retargeter.body.figure().carrier], place.blocks());
-        match retargeter.options.root.map(|root| ids[root]).zip(self.on_root.as_ref()) {
-            Some((root, path)) => vec![
-                key(root, &|block| splat::<Vec3<Wide>>(rig.rest_position(root)) + path.blocks()[block]),
-                key(carrier, &|block| place[block] - path.blocks()[block]),
-            ],
-            None => vec![key(carrier, &|block| place[block])],
+    /// From the space of the fit to that of the output, on a frame.
+    pub fn to_output(&self, frame: usize) -> Transform {
+        self.to_output.as_ref().map_or(Transform::identity(), |to_output| to_output.get(frame))
+    }
+
+    /// Moves a fitted `clip`, whose carrier is in this `place`, to the output. Returns whether that changed it.
+    pub fn apply(&self, retargeter: &Retargeter, place: &Frames<Vec3<Wide>>, clip: &mut Clip) -> bool {
+        let Some(to_output) = self.to_output.as_ref().map(Frames::blocks) else { return false };
+        let (rig, frames) = (retargeter.rig(), place.len());
+        let mut is_in_world = vec![false; rig.joints().len()];
+        for step in rig.steps() {
+            if let Step::Orient(joint) = step {
+                is_in_world[joint] = true;
+            }
         }
+        for (joint, track) in &mut clip.rotations {
+            if let (true, RotationTrack::Frames(track)) = (is_in_world[*joint], track) {
+                track.update(|block, rotation| *rotation = to_output[block].rotation * *rotation);
+            }
+        }
+        for goal in &mut clip.goals {
+            if let Some(PointTrack::Frames(points)) = &mut goal.point {
+                points.update(|block, point| *point = to_output[block].place(*point));
+            }
+        }
+
+        let mut place = Frames::from_blocks(frames, |block| to_output[block].place(place.blocks()[block]));
+        clip.translations.clear();
+        if let Some((root, moves)) = &self.root {
+            place.update(|block, place| *place = moves.blocks()[block].localize(*place));
+            let (parent, rest) = (retargeter.parent_at_rest(*root), splat::<Transform<Wide>>(rig.rest_world()[*root]));
+            let local = |block: usize| parent.inverse() * moves.blocks()[block] * rest;
+            clip.translations.push((*root, PointTrack::Frames(Frames::from_blocks(frames, |it| local(it).position()))));
+            clip.rotations.push((*root, RotationTrack::Frames(Frames::from_blocks(frames, |it| local(it).rotation))));
+        }
+        clip.translations.push(retargeter.carrier_keys(&place));
+        true
     }
 }
 
-/// The level path of the hips without their sway, from 0 on the first frame.
-fn steady_path(timeline: &Timeline, timing: Timing, hips: &Frames<Vec3<Wide>>) -> Frames<Vec3<Wide>> {
-    let level = |frame: usize| (hips.get(frame) - hips.get(0)).component_mul(&Vec3::new(1.0, 0.0, 1.0));
-    let along = |frame: usize| (timing.time(frame) / timing.duration().max(f64::MIN_POSITIVE)) as f32;
-    let straight = |frame: usize| level(timeline.steps()) * along(frame);
-    // A short cycle travels at one speed, and all the rest is sway.
-    if timeline.looped && timing.duration() < f64::from(3.0 * SWAY_SECONDS) {
-        return Frames::from_fn(timeline.frames, straight);
+impl Retargeter<'_> {
+    /// The translation that puts the carrier in this `place`, while the joints above it rest.
+    pub(super) fn carrier_keys(&self, place: &Frames<Vec3<Wide>>) -> (JointId, PointTrack) {
+        let carrier = self.target.joints[self.body.figure().carrier];
+        let parent = self.parent_at_rest(carrier);
+        (carrier, PointTrack::Frames(Frames::from_blocks(place.len(), |block| parent.localize(place.blocks()[block]))))
     }
-    // Smooth what is left over from a straight line, and pin both ends, so that the totals agree.
-    let detour =
-        timeline.blur_points(&Frames::from_fn(timeline.frames, |frame| level(frame) - straight(frame)), SWAY_SECONDS);
-    let pinned = |frame: usize| detour.get(0).lerp(&detour.get(timeline.steps()), along(frame));
-    Frames::from_fn(timeline.frames, |frame| straight(frame) + detour.get(frame) - pinned(frame))
+
+    fn parent_at_rest(&self, joint: JointId) -> Transform<Wide> {
+        let rig = self.rig();
+        splat(rig.joints()[joint].parent.map_or(Transform::identity(), |parent| rig.rest_world()[parent]))
+    }
 }

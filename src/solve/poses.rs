@@ -6,10 +6,7 @@ use super::Reached;
 use crate::clip::Timing;
 use crate::math::{Frames, LANES, Lanes, Placed, Transform, Vec3, Wide};
 use crate::parallel::SPAN;
-use crate::rig::{ChainId, JointId, Rig};
-
-/// A joint is still if it moves less than this share of a leg's length each second.
-const STILL: f32 = 0.12;
+use crate::rig::{ChainId, JointId};
 
 /// The poses of [`SPAN`] blocks, or fewer at the end of a clip.
 #[derive(Debug, Clone)]
@@ -101,15 +98,6 @@ impl Poses {
     /// For each joint, the number of frames on which its limit held it back.
     pub fn limited_frames(&self) -> &[usize] {
         &self.limited_frames
-    }
-
-    /// When the tips of a rig's chains stand still. It stands in for contacts on a rig in which no body is found.
-    pub fn still_tips(&self, rig: &Rig) -> Vec<Contact> {
-        let longest_step = STILL * rig.leg_length() / self.timing.rate();
-        let steps = rig.chains().iter().flat_map(|chain| (1..self.timing.frames()).map(|frame| (chain.tip, frame)));
-        let still = steps
-            .filter(|&(tip, frame)| (self.position(tip, frame) - self.position(tip, frame - 1)).norm() < longest_step);
-        still.map(|(joint, frame)| Contact { joint, frames: frame - 1..frame + 1 }).collect()
     }
 
     /// Morph weights by name.

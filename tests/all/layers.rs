@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 /// Each may use only those before it.
-const ORDER: &str = "error files names toml_file parallel math rig clip solve document script follow wheel mannequin \
-                     body motion retarget edit profile import export review pipeline batch";
+const ORDER: &str = "error files names toml_file parallel math rig clip solve document script wheel mannequin \
+                     body motion follow retarget edit profile import export review pipeline batch";
 
 /// The modules whose files are known to use each other in a ring. No other may.
 const WITH_RINGS: &str = "body body::creature body::figure body::mapping body::reading document export export::fbx import \

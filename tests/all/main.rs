@@ -7,6 +7,7 @@ mod creatures;
 #[cfg(feature = "fbx")]
 mod fbx;
 mod follow;
+mod games;
 mod hostile;
 mod layers;
 mod mannequin;

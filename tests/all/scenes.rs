@@ -238,7 +238,7 @@ fn a_repeated_loop_adds_up_its_travel_and_events() {
     assert!((0..65).all(|frame| (hips[frame + 32] - hips[frame] - Vector3::z() * 1.28).norm() < 2e-3));
     let extras: serde_json::Value =
         serde_json::from_str(player.animation("walk").extras().as_ref().unwrap().get()).unwrap();
-    assert_eq!((extras["events"].as_array().unwrap().len(), &extras["loop"]), (6, &true.into()));
+    assert_eq!((extras["events"].as_array().unwrap().len(), &extras["loop"]), (3 * (2 + 4), &true.into()));
 }
 
 #[test]
@@ -281,7 +281,7 @@ fn joined_clips_neither_jump_nor_slide() {
         let touching =
             feet.iter().flat_map(|sole| sole[step].iter().zip(&sole[step + 1])).filter(|(before, _)| before.y < 0.005);
         let slowest = touching.map(|(before, after)| (after - before).xz().norm() * RATE).fold(f64::MAX, f64::min);
-        assert!(slowest / RATE < 5e-4, "no foot stands still from frame {step}: {slowest}");
+        assert!(slowest < 0.01, "no foot stands still from frame {step}: {slowest}");
         total += slowest;
     }
     assert!(total / (hips.len() as f64) < 0.001, "the feet slide by {total} in all");

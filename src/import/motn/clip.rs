@@ -175,12 +175,13 @@ fn events(extra: &Extra) -> Vec<Event> {
             (motn::Event::MARKER, _) => "marker".into(),
             (motn::Event::SOUND, [_, 0..=7, 0, 0, 1]) => "footstep".into(),
             (motn::Event::SOUND, _) => "sound".into(),
-            (motn::Event::HAND_SHAPE, _) => "handShape".into(),
+            (motn::Event::HAND_SHAPE, _) => Event::HAND_SHAPE.into(),
             (motn::Event::FIGHT_CONTROL, _) => "fightControl".into(),
             (motn::Event::RANDOM_SOUND, _) => "randomSound".into(),
             (kind, _) => format!("shenmue0x{kind:02x}").into(),
         },
         data: event.data.clone(),
+        foot: None,
     });
     let mut events: Vec<_> = named.collect();
     events.sort_by_key(|event| event.frame);

@@ -3,10 +3,12 @@
 
 mod creature;
 mod feet;
+mod hands;
 mod humanoid;
 mod pair;
 mod turns;
 
+pub use self::hands::{HandShape, Hands};
 use self::turns::Recipe;
 pub(super) use self::turns::Turns;
 use super::Retargeter;
@@ -14,6 +16,7 @@ use crate::body::{BodyRef, Humanoid};
 use crate::clip::{Clip, RotationTrack};
 use crate::math::{Frames, Vec3, Wide, splat};
 use crate::motion::Motion;
+use crate::rig::Side;
 use crate::solve::{Poses, solve};
 use crate::{Error, Result};
 
@@ -67,6 +70,13 @@ impl Retargeter<'_> {
                 if !self.options.no_cleanup {
                     humanoid::share_wrist_roll(&mut turns, from, to);
                     feet::suit_feet(&mut turns, motion, figure);
+                }
+                // A clip for the target's own skeleton was made with its hands in view.
+                let adds_nothing = self.options.no_cleanup || from.rig.joints() == to.rig.joints();
+                for (side, shape) in Side::BOTH.into_iter().zip(self.options.hands.0) {
+                    if shape != HandShape::Auto || !adds_nothing {
+                        hands::shape_hand(&mut turns, motion, to, &self.target.joints, side, shape);
+                    }
                 }
                 (solve(self.rig(), &turns.clip)?, origins(from, to))
             }

@@ -59,6 +59,17 @@ impl Turns {
         Self { clip, tracks }
     }
 
+    /// Gives a joint these rotations in the world, whether or not it has a recipe. `id` is its joint in the rig to solve on.
+    pub fn insert(&mut self, joint: JointId, id: JointId, reference: Quat, world: Frames<Quat<Wide>>) {
+        match self.world_mut(joint) {
+            Some((old, _)) => *old = world,
+            None => {
+                self.tracks[joint] = Some((self.clip.rotations.len(), reference));
+                self.clip.rotations.push((id, RotationTrack::Frames(world)));
+            }
+        }
+    }
+
     pub fn has(&self, joint: JointId) -> bool {
         self.tracks[joint].is_some()
     }

@@ -9,7 +9,6 @@ use crate::body::view::View;
 use crate::math::{Frames, Quat, Vec3, Wide, splat};
 use crate::motion::stance::hold;
 use crate::motion::{SoleTrack, Stance, Support};
-use crate::retarget::Travel;
 use crate::retarget::terrain::Footing;
 
 /// A foot is settled if it slides slower than the first of these, and is nearer its height than the second.
@@ -94,7 +93,7 @@ impl<'a> Problem<'a> {
             track.steps(block, up).of_pivot(support.on_heel.blocks()[block]) - self.ground_steps.blocks()[block]
         });
         // The pace of an uneven stroke is only evened out if the ground is to stand still.
-        let keeps_pace = motion.has_uneven_pace() && self.options.travel != Travel::FromFeet;
+        let keeps_pace = motion.has_uneven_pace() && !self.options.travel.is_from_feet();
         let kept = |stance: &Stance| if keeps_pace { 1.0 } else { stance.slide } * self.figure.size;
         let slip = |stance: &Stance, step: usize| slips.get(step) - support.slip.get(step) * kept(stance);
         let offsets = hold(&motion.timeline, &support.stances, motion.must_close, slip, |_, _| 0.0);

@@ -69,7 +69,7 @@ fn events_and_the_loop_hint_are_in_the_extras() {
         let file = Glb::new(&studio.read("take.glb"));
         let [walk, kick] = [0, 1].map(|clip| &file.json["animations"][clip]["extras"]);
         assert_eq!((&walk["loop"], &kick["loop"]), (&json!(true), &json!(false)));
-        let step = &walk["events"][1];
+        let step = walk["events"].as_array().unwrap().iter().rfind(|event| event["foot"].is_null()).unwrap();
         assert!(step["type"] == "footstep" && (step["time"].as_f64().unwrap() - at(16)).abs() < 1e-6, "{step}");
     }
 }

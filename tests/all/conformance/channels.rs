@@ -53,12 +53,12 @@ fn assert_keyed_alike(bytes: &[u8]) {
     assert!(bend(Some("walk")).angle_to(&bend(None)) < 1e-5 && bend(Some("take")).angle_to(&bend(None)) > 1.0);
 }
 
-const WALK: &str = "samples/moves.motn --clip walk";
+const WALK: &str = "samples/moves.motn --clip walk --hands rest";
 
 #[test]
 fn baked_clips_key_the_same_joints_and_morphs() {
     let studio = studio();
-    studio.run(0, "bake samples/moves.motn take.glb --onto hero.glb -o out.glb");
+    studio.run(0, "bake samples/moves.motn take.glb --onto hero.glb --hands rest -o out.glb");
     assert_keyed_alike(&studio.read("out.glb"));
 
     let file = Glb::new(&studio.read("out.glb"));
