@@ -2,9 +2,9 @@
 
 use super::take::Take;
 use super::{Editor, Material};
+use crate::body::Humanoid;
 use crate::clip::RotationTrack;
 use crate::math::Vec3;
-use crate::retarget::Humanoid;
 use crate::rig::{Bone, JointId, Rig, Shown};
 use crate::{Error, Result};
 

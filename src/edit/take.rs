@@ -132,7 +132,7 @@ impl Editor<'_> {
     /// For each joint, whether it goes with the body. The others, such as the nodes above a
     /// character's hips, stay at rest, so travel is always on the topmost joints that do.
     pub(super) fn moving(&self, take: &Take) -> Vec<bool> {
-        let (carrier, driven) = (self.body.map(crate::retarget::Humanoid::carrier), &take.driven);
+        let (carrier, driven) = (self.body.map(crate::body::Humanoid::carrier), &take.driven);
         let mut moving = Vec::<bool>::with_capacity(driven.len());
         for (index, joint) in self.rig.joints().iter().enumerate() {
             let own = carrier.map_or(driven[index], |carrier| {

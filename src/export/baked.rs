@@ -14,8 +14,7 @@ use crate::{Error, Result};
 
 /// A finished file of another format than glTF.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct ConvertedFile {
+pub(crate) struct ConvertedFile {
     /// The whole file.
     pub bytes: Vec<u8>,
     /// The names that the new animations got, in the order given. A name that was taken has a suffix.

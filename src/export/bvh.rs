@@ -44,7 +44,7 @@ struct Key {
 
 impl Stage {
     /// Writes its skeleton with one animation as BVH. Morph weights are lost.
-    pub fn finish_bvh(&self, animation: Animation) -> Result<ConvertedFile> {
+    pub(crate) fn finish_bvh(&self, animation: Animation) -> Result<ConvertedFile> {
         let baked = Baked::new(&self.clone().cleared(), vec![animation])?;
         let (bones, take) = (bones(&baked), &baked.takes[0]);
         if bones.is_empty() {

@@ -1,7 +1,7 @@
 //! Poses out: as glTF, VRM Animation, FBX, BVH or a Shenmue bank.
 //!
 //! A [`Puppet`] turns poses into an [`Animation`], and a [`Stage`] takes those and makes a [`GltfFile`].
-//! FBX and BVH are converted from that, as a [`ConvertedFile`].
+//! FBX and BVH are converted from that. An [`Exporter`](crate::Exporter) does all this for any format.
 
 mod animation;
 mod baked;
@@ -24,11 +24,9 @@ mod track;
 mod vrma;
 
 pub use animation::Animation;
-pub use baked::ConvertedFile;
 pub(crate) use bvh::is_own_bvh;
 pub(crate) use earlier::baked_by_ikbake;
-pub use fbx::OwnTakes;
-pub(crate) use fbx::list_own_fbx;
+pub(crate) use fbx::{OwnTakes, list_own_fbx};
 pub use file::{Container, GltfFile};
 pub use keys::Tolerance;
 pub use layout::Compression;

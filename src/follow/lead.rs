@@ -64,7 +64,7 @@ impl Lead {
 }
 
 /// The stretch of a clip between two knots.
-pub(super) struct Span {
+pub(super) struct Interval {
     /// From the frame of one knot to that of the next.
     pub frames: Range<usize>,
     pub seconds: f32,
@@ -74,7 +74,7 @@ pub(super) struct Span {
     shares: [f32; 2],
 }
 
-impl Span {
+impl Interval {
     /// The weight of each knot at `t` of the way through: a Catmull-Rom spline, which leaves no jolt at a knot.
     pub fn weights(&self, t: f32) -> [f32; 4] {
         let (arrived, rest) = ((3.0 - 2.0 * t) * t * t, 1.0 - t);
@@ -142,7 +142,7 @@ impl Leads<'_> {
     }
 
     /// A span, measured from `origin`. Beyond the ends of a clip that is no loop, the body goes straight on.
-    pub fn span(&self, span: usize, origin: Vec3) -> Span {
+    pub fn span(&self, span: usize, origin: Vec3) -> Interval {
         let (frames, seconds, count) = (self.frames(span), self.seconds(span), self.spans());
         let [before, after] = [(span + count - 1) % count, (span + 1) % count];
         let neighbour = |other: usize, frame: usize, wraps: bool, round: Option<Transform>, edge: usize| match round {
@@ -159,7 +159,7 @@ impl Leads<'_> {
         );
         let late = neighbour(after, self.frames(after).end, after == 0, self.round, frames.end);
         let knots = [early.0, self.on(frames.start), self.on(frames.end), late.0];
-        Span { frames, seconds, knots: knots.map(|knot| knot.moved(&(-origin).into())), shares: [early.1, late.1] }
+        Interval { frames, seconds, knots: knots.map(|knot| knot.moved(&(-origin).into())), shares: [early.1, late.1] }
     }
 
     /// Finds [`Self::round`]: a clip is a loop if it ends in its first pose and, if it travels, at its first speed.

@@ -24,7 +24,7 @@ const SETTLING: f32 = 9.0;
 const TAUT: f32 = 0.9995;
 /// A link is stuck in something if it is deeper in it than this share of its length.
 const STUCK: f32 = 2e-3;
-/// How many joints may give way to a stuck link in one step.
+/// How many joints may turn to free a stuck link in one step.
 const MOST_YIELDS: usize = 12;
 
 pub(super) struct Swing<'a> {
@@ -193,7 +193,7 @@ impl<'a> Swing<'a> {
             });
         };
         lay(beads);
-        // A joint at its limit cannot get its link clear, so the joints before it give way in turn.
+        // A joint at its limit cannot get its link clear, so the joints before it are turned, one by one.
         for attempt in 0..if strand.is_limited() { MOST_YIELDS } else { 0 } {
             let stuck = obstacles
                 .deepest(beads, weights)

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::{Direction, Numbered, Profile};
 use crate::Result;
-use crate::retarget::{Anatomy, BodyChain, Creature};
+use crate::body::{Anatomy, BodyChain, Creature};
 
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -15,14 +15,14 @@ pub(super) struct Axes {
 
 impl Profile {
     /// Whether it says that its skeleton is a creature. A profile that names bones says otherwise.
-    pub fn is_for_creature(&self) -> bool {
+    pub(crate) fn is_for_creature(&self) -> bool {
         let contents = &self.contents;
         contents.bones.is_empty()
             && (contents.creature.is_some() || !contents.chains.is_empty() || !contents.pairs.is_empty())
     }
 
     /// What it says of a creature's axes, chains and pairs.
-    pub fn anatomy(&self, skeleton: Numbered) -> Result<Anatomy> {
+    pub(crate) fn anatomy(&self, skeleton: Numbered) -> Result<Anatomy> {
         let mut anatomy = Anatomy::default();
         if let Some(table) = &self.contents.creature {
             let Axes { up, facing } = *table.get_ref();

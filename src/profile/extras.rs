@@ -36,7 +36,7 @@ impl Profile {
     }
 
     /// The further turns that its commands give to a humanoid's bones once they are in the T-pose.
-    pub fn reference_pose(&self, subject: &Subject) -> Result<Vec<(Bone, Quat)>> {
+    pub(crate) fn reference_pose(&self, subject: &Subject) -> Result<Vec<(Bone, Quat)>> {
         let commands = self.contents.reference_pose.as_ref();
         commands.map_or(Ok(Vec::new()), |commands| {
             self.with_script(commands, |script| script::reference_turns(script, subject))
@@ -44,24 +44,24 @@ impl Profile {
     }
 
     /// What it adds to every frame.
-    pub fn offset(&self, subject: &Subject) -> Result<Option<Offset>> {
+    pub(crate) fn offset(&self, subject: &Subject) -> Result<Option<Offset>> {
         let commands = self.contents.offset.as_ref();
         commands.map(|commands| self.with_script(commands, |script| Offset::new(script, subject))).transpose()
     }
 
     /// Its follow chains.
-    pub fn follow(&self, subject: &Subject) -> Result<Vec<Group>> {
+    pub(crate) fn follow(&self, subject: &Subject) -> Result<Vec<Group>> {
         self.contents.follow.iter().map(|chain| self.about(chain, Group::find(chain.get_ref(), subject))).collect()
     }
 
     /// Its wheels.
-    pub fn wheels(&self, subject: &Subject) -> Result<Vec<Wheel>> {
+    pub(crate) fn wheels(&self, subject: &Subject) -> Result<Vec<Wheel>> {
         let wheels = self.contents.wheel.iter().map(|wheel| self.about(wheel, wheel.get_ref().find(subject)));
         wheels.collect::<Result<Vec<_>>>().map(|wheels| wheels.concat())
     }
 
     /// The capsules that it gives to joints: one toward each child, or a ball if there is none.
-    pub fn capsules(&self, subject: &Subject) -> Result<Vec<(JointId, Capsule)>> {
+    pub(crate) fn capsules(&self, subject: &Subject) -> Result<Vec<(JointId, Capsule)>> {
         let mut capsules = Vec::new();
         for (name, entry) in &self.contents.capsules {
             let joint = subject.joint(name.get_ref()).map_err(|message| self.text.error(name.span(), message))?;

@@ -6,9 +6,9 @@ use toml::Spanned;
 use super::numbered::no_joint;
 use super::{Profile, bone_names};
 use crate::Result;
+use crate::body::Body;
 use crate::error::suggestion;
 use crate::math::{Placed, Vec3, unit_or};
-use crate::retarget::Body;
 use crate::rig::{Bone, JointId, Limit, Range, Rig};
 
 /// Degrees. Which keys are present decides the kind of limit.
@@ -26,7 +26,7 @@ pub(super) struct LimitEntry {
 
 impl Profile {
     /// Its limits, by joint of a skeleton. The `body` that was found in that, if any, gives it VRM bones and axes.
-    pub fn limits(&self, rig: &Rig, body: Option<&Body>) -> Result<Vec<(JointId, Limit)>> {
+    pub(crate) fn limits(&self, rig: &Rig, body: Option<&Body>) -> Result<Vec<(JointId, Limit)>> {
         let entries = self.contents.limits.iter().map(|(key, entry)| {
             let joint = self.limited_joint(rig, body, key)?;
             let limit = entry.get_ref().to_limit(rig, body, joint);

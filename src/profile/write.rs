@@ -1,8 +1,8 @@
 //! Writing a profile of what was found, for the user to edit.
 
 use super::{Numbered, TakeSettings, VERSION};
+use crate::body::{Body, Humanoid};
 use crate::printable;
-use crate::retarget::{Body, Humanoid};
 use crate::rig::{Bone, Shown};
 
 /// A profile for the file called `file_name`. Passed back unedited, it changes nothing.

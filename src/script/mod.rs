@@ -10,8 +10,7 @@ use std::collections::BTreeMap;
 pub use figure::figure;
 pub use ikbake_formats::pose::Script;
 use ikbake_formats::pose::{Action, Command};
-pub use offset::Offset;
-pub(crate) use offset::reference_turns;
+pub(crate) use offset::{Offset, reference_turns};
 
 use self::pose::{ScriptJoints, ScriptPose, error_at};
 use crate::clip::{Clip, PointTrack, RotationTrack, Timing};

@@ -11,7 +11,7 @@ use crate::solve::Poses;
 
 /// Turns and moves that are added to every frame of a clip.
 #[derive(Debug, Clone)]
-pub struct Offset {
+pub(crate) struct Offset {
     turns: Vec<(ScriptJoint, Quat)>,
     travel: Option<Transform>,
 }

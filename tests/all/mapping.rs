@@ -10,9 +10,9 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use figure::{Figure, between, rearranged, roles, square_turn};
 use ikbake::batch::Job;
+use ikbake::body::mapping::{BoneMap, Evidence, REQUIRED, Unmapped, map_bones};
 use ikbake::import::shenmue_rig;
 use ikbake::math::{Quat, Vec3, angle_between, transform};
-use ikbake::retarget::mapping::{BoneMap, Evidence, REQUIRED, Unmapped, map_bones};
 use ikbake::rig::Side::{Left, Right};
 use ikbake::rig::{Bone, Joint, JointId, MOST_JOINTS, Rig, Shown};
 

@@ -13,7 +13,7 @@ const LEAST_SCORE: f32 = -12.0;
 const HEAD: f32 = 3.0;
 
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Body {
+pub(super) struct BodyCandidate {
     pub arms: Pair,
     pub legs: Pair,
     /// The lowest joint that carries all four limbs.
@@ -28,7 +28,7 @@ pub(super) struct Body {
     score: f32,
 }
 
-impl Body {
+impl BodyCandidate {
     pub fn find(skeleton: &Skeleton) -> Result<Self, Unmapped> {
         let [arms, legs] = limbs::pairs(skeleton);
         let combinations = legs.iter().flat_map(|legs| arms.iter().map(move |arms| (arms, legs)));
@@ -177,7 +177,7 @@ impl Body {
 
     /// Whether its trunk is short beside a long neck, or beside legs that have a third long bone.
     fn is_bird(&self, skeleton: &Skeleton) -> bool {
-        let has_thigh_above = |leg: &limbs::Limb| {
+        let has_thigh_above = |leg: &limbs::LimbCandidate| {
             let thigh = skeleton.between(self.legs.fork, leg.upper).next();
             thigh.is_some_and(|thigh| skeleton.offset(leg.upper, thigh).dot(&self.up) > 0.2 * self.legs.length)
         };

@@ -1,14 +1,14 @@
 //! Feet that hang apart from their legs, toes, and the way that feet point.
 
-use super::body::Body;
-use super::limbs::Limb;
+use super::body::BodyCandidate;
+use super::limbs::LimbCandidate;
 use super::skeleton::Skeleton;
 use super::{best, misfit, when};
 use crate::math::Vec3;
 use crate::rig::{Bone, JointId, Side};
 
 /// Gives the legs the feet that an IK rig keeps under its root, if both have one.
-pub(super) fn find_detached(skeleton: &Skeleton, body: &mut Body) {
+pub(super) fn find_detached(skeleton: &Skeleton, body: &mut BodyCandidate) {
     let [first, second] = body.legs.limbs;
     if let (Some(a), Some(b)) = (detached(skeleton, body, &first, &second), detached(skeleton, body, &second, &first))
         && a != b
@@ -17,7 +17,7 @@ pub(super) fn find_detached(skeleton: &Skeleton, body: &mut Body) {
     }
 }
 
-fn detached(skeleton: &Skeleton, body: &Body, leg: &Limb, other: &Limb) -> Option<JointId> {
+fn detached(skeleton: &Skeleton, body: &BodyCandidate, leg: &LimbCandidate, other: &LimbCandidate) -> Option<JointId> {
     let knee = leg.lower.filter(|&knee| skeleton[knee].is_bone)?;
     let has_foot = leg.end.is_some_and(|end| skeleton[end].is_bone);
     if leg
@@ -62,7 +62,7 @@ pub(super) fn toes(skeleton: &Skeleton, foot: JointId, forward: Vec3) -> Option<
 }
 
 /// From -1 to 1: how surely a leg's foot points along `forward`, by its joints or else by its skin.
-pub(super) fn pointing(skeleton: &Skeleton, leg: &Limb, forward: Vec3, leg_length: f32) -> f32 {
+pub(super) fn pointing(skeleton: &Skeleton, leg: &LimbCandidate, forward: Vec3, leg_length: f32) -> f32 {
     let Some(foot) = leg.end.map(|foot| &skeleton[foot]) else { return 0.0 };
     // The bone of a foot with no toes may point any way, and its skin does not.
     let has_toes = foot.children.iter().any(|&child| skeleton[child].mass > 0.0 || skeleton[child].bones_below > 0);

@@ -1,6 +1,6 @@
 //! The rest of an arm: its clavicle, its twist joints, its hand and the fingers.
 
-use super::limbs::{Limb, Pair};
+use super::limbs::{LimbCandidate, Pair};
 use super::names::Part;
 use super::skeleton::Skeleton;
 use super::{Bones, Twist, best, when};
@@ -10,7 +10,7 @@ use crate::rig::{Bone, Finger, JointId, Segment, Side};
 /// The most chains below a hand that are considered for fingers.
 const MOST_CHAINS: usize = 16;
 
-pub(super) fn shoulder(skeleton: &Skeleton, arms: &Pair, arm: &Limb) -> Option<JointId> {
+pub(super) fn shoulder(skeleton: &Skeleton, arms: &Pair, arm: &LimbCandidate) -> Option<JointId> {
     let score = |&joint: &JointId| {
         // Of several at one place, the last is the bone and the others are its mounts.
         let has_length = skeleton.distance(joint, arm.upper) > 0.01 * arms.across.norm();
@@ -20,7 +20,7 @@ pub(super) fn shoulder(skeleton: &Skeleton, arms: &Pair, arm: &Limb) -> Option<J
 }
 
 /// The end of an arm, unless that is one of several fingers that grow straight from the forearm.
-pub(super) fn hand(skeleton: &Skeleton, arm: &Limb) -> Option<JointId> {
+pub(super) fn hand(skeleton: &Skeleton, arm: &LimbCandidate) -> Option<JointId> {
     let (lower, end) = (arm.lower?, arm.end.filter(|&end| skeleton[end].is_bone)?);
     let is_peer = |&&other: &&JointId| {
         let near = skeleton.distance(end, other) < 0.25 * skeleton.distance(lower, end);
@@ -33,7 +33,7 @@ pub(super) fn hand(skeleton: &Skeleton, arm: &Limb) -> Option<JointId> {
 }
 
 /// For an arm without a hand: its forearm, and the joint amid those that grow from it.
-pub(super) fn bare_wrist(skeleton: &Skeleton, arm: &Limb) -> Option<(JointId, JointId)> {
+pub(super) fn bare_wrist(skeleton: &Skeleton, arm: &LimbCandidate) -> Option<(JointId, JointId)> {
     let forearm = arm.lower?;
     let roots = || skeleton[forearm].children.iter().copied().take(MOST_CHAINS);
     let wrist = best(roots(), |&joint| -roots().map(|other| skeleton.distance(joint, other)).sum::<f32>())?;

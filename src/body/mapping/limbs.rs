@@ -30,7 +30,7 @@ impl Kind {
 
 /// One to three joints. The last may be a mere tip.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Limb {
+pub(super) struct LimbCandidate {
     pub upper: JointId,
     pub lower: Option<JointId>,
     pub end: Option<JointId>,
@@ -43,7 +43,7 @@ pub(super) struct Limb {
     rank: f32,
 }
 
-impl Limb {
+impl LimbCandidate {
     pub fn joints(&self) -> impl Iterator<Item = JointId> + use<> {
         [Some(self.upper), self.lower, self.end].into_iter().flatten()
     }
@@ -66,7 +66,7 @@ impl Limb {
 /// Two limbs that mirror each other, in either order.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Pair {
-    pub limbs: [Limb; 2],
+    pub limbs: [LimbCandidate; 2],
     /// The lowest joint that carries both.
     pub fork: JointId,
     /// Halfway between the upper joints.
@@ -93,8 +93,15 @@ impl Pair {
 
     /// The legs of a body that has these arms and no legs: both are its `hips`.
     pub fn stumps(&self, hips: JointId, skeleton: &Skeleton) -> Self {
-        let stump =
-            Limb { upper: hips, lower: None, end: None, lengths: [0.0; 2], is_given: false, score: 0.0, rank: 0.0 };
+        let stump = LimbCandidate {
+            upper: hips,
+            lower: None,
+            end: None,
+            lengths: [0.0; 2],
+            is_given: false,
+            score: 0.0,
+            rank: 0.0,
+        };
         Self { limbs: [stump; 2], fork: hips, middle: skeleton[hips].position, length: 0.0, ..*self }
     }
 
@@ -133,11 +140,11 @@ pub(super) fn pairs(skeleton: &Skeleton) -> [Vec<Pair>; 2] {
 
 /// Leaves out a limb if a copy in the same place carries its skin, as the D bones of an MMD model do.
 /// Whatever tied the copy to it is lost in glTF.
-fn drop_controls(skeleton: &Skeleton, limbs: &mut Vec<Limb>) {
-    let mass = |limb: &Limb| limb.joints().map(|joint| skeleton[joint].mass).sum::<f32>();
+fn drop_controls(skeleton: &Skeleton, limbs: &mut Vec<LimbCandidate>) {
+    let mass = |limb: &LimbCandidate| limb.joints().map(|joint| skeleton[joint].mass).sum::<f32>();
     let whole = || limbs.iter().filter(|limb| limb.end.is_some());
     let skinned: Vec<_> = whole().map(|limb| (limb, mass(limb))).filter(|&(_, mass)| mass > 0.0).collect();
-    let is_control = |limb: &&Limb| {
+    let is_control = |limb: &&LimbCandidate| {
         let least = 4.0 * mass(limb);
         let is_copy = |(own, other): (JointId, JointId)| {
             skeleton.distance(own, other) < 0.02 * limb.length() && !skeleton.rig.carries(limb.upper, other)
@@ -149,13 +156,13 @@ fn drop_controls(skeleton: &Skeleton, limbs: &mut Vec<Limb>) {
 }
 
 /// Every run of joints with the shape of a limb, scored for that shape alone.
-fn runs(skeleton: &Skeleton) -> Vec<Limb> {
+fn runs(skeleton: &Skeleton) -> Vec<LimbCandidate> {
     let is_given = |joint: JointId| is_given(skeleton, joint);
     let segments: Vec<_> = (0..skeleton.nodes.len()).map(|end| segments_to(skeleton, end)).collect();
 
     let mut runs = Vec::new();
     let mut add = |upper, lower, end, lengths, cost: f32| {
-        let mut limb = Limb { upper, lower, end, lengths, is_given: false, score: -cost, rank: 0.0 };
+        let mut limb = LimbCandidate { upper, lower, end, lengths, is_given: false, score: -cost, rank: 0.0 };
         limb.is_given = limb.joints().any(is_given);
         let is_dress = limb.joints().all(|joint| skeleton[joint].hint.extra && skeleton[joint].hint.part.is_none());
         if cost < 6.0 && !is_dress || limb.is_given {
@@ -229,7 +236,7 @@ fn worth(skeleton: &Skeleton, kind: Kind, joint: JointId) -> [f32; 3] {
     kind.bones(Side::Left).map(|bone| skeleton.support(joint, bone))
 }
 
-fn scored(skeleton: &Skeleton, kind: Kind, mut limb: Limb, worth: &[[f32; 3]]) -> Limb {
+fn scored(skeleton: &Skeleton, kind: Kind, mut limb: LimbCandidate, worth: &[[f32; 3]]) -> LimbCandidate {
     limb.score += limb.joints().enumerate().map(|(slot, joint)| worth[joint][slot]).sum::<f32>();
     if let (Some(lower), Some(end)) = (limb.lower, limb.end) {
         let (node, length) = (&skeleton[end], limb.length());
@@ -264,7 +271,7 @@ fn has_fingers(skeleton: &Skeleton, hand: JointId) -> bool {
     skeleton[hand].levels <= 8 && (count >= 3 || count == 2 && chains(hand).any(|&palm| chains(palm).count() >= 2))
 }
 
-fn paired(skeleton: &Skeleton, kind: Kind, a: &Limb, b: &Limb) -> Option<Pair> {
+fn paired(skeleton: &Skeleton, kind: Kind, a: &LimbCandidate, b: &LimbCandidate) -> Option<Pair> {
     let (given, length) = (a.is_given && b.is_given, (a.length() + b.length()) / 2.0);
     let unequal = (a.lengths[0] - b.lengths[0]).abs() + (a.lengths[1] - b.lengths[1]).abs();
     if !given && unequal > 0.2 * length {

@@ -21,7 +21,7 @@ use std::fmt;
 
 use crate::math::Quat;
 use crate::rig::{Bone, JointId, Rig, Side, SkinVertex};
-use body::Body;
+use body::BodyCandidate;
 pub(super) use names::Part;
 pub(super) use skeleton::Skeleton;
 pub(super) use upper::map_upper_body;
@@ -123,12 +123,12 @@ pub fn map_bones(rig: &Rig, evidence: &Evidence) -> Result<BoneMap, Unmapped> {
 
     let mut skeleton = Skeleton::new(rig, evidence, &bones);
     if !is_settled {
-        let mut found = Body::find(&skeleton);
+        let mut found = BodyCandidate::find(&skeleton);
         // A figure of rigid parts may have a skin for its cape alone, or no joints but its meshes.
         let has_mesh = if evidence.in_skin.contains(&true) { evidence.has_mesh } else { &[] };
         if found.is_err() && evidence.has_mesh.contains(&true) {
             let whole = Skeleton::new(rig, &Evidence { has_mesh, ..Evidence::default() }, &bones);
-            if let Ok(body) = Body::find(&whole) {
+            if let Ok(body) = BodyCandidate::find(&whole) {
                 (found, skeleton) = (Ok(body), whole);
             }
         }

@@ -1,6 +1,6 @@
 //! The hips, the spine and the head of a body.
 
-use super::body::Body;
+use super::body::BodyCandidate;
 use super::names::Part;
 use super::skeleton::Skeleton;
 use super::{best, misfit, when};
@@ -11,7 +11,7 @@ use crate::rig::{Bone, JointId, Side};
 const LONGEST_NECK: usize = 10;
 
 /// As a rule, the lowest joint that carries both the legs and the spine.
-pub(super) fn hips(skeleton: &Skeleton, body: &Body) -> JointId {
+pub(super) fn hips(skeleton: &Skeleton, body: &BodyCandidate) -> JointId {
     let bone_at = |joint| skeleton.rig.lineage(joint).find(|&joint| skeleton[joint].is_bone).unwrap_or(joint);
     let (root, pelvis, leg) = (bone_at(body.root), bone_at(body.legs.fork), body.leg_length());
     if let Some(given) = skeleton.bones().find(|&joint| skeleton[joint].given == Some(Bone::Hips)) {
@@ -35,14 +35,14 @@ pub(super) fn hips(skeleton: &Skeleton, body: &Body) -> JointId {
     skeleton[root].parent.filter(is_pelvis).unwrap_or(root)
 }
 
-pub(super) fn head(skeleton: &Skeleton, body: &Body) -> Option<JointId> {
+pub(super) fn head(skeleton: &Skeleton, body: &BodyCandidate) -> Option<JointId> {
     // The arms may hang from a yoke beside the neck.
     let bases = skeleton.rig.lineage(body.arms.fork).take(3).filter(|&base| base >= body.root);
     let heads = bases.filter_map(|base| head_in(skeleton, body, &column(skeleton, body, base)));
     best(heads.enumerate(), |&(index, head)| body.head_score(skeleton, head) - 0.7 * index as f32).map(|(_, head)| head)
 }
 
-fn head_in(skeleton: &Skeleton, body: &Body, column: &[JointId]) -> Option<JointId> {
+fn head_in(skeleton: &Skeleton, body: &BodyCandidate, column: &[JointId]) -> Option<JointId> {
     let mass: f32 = column.iter().map(|&joint| skeleton[joint].mass).sum();
     let under_skull = column.iter().skip(1).find(|&&joint| {
         skeleton[joint].mass > 0.0
@@ -73,7 +73,7 @@ fn head_in(skeleton: &Skeleton, body: &Body, column: &[JointId]) -> Option<Joint
 }
 
 /// The bones that rise from `base` along the middle of the body, to above the shoulders.
-fn column(skeleton: &Skeleton, body: &Body, base: JointId) -> Vec<JointId> {
+fn column(skeleton: &Skeleton, body: &BodyCandidate, base: JointId) -> Vec<JointId> {
     let across = unit_or(body.arms.across, Vec3::x());
     let size = body.torso.max(body.arms.across.norm());
     let height = |point: Vec3| (point - body.arms.middle).dot(&body.up) / size;
@@ -107,7 +107,7 @@ fn column(skeleton: &Skeleton, body: &Body, base: JointId) -> Vec<JointId> {
 }
 
 /// The bones above the hips.
-pub(super) fn spine_to_head(skeleton: &Skeleton, body: &Body, hips: JointId) -> Vec<(Bone, JointId)> {
+pub(super) fn spine_to_head(skeleton: &Skeleton, body: &BodyCandidate, hips: JointId) -> Vec<(Bone, JointId)> {
     let head = skeleton.bones().find(|&joint| skeleton[joint].given == Some(Bone::Head)).or(body.head);
     let chest = head.and_then(|head| skeleton.fork(head, body.arms.fork)).unwrap_or(body.arms.fork);
     let mut chain: Vec<_> = (skeleton.rig.lineage(head.unwrap_or(chest)))
@@ -150,7 +150,7 @@ pub(super) fn spine_to_head(skeleton: &Skeleton, body: &Body, hips: JointId) -> 
 }
 
 /// Eyes and jaws look like any other small joint of a face, so only names find them.
-fn face(skeleton: &Skeleton, body: &Body, head: JointId) -> Vec<(Bone, JointId)> {
+fn face(skeleton: &Skeleton, body: &BodyCandidate, head: JointId) -> Vec<(Bone, JointId)> {
     let joints = skeleton.below(head, 3);
     let named = |part, side| {
         let is_it = |joint: &JointId| skeleton[*joint].hint.part == Some(part) && skeleton[*joint].hint.side == side;

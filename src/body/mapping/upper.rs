@@ -1,6 +1,6 @@
 //! An upper body: two arms and a head on a spine, with no legs below.
 
-use super::body::Body;
+use super::body::BodyCandidate;
 use super::limbs::{self, Pair};
 use super::skeleton::Skeleton;
 use super::{Bones, Evidence, best, check, given_bones};
@@ -13,12 +13,12 @@ pub(crate) fn map_upper_body(rig: &Rig, evidence: &Evidence) -> Option<Bones> {
     let skeleton = Skeleton::new(rig, evidence, &bones);
     let [arms, legs] = limbs::pairs(&skeleton);
     let arms = arms.into_iter().filter(|arms| arms.is_whole() && arms.asymmetry < 1.5 && arms.score > -1.5);
-    let bodies = arms.filter_map(|arms| Body::upper(&skeleton, arms, hips(&skeleton, &arms)?));
+    let bodies = arms.filter_map(|arms| BodyCandidate::upper(&skeleton, arms, hips(&skeleton, &arms)?));
     let body = best(bodies, |body| body.arms.score + 3.0 * body.arms.length.ln())?;
     let is_of_body = |joint: JointId| {
         body.arms.limbs.iter().any(|arm| rig.carries(arm.upper, joint) || rig.carries(joint, arm.upper))
     };
-    let is_leg = |leg: &limbs::Limb| {
+    let is_leg = |leg: &limbs::LimbCandidate| {
         !is_of_body(leg.upper) && !skeleton[leg.upper].hint.extra && leg.length() > 0.6 * body.arms.length
     };
     if legs.iter().any(|legs| legs.is_whole() && legs.limbs.iter().all(is_leg)) {

@@ -27,7 +27,7 @@ const TAKES_AT_ONCE: usize = 64;
 
 /// What becomes of the takes that an FBX character comes with.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum OwnTakes {
+pub(crate) enum OwnTakes {
     /// They stay, apart from earlier bakes of the same clips.
     Kept,
     /// They go, as suits a file for one clip.
@@ -67,7 +67,7 @@ impl Stage {
     /// Writes animations as the takes of a binary FBX file.
     ///
     /// If the stage is a binary FBX character of version 7, that is its own file. Otherwise it holds only the skeleton.
-    pub fn finish_fbx(&self, animations: Vec<Animation>, own_takes: OwnTakes) -> Result<ConvertedFile> {
+    pub(crate) fn finish_fbx(&self, animations: Vec<Animation>, own_takes: OwnTakes) -> Result<ConvertedFile> {
         let baked = match own_takes {
             OwnTakes::Kept => Baked::new(self, animations)?,
             OwnTakes::Dropped => Baked::new(&self.clone().cleared(), animations)?,

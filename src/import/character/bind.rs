@@ -5,7 +5,7 @@
 
 use nalgebra::{Matrix3, Matrix4};
 
-use super::clean::{Posed, Subject, linear, rotation_in};
+use super::clean::{Posed, StoredCharacter, linear, rotation_in};
 use crate::body::mapping::best;
 use crate::math::{Placed, Quat, Transform, Vec3, angle_between, arc};
 use crate::profile::Direction;
@@ -23,7 +23,7 @@ const MOST_SPACES: usize = 3;
 
 /// For each joint that has one, its matrix when it was bound, in the space of the main skin's mesh.
 struct Bind<'a> {
-    subject: &'a Subject<'a>,
+    subject: &'a StoredCharacter<'a>,
     matrices: Vec<Option<Matrix4<f32>>>,
     /// A joint amid the skin, and the way from the mesh's space into the world as that joint has it.
     centre: JointId,
@@ -31,7 +31,7 @@ struct Bind<'a> {
 }
 
 /// The bind pose, if it makes a better body than the nodes' own.
-pub(super) fn better_pose(subject: &Subject, nodes: &Posed) -> Option<Posed> {
+pub(super) fn better_pose(subject: &StoredCharacter, nodes: &Posed) -> Option<Posed> {
     let mut bind = Bind::new(subject, nodes).filter(Bind::differs)?;
     bind.centre_on_hips(nodes);
     let posed = bind.placed(nodes)?;
@@ -67,7 +67,7 @@ fn has_same_bones(bind: &Posed, nodes: &Posed) -> bool {
 }
 
 impl<'a> Bind<'a> {
-    fn new(subject: &'a Subject<'a>, nodes: &Posed) -> Option<Self> {
+    fn new(subject: &'a StoredCharacter<'a>, nodes: &Posed) -> Option<Self> {
         let (character, count) = (subject.character, subject.matrices.len());
         let mut is_weighted = vec![false; count];
         nodes.skin.iter().flat_map(|vertex| vertex.shares()).for_each(|(joint, _)| is_weighted[joint] = true);

@@ -47,7 +47,7 @@ pub(crate) struct StoredNode {
 }
 
 /// A character as it is stored, with all that is needed to read it in any pose.
-pub(super) struct Subject<'a> {
+pub(super) struct StoredCharacter<'a> {
     pub character: &'a Character,
     pub parts: Vec<Part>,
     /// Each joint's world matrix in the file.
@@ -96,7 +96,7 @@ impl Character {
         let Some(parts) = parts.flatten() else { return self };
         let by_node = self.tree.world_matrices();
         let matrices = self.links.iter().map(|link| by_node[link.node]).collect();
-        let subject = Subject { character: &self, parts, matrices, chosen };
+        let subject = StoredCharacter { character: &self, parts, matrices, chosen };
         let mut best = subject.read(&self.skeleton);
         if !self.rests_in_t_pose() && !self.keeps_pose {
             best = bind::better_pose(&subject, &best).unwrap_or(best);
@@ -166,7 +166,7 @@ impl Character {
     }
 }
 
-impl Subject<'_> {
+impl StoredCharacter<'_> {
     pub fn rig(&self) -> &Rig {
         &self.character.skeleton
     }

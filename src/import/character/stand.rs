@@ -2,7 +2,7 @@
 //!
 //! It is worked out from the file's clips, or from that one pose, as it is for a BVH take.
 
-use super::clean::{Posed, Subject};
+use super::clean::{Posed, StoredCharacter};
 use crate::body::reading::limb_end;
 use crate::import::bvh::figure::{self, Figure, Frame};
 use crate::import::bvh::ground::{self, Foot};
@@ -21,7 +21,7 @@ const MOST_CLIPS: usize = 4;
 const MOST_JOINTS: usize = 2000;
 
 /// The standing pose, if it is needed and makes a better body than the best pose so far.
-pub(super) fn better_pose(subject: &Subject, best: &Posed) -> Option<Posed> {
+pub(super) fn better_pose(subject: &StoredCharacter, best: &Posed) -> Option<Posed> {
     let (reading, is_bare) = (&best.reading, best.skin.is_empty());
     let is_posed =
         if is_bare { reading.posedness > POSED || reading.refusal.is_some() } else { reading.stride > STRIDING };
@@ -87,7 +87,7 @@ pub(super) fn better_pose(subject: &Subject, best: &Posed) -> Option<Posed> {
 }
 
 /// Frames from all over the file's first clips, as world transforms of the clean rig.
-fn sampled(subject: &Subject, best: &Posed) -> Vec<Frame> {
+fn sampled(subject: &StoredCharacter, best: &Posed) -> Vec<Frame> {
     let (character, rig) = (subject.character, &best.reading.rig);
     let clips = (0..MOST_CLIPS).filter_map(|index| character.document.animation(index).ok());
     let clips = Vec::from_iter(clips.filter(|clip| clip.compressed == 0));

@@ -1,10 +1,11 @@
 //! Bodies of other plans, built as bare skeletons with names that say nothing.
 
+use ikbake::body::mapping::Evidence;
+use ikbake::body::{Anatomy, Creature};
 use ikbake::clip::{Clip, RotationTrack, Timing};
 use ikbake::import::Source;
 use ikbake::math::{Placed, Quat, Vec3, transform};
-use ikbake::retarget::mapping::Evidence;
-use ikbake::retarget::{Anatomy, Creature, Motion, RetargetOptions, Retargeted, Retargeter};
+use ikbake::retarget::{Motion, RetargetOptions, Retargeted, Retargeter};
 use ikbake::rig::{Joint, JointId, Rig};
 use ikbake::solve::solve;
 

@@ -1,10 +1,10 @@
 //! A ponytail on a sample humanoid, picked by a pattern or by VRM spring bones.
 
 use ikbake::batch::{Job, take_snapshots};
+use ikbake::body::Humanoid;
 use ikbake::follow::ChainSpec;
 use ikbake::import::{Access, Character};
 use ikbake::math::Placed;
-use ikbake::retarget::Humanoid;
 use ikbake::rig::Bone;
 use serde_json::{Value, json};
 
@@ -21,11 +21,8 @@ fn hair() -> Vec<String> {
 fn lanky() -> (Character, Humanoid) {
     let character = Character::open(sample("characters/lanky.glb"), Access::default()).unwrap();
     let vertices = &character.skin().unwrap();
-    let body = Humanoid::new(
-        character.skeleton(),
-        &ikbake::retarget::mapping::Evidence { vertices, ..Default::default() },
-        &[],
-    );
+    let body =
+        Humanoid::new(character.skeleton(), &ikbake::body::mapping::Evidence { vertices, ..Default::default() }, &[]);
     (character, body.unwrap())
 }
 

@@ -1,9 +1,9 @@
 //! Real skeletons, against model-labelled maps.
 
 use fastrand::Rng;
+use ikbake::body::mapping::{BoneMap, Evidence, Unmapped, map_bones};
 use ikbake::import::{Access, Character};
 use ikbake::math::{Placed, Quat, Vec3, transform};
-use ikbake::retarget::mapping::{BoneMap, Evidence, Unmapped, map_bones};
 use ikbake::rig::{Bone, Joint, JointId, Rig, Shown, Side, SkinVertex};
 use ikbake_formats::bvh::{Bvh, Channel};
 use ikbake_formats::mmd::pmx::Pmx;

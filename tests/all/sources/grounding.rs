@@ -2,9 +2,10 @@
 
 use std::f32::consts::TAU;
 
+use ikbake::body::Humanoid;
 use ikbake::import::Source;
 use ikbake::math::{Quat, Transform, Vec3};
-use ikbake::retarget::{Humanoid, ground_take};
+use ikbake::retarget::ground_take;
 use ikbake::rig::{Bone, JointId, Rig, Side};
 use ikbake::solve::solve;
 

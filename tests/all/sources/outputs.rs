@@ -2,10 +2,10 @@
 
 use ikbake::ErrorKind;
 use ikbake::batch::{BakeOptions, Job, bake};
+use ikbake::body::Humanoid;
 use ikbake::export::{Tolerance, vrm_animation};
 use ikbake::import::Source;
 use ikbake::math::Frames;
-use ikbake::retarget::Humanoid;
 use ikbake::solve::solve;
 
 use super::take::Style;
