@@ -4,6 +4,7 @@
 //! own tree and, if that leaves skin behind, in a tree that is built from the skin. Each map gives a clean rig, in
 //! which every joint hangs from what it moves with. Each is checked, and the better one wins.
 
+mod bare;
 mod check;
 mod helpers;
 mod hierarchy;
@@ -21,7 +22,7 @@ use self::skin_tree::SkinTree;
 use super::mapping::{BoneMap, Bones, Evidence, Skeleton, Unmapped, given_bones, map_bones};
 use super::{Anatomy, Creature};
 use crate::math::{Quat, Vec3};
-use crate::rig::{Bone, JointId, Rig, SkinVertex};
+use crate::rig::{Bone, JointId, Rig, Side, SkinVertex};
 
 /// A reading needs about this many vertices, and this many of each joint that has them.
 const SAMPLED_VERTICES: usize = 4096;
@@ -58,7 +59,16 @@ pub(crate) struct Reading {
 /// Reads a skeleton in the pose that it rests in.
 pub(crate) fn read(rig: &Rig, evidence: &Evidence) -> Reading {
     let vertices = thinned(evidence.vertices, rig.joints().len());
-    let evidence = &Evidence { vertices: &vertices, ..*evidence };
+    let reading = read_with(rig, &Evidence { vertices: &vertices, ..*evidence });
+    if !vertices.is_empty() || reading.is_creature || reading.is_whole() {
+        return reading;
+    }
+    let linked =
+        bare::stand_in_skin(rig, evidence).map(|skin| read_with(rig, &Evidence { vertices: &skin, ..*evidence }));
+    linked.filter(Reading::is_whole).map_or(reading, |linked| Reading { sample: Vec::new(), ..linked })
+}
+
+fn read_with(rig: &Rig, evidence: &Evidence) -> Reading {
     let given = match given_bones(rig, evidence) {
         Ok(given) => given,
         Err(refusal) => return Reading::refused(rig, refusal),
@@ -221,6 +231,16 @@ impl Reading {
             is_creature: false,
             sample: Vec::new(),
         }
+    }
+
+    /// Whether it is a sound humanoid with a spine, a head, hands and feet, whose hips lie between its thighs.
+    fn is_whole(&self) -> bool {
+        let at = |bone: Bone| self.bones.get(&bone).map(|&joint| self.rig.rest_position(joint));
+        let ends = Side::BOTH.into_iter().flat_map(|side| [Bone::Hand(side), Bone::Foot(side)]);
+        let has_all = ends.chain([Bone::Spine, Bone::Head]).all(|bone| self.bones.contains_key(&bone));
+        let [hips, thigh, knee] = [Bone::Hips, Bone::UpperLeg(Side::Left), Bone::LowerLeg(Side::Left)]
+            .map(|bone| at(bone).unwrap_or_default());
+        self.refusal.is_none() && has_all && (hips - thigh).norm() < 1.5 * (knee - thigh).norm()
     }
 
     /// The joint that was read as a bone.

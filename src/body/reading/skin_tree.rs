@@ -203,14 +203,16 @@ impl<'a> SkinTree<'a> {
         best(0..volumes.len(), |&at| volumes[at].radius.sqrt().sqrt() / spread(at))
     }
 
-    /// The site on the midline that a tree hangs the lowest pair from, if that is well below it, as feet are.
+    /// The site on the midline beside the top of the limb that reaches lowest, if that is a leg.
     fn pelvis(&self, parents: &[Option<usize>]) -> Option<usize> {
         let (solid, height) = (&self.sites.solid, |at: usize| self.sites.volume(self.sites.solid[at]).centroid.y);
         let foot = best((0..solid.len()).filter(|&at| matches!(self.places[solid[at]], Place::Paired(..))), |&at| {
             -height(at)
         })?;
-        let pelvis = std::iter::successors(Some(foot), |&at| parents[at])
-            .find(|&at| self.places[solid[at]] == Place::Midline)?;
+        let is_on_midline = |at: &usize| self.places[solid[*at]] == Place::Midline;
+        let thigh = std::iter::successors(Some(foot), |&at| parents[at]).take_while(|at| !is_on_midline(at)).last()?;
+        let pelvis =
+            best((0..solid.len()).filter(is_on_midline), |&at| -self.sites.skeleton.distance(solid[at], solid[thigh]))?;
         let lowest = (0..solid.len()).map(height).fold(f32::MAX, f32::min);
         (height(pelvis) - height(foot) > 0.07 * self.sites.size && height(foot) - lowest < 0.1 * self.sites.size)
             .then_some(pelvis)

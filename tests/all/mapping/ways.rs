@@ -187,6 +187,24 @@ fn a_bare_source_that_rests_in_its_first_frame_is_stood_up() {
 }
 
 #[test]
+fn a_bare_source_with_loose_limbs_is_linked_by_its_names() {
+    let (studio, lanky) = (Studio::new(), Stored::sample("lanky"));
+    let passed_on = |source: &Stored| {
+        studio.bake(&job(&studio, "kick", &source.to_glb()));
+        let mut bare = Glb::new(&std::fs::read(studio.folder().join("out.glb")).unwrap());
+        bare.json["nodes"][source.joints.len()] = json!({});
+        Studio::new()
+            .bake(&Job::new([studio.file("source.glb", bare.to_bytes())]).onto(sample("characters/stocky.glb")))
+    };
+    let mut loose = lanky.clone();
+    for name in ["LeftUpLeg", "RightUpLeg", "LeftArm", "RightArm", "LeftLeg", "RightLeg", "LeftHand", "RightHand"] {
+        loose.joints[lanky.named(name)].parent = Some(0);
+    }
+    let apart = farthest(&passed_on(&loose), &passed_on(&lanky));
+    assert!(apart < SAME_SKIN, "{apart}");
+}
+
+#[test]
 fn wrong_bind_matrices_do_not_replace_a_good_pose() {
     // The mesh is bound in an action, and the nodes undo that.
     let (plain, mut bound) = (Stored::sample("lanky"), Stored::sample("lanky"));
