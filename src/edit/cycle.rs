@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use super::Editor;
 use super::take::Take;
 use crate::math::{Placed, Quat, Transform, Vec3, about, smoothstep, transform, twist_angle};
-use crate::motion::{LEAST_TURN, Seam, round_between};
+use crate::motion::{LEAST_TURN, Seam, close_track, round_between, swing_progress};
 use crate::rig::{Bone, JointId, Side};
 
 /// How long a cycle may be, in seconds.
@@ -21,6 +21,8 @@ const SPEED_SECONDS: f32 = 0.1;
 /// What any seam costs, so that standing still is no cycle, and what each radian of turn adds.
 const LEAST_GAP: f32 = 0.01;
 const GAP_PER_RADIAN: f32 = 0.05;
+/// A cycle that turns by less than this is from a take that curves.
+const WIDEST_CURVE: f32 = 80f32.to_radians();
 /// The most joints that are compared.
 const MOST_COMPARED: usize = 16;
 /// The time on each side of the seam over which speeds are matched.
@@ -121,6 +123,24 @@ impl Editor<'_> {
         (heading, parts.map(|part| heading.inverse() * part / self.size()).collect())
     }
 
+    /// Unbends the path of a cycle, unless it turns so far that the turn is the point of it.
+    pub(super) fn straighten(&self, take: &mut Take) {
+        let (anchor, steps) = (self.anchor(take), take.frames.len() - 1);
+        let [first, last] = take.ends().map(|frame| frame.world[anchor]);
+        let turn = twist_angle(round_between(&first, &last, self.up).rotation, self.up);
+        if turn.abs() > WIDEST_CURVE {
+            return;
+        }
+        let unturned = |frame: f32| about(self.up, -turn * frame / steps as f32);
+        let (mut was, mut place) = (first.position(), first.position());
+        for (index, frame) in take.frames.iter_mut().enumerate() {
+            let own = frame.world[anchor].position();
+            place += unturned(index as f32 - 0.5) * (own - std::mem::replace(&mut was, own));
+            let moved = transform(place - unturned(index as f32) * own, unturned(index as f32));
+            frame.world.iter_mut().for_each(|joint| *joint = moved * *joint);
+        }
+    }
+
     /// Makes a take end as it begins, in pose and in speed. The difference is shared among all its frames, and
     /// a foot takes its share while it is in the air.
     pub(super) fn close(&self, take: &mut Take, rate: f32) {
@@ -133,7 +153,8 @@ impl Editor<'_> {
         let evenly = Vec::from_iter((0..=steps).map(|frame| frame as f32 / steps as f32));
         let feet = Vec::from_iter((0..self.ends.len()).filter(|&end| self.ends[end].is_foot).map(|end| {
             let mut path = Vec::from_iter(take.frames.iter().map(|frame| frame.goal(end, self.ends[end].joint)));
-            close_track(&mut path, &round, &swing_progress(take, end), ease);
+            let planted = Vec::from_iter(take.frames.iter().map(|frame| frame.planted[end]));
+            close_track(&mut path, &round, &swing_progress(&planted), ease);
             (end, path)
         }));
 
@@ -193,48 +214,4 @@ impl Editor<'_> {
 fn gap_between(first: &[Vec3], second: &[Vec3]) -> f32 {
     let squares: f32 = first.iter().zip(second).map(|(a, b)| (a - b).norm_squared()).sum();
     (2.0 * squares / first.len().max(1) as f32).sqrt()
-}
-
-/// How much of its time in the air a foot has had by each frame, from 0 to 1. One that is never lifted goes evenly.
-fn swing_progress(take: &Take, end: usize) -> Vec<f32> {
-    let mut progress = vec![0.0];
-    for pair in take.frames.windows(2) {
-        progress.push(progress[progress.len() - 1] + 1.001 - (pair[0].planted[end] + pair[1].planted[end]) / 2.0);
-    }
-    progress.iter().map(|done| done / progress[progress.len() - 1]).collect()
-}
-
-/// Makes a track end where `round` puts its start, taking up the gap at the pace of `progress`. Then matches the
-/// speeds at its ends over `ease` frames, as far as they differ by more than they change from frame to frame.
-fn close_track(track: &mut [Transform], round: &Transform, progress: &[f32], ease: usize) {
-    let (last, back) = (track.len() - 1, round.rotation.inverse());
-    let wanted = round * track[0];
-    let (shift, turn) = (wanted.position() - track[last].position(), rotation_from(&track[last], &wanted));
-    for (key, &done) in track.iter_mut().zip(progress) {
-        adjust(key, (back * -shift).lerp(&shift, done) / 2.0, turn * (done - 0.5));
-    }
-    if ease < 2 {
-        return;
-    }
-
-    let around = [track[last - 2], track[last - 1], track[last], round * track[1], round * track[2]];
-    let jolt = |step: fn(&Transform, &Transform) -> Vec3| {
-        let change = |at: usize| step(&around[at], &around[at + 1]) - step(&around[at - 1], &around[at]);
-        change(2) - change(2).cap_magnitude(change(1).norm().min(change(3).norm()))
-    };
-    let (shift, turn) = (jolt(|from, to| to.position() - from.position()), jolt(rotation_from));
-    for away in 1..ease {
-        let share = -0.5 * away as f32 * ((ease - away) as f32 / (ease - 1) as f32).powi(2);
-        adjust(&mut track[away], back * shift * share, turn * share);
-        adjust(&mut track[last - away], shift * share, turn * share);
-    }
-}
-
-/// The rotation vector from one key to another, in the first's own frame.
-fn rotation_from(from: &Transform, to: &Transform) -> Vec3 {
-    (from.rotation.inverse() * to.rotation).scaled_axis()
-}
-
-fn adjust(key: &mut Transform, shift: Vec3, turn: Vec3) {
-    *key = transform(key.position() + shift, key.rotation * Quat::from_scaled_axis(turn));
 }

@@ -155,6 +155,7 @@ impl<'a> Editor<'a> {
             let is_one_cycle = edit.trim.is_some() || self.seam(&take).1.loops(take.looping);
             if let Some(cycle) = (!is_one_cycle).then(|| self.best_cycle(&take, rate)).flatten() {
                 take.cut(cycle);
+                self.straighten(&mut take);
             }
             self.close(&mut take, rate);
             take.looping = true;

@@ -20,7 +20,7 @@ use simba::simd::SimdValue;
 
 pub use self::grounding::ground_take;
 pub(crate) use self::path::LEAST_TURN;
-pub(crate) use self::seam::{Seam, round_between};
+pub(crate) use self::seam::{Seam, close_track, round_between, swing_progress};
 pub(crate) use self::sole::SoleTrack;
 pub(crate) use self::stance::Stance;
 use self::support::Strides;

@@ -17,9 +17,9 @@ const WIDEST_LEAN: f32 = 0.45;
 /// A body that ends less turned than this, and never turns by twice as much, has only twisted.
 pub(crate) const LEAST_TURN: f32 = 30f32.to_radians();
 /// A clip that starts this near the origin was put there by its animator, who also chose a heading that is this near
-/// forward: a fighter stands sideways.
+/// forward, unless it turns: a fighter stands sideways.
 const AT_ORIGIN: f32 = 0.15;
-const NEAR_ORIGIN: f32 = 0.6;
+const NEAR_ORIGIN: f32 = 0.3;
 const NEARLY_FORWARD: f32 = 35f32.to_radians();
 /// A body that goes this far, this nearly ahead, back or to one side, is going exactly that way.
 const SHORTEST_COURSE: f32 = 0.8;
@@ -150,13 +150,15 @@ impl Motion<'_> {
 
     /// The way that a body faces at its `start`. It has a `course` if it never turns.
     fn first_heading(&self, start: Vec3, course: Option<Vec3>, turns: &Frames<Wide>) -> f32 {
-        let head = self.joint_of(Region::Head);
-        let (gazes, count) = (self.headings_of(head), 1 + self.timeline.span(if course.is_some() { 1.0 } else { 0.1 }));
-        let turned = turns.iter().take(count).chain(gazes.iter().take(count));
+        // A body that keeps its heading may hold its trunk sideways throughout, and its head tells the way.
+        let gazes = course.map(|_| self.headings_of(self.joint_of(Region::Head)));
+        let count = 1 + self.timeline.span(if course.is_some() { 1.0 } else { 0.1 });
+        let turned = turns.iter().take(count).chain(gazes.iter().flat_map(|gazes| gazes.iter().take(count)));
         let ahead: Vec3 = turned.map(|heading| Quat::from_axis_angle(&Vec3::y_axis(), heading) * Vec3::z()).sum();
         let facing = ahead.x.atan2(ahead.z);
 
-        let is_placed = start.norm() < NEAR_ORIGIN && facing.abs() < NEARLY_FORWARD;
+        let is_placed = start.norm() < NEAR_ORIGIN
+            && facing.abs() < if course.is_some() { NEARLY_FORWARD } else { NEARLY_ON_COURSE };
         if let Some(course) = course.filter(|course| course.norm() > SHORTEST_COURSE) {
             let bearing = course.x.atan2(course.z);
             let is_plotted = is_placed && off_grid(bearing, FRAC_PI_4).abs() < 0.01;

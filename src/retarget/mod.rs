@@ -18,6 +18,7 @@ mod pins;
 mod target;
 mod terrain;
 mod travel;
+mod turning_loop;
 
 pub use self::carry::{HandShape, Hands};
 pub use self::ground::Ground;
@@ -142,6 +143,8 @@ impl<'a> Retargeter<'a> {
             terrain: terrain.as_ref(),
             pins: &pins.collect::<Result<Vec<_>>>()?,
         };
+        let is_free = cleanup && terrain.is_none() && setting.pins.is_empty();
+        let round = turning_loop::round_of(motion, &carried, &shift).filter(|_| is_free);
         let mut fit = Fit::new(&problem, &self.segments, carried, &shift);
         if cleanup {
             fit.run();
@@ -157,7 +160,7 @@ impl<'a> Retargeter<'a> {
         let mut place = fitted.each(|block| fitted.position(figure.carrier, block));
         let mut goals = fit.goals(&fitted, &fit.plants(&fitted), true);
         let mut solves = 0;
-        let (poses, plants) = loop {
+        let (mut poses, mut plants) = loop {
             place.update(|block, place| place.y -= goals.drop.blocks()[block]);
             (clip.translations, clip.goals) = (vec![self.carrier_keys(&place)], self.target.goals(goals.points));
             let poses = solve(self.rig(), &clip)?;
@@ -168,6 +171,12 @@ impl<'a> Retargeter<'a> {
             }
             goals = fit.goals(&self.view(&poses), &plants, false);
         };
+
+        if let Some(round) = round {
+            self.close_loop(motion, &round, &mut place, &mut clip);
+            poses = solve(self.rig(), &clip)?;
+            plants = fit.plants(&self.view(&poses));
+        }
 
         let view = self.view(&poses);
         let (measures, pin_misses) = (problem.measure(&view, &plants), problem.pin_misses(&view));

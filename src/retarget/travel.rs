@@ -88,12 +88,7 @@ impl Journey {
     pub fn apply(&self, retargeter: &Retargeter, place: &Frames<Vec3<Wide>>, clip: &mut Clip) -> bool {
         let Some(to_output) = self.to_output.as_ref().map(Frames::blocks) else { return false };
         let (rig, frames) = (retargeter.rig(), place.len());
-        let mut is_in_world = vec![false; rig.joints().len()];
-        for step in rig.steps() {
-            if let Step::Orient(joint) = step {
-                is_in_world[joint] = true;
-            }
-        }
+        let is_in_world = retargeter.keyed_in_world();
         for (joint, track) in &mut clip.rotations {
             if let (true, RotationTrack::Frames(track)) = (is_in_world[*joint], track) {
                 track.update(|block, rotation| *rotation = to_output[block].rotation * *rotation);
@@ -125,6 +120,17 @@ impl Retargeter<'_> {
         let carrier = self.target.joints[self.body.figure().carrier];
         let parent = self.parent_at_rest(carrier);
         (carrier, PointTrack::Frames(Frames::from_blocks(place.len(), |block| parent.localize(place.blocks()[block]))))
+    }
+
+    /// For each joint of its rig, whether a clip keys its rotation in the world.
+    pub(super) fn keyed_in_world(&self) -> Vec<bool> {
+        let mut is_in_world = vec![false; self.rig().joints().len()];
+        for step in self.rig().steps() {
+            if let Step::Orient(joint) = step {
+                is_in_world[joint] = true;
+            }
+        }
+        is_in_world
     }
 
     fn parent_at_rest(&self, joint: JointId) -> Transform<Wide> {

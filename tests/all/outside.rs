@@ -15,7 +15,7 @@ use std::process::Command;
 use ikbake::batch::{Job, take_snapshots};
 use ikbake::math::Vec3;
 
-use crate::support::{Studio, read_json, sample};
+use crate::support::{Player, Studio, read_json, sample};
 
 const SAMPLE_CHARACTERS: [&str; 3] =
     ["samples/characters/chibi.glb", "samples/characters/lanky.glb", "samples/characters/stocky.glb"];
@@ -110,8 +110,18 @@ fn the_validator_notices_a_broken_file() {
 #[test]
 #[ignore = "needs the npm packages"]
 fn the_samples_bake_to_valid_files() {
-    let forms =
-        ["", "--gltf", "--split", "--no-mesh", "--travel root", "--travel root --no-mesh", "--vrma", "--fps 24"];
+    let forms = [
+        "",
+        "--gltf",
+        "--split",
+        "--no-mesh",
+        "--travel root",
+        "--travel root --no-mesh",
+        "--vrma",
+        "--fps 24",
+        "--compress quantize",
+        "--compress meshopt --gltf",
+    ];
     let bakes = ["", "--onto samples/characters"]
         .into_iter()
         .flat_map(|onto| forms.map(|form| format!("samples/moves.motn {onto} {form}")));
@@ -124,6 +134,38 @@ fn the_samples_bake_to_valid_files() {
 #[ignore = "needs the npm packages"]
 fn three_js_puts_the_joints_where_we_do() {
     assert_played_alike("play.mjs", "samples/moves.motn", "kick", &SAMPLE_CHARACTERS);
+}
+
+/// Has a root-motion controller in three.js play the `clip` of a bake, whose character has this `root` and Mixamo's names.
+/// Its feet must be where the plain bake has them, once both start at one place.
+fn assert_controller_plants_feet(studio: &Studio, arguments: &str, clip: &str, root: &str) {
+    const FEET: [&str; 2] = ["mixamorig:LeftFoot", "mixamorig:RightFoot"];
+    let [plain, rooted] = ["hips", "root"].map(|travel| {
+        let file = baked(studio, &format!("{arguments} --travel {travel} -o {travel}.glb")).remove(0);
+        Player::new(&std::fs::read(file).unwrap())
+    });
+    let hips = |player: &Player| player.play(Some(clip), 0.0).0[player.node("mixamorig:Hips")];
+    let to_plain = hips(&plain) * hips(&rooted).try_inverse().unwrap();
+    let file = baked(studio, &format!("{arguments} --travel root --compress meshopt -o small.glb")).remove(0);
+    let printed = script("root_motion.mjs", [file.to_str().unwrap(), clip, root, FEET[0], FEET[1]]);
+    let (frames, mut worst) = (serde_json::from_str::<Vec<[[f64; 3]; 2]>>(&printed).unwrap(), 0f64);
+    for (frame, feet) in frames.iter().enumerate() {
+        let played = plain.play(Some(clip), frame as f64 / 30.0);
+        for (name, &place) in FEET.into_iter().zip(feet) {
+            worst =
+                worst.max((to_plain.transform_point(&place.into()).coords - played.position(plain.node(name))).norm());
+        }
+    }
+    println!("{clip}: {:.2} mm", worst * 1e3);
+    assert!(frames.len() > 30 && worst < 5e-3);
+}
+
+#[test]
+#[ignore = "needs the npm packages"]
+fn a_root_motion_controller_in_three_js_walks_a_circle() {
+    let studio = Studio::new();
+    crate::games::circle_walk(&studio);
+    assert_controller_plants_feet(&studio, "take.bvh --onto samples/characters/lanky.glb", "take", "Armature");
 }
 
 #[test]

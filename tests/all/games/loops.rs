@@ -2,7 +2,7 @@
 
 use ikbake::math::{Transform, Vec3};
 
-use super::{FEET, HIPS, LANKY, baked, extras, long_walk};
+use super::{FEET, HIPS, LANKY, baked, circle_walk, extras, long_walk};
 use crate::support::{Studio, Take};
 
 const JOINTS: [&str; 6] = [HIPS, FEET[0], FEET[1], "mixamorig:LeftLeg", "mixamorig:RightHand", "mixamorig:Head"];
@@ -32,7 +32,12 @@ fn a_take_gives_one_whole_cycle_with_no_seam() {
             along * Transform::new(Vec3::x() * 0.02 * wave, Vec3::z() * 0.015 * wave) * along.inverse() * place
         });
     };
-    for (write, trim, frames) in [(wandering, "", 32), (wandering, "--trim 5..40", 35)] {
+    for (write, trim, frames) in [
+        (wandering, "", 32),
+        (wandering, "--trim 5..40", 35),
+        (circle_walk, "", 32),
+        (circle_walk, "--trim 10..74", 64),
+    ] {
         write(&studio);
         let call = format!("take.bvh {LANKY} --make-loop {trim}");
         let (once, _) = baked(&studio, &format!("{call} --travel in-place"));

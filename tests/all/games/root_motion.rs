@@ -1,6 +1,5 @@
 //! Travel on a root joint, and in place.
 
-use nalgebra::Vector3;
 use serde_json::json;
 
 use super::{FEET, HIPS, LANKY, baked, circle_walk, heading};
@@ -76,7 +75,11 @@ fn a_scaled_and_turned_skeleton_gains_a_root_in_its_skin() {
     let (skin, joints) = (&file.json["skins"][0], hero.json["skins"][0]["joints"].as_array().unwrap().len());
     assert_eq!(skin["joints"][joints], root);
     assert_eq!(file.list("accessors")[skin["inverseBindMatrices"].as_u64().unwrap() as usize]["count"], joints + 1);
-    assert!(take.at("root_motion", 9.0).dot(&Vector3::z()) > 1.5);
+    let travelling = studio.take("walk", &format!("{LANKY} --travel root"));
+    assert!(
+        take.times(30.0).all(|time| (take.at("root_motion", time) - travelling.at("Armature", time)).norm() < 2e-3)
+    );
+    assert!((take.at(FEET[0], 0.2) - take.at(FEET[0], 0.3)).norm() < 1e-3, "a planted foot stays put");
 
     // Clips that need no root can be added to a file that has one.
     studio.take("walk", "--onto hero.glb --travel root");

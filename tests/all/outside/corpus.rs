@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{assert_played_alike, assert_valid, baked, errors_in, script};
+use super::{assert_controller_plants_feet, assert_played_alike, assert_valid, baked, errors_in, script};
 use crate::support::{Studio, read_json, test_data};
 
 const BANK: &str = "corpus/motn/motion.bin";
@@ -84,4 +84,15 @@ fn assert_judged_well(job: &str, motion: &str, clips: usize, characters: &[Strin
     println!("{motion}, {} cases; the worst figures are {}", verdicts["cases"], verdicts["worst"]);
     assert_eq!(verdicts["cases"], clips * characters.len());
     assert!(verdicts["misses"] == Value::Array(Vec::new()), "{:#}", verdicts["misses"]);
+}
+
+#[test]
+#[ignore = "needs the corpus and the npm packages"]
+fn a_root_motion_controller_plays_a_circle_and_a_lunge() {
+    let clips =
+        [("mocap/mixamo-walk-circle.bvh", "mixamo-walk-circle"), ("characters/rigify-ual/ual.gltf", "Sword_Attack_RM")];
+    for (source, clip) in clips {
+        let arguments = format!("corpus/{source} --clip {clip} --onto corpus/characters/xbot.glb");
+        assert_controller_plants_feet(&Studio::new(), &arguments, clip, "root");
+    }
 }
