@@ -1,10 +1,14 @@
 //! Where side files come from: the buffers and textures that a model refers to.
 
+mod zip;
+
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::{Error, ErrorKind, Result};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
+
+pub(crate) use self::zip::Inside;
 
 /// The largest input file. GLB itself cannot be larger.
 pub(crate) const MOST_FILE_BYTES: u64 = 4 << 30;
@@ -81,7 +85,7 @@ impl SideFiles for MemoryFiles {
     }
 }
 
-/// Side files on the disk: which of them a model may refer to, and so have copied into an output.
+/// Side files on the disk, where a zip counts as a folder: which of them a model may refer to, and so have copied into an output.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum Access {
     /// Only those in its own folder or below, so that a downloaded model cannot smuggle out a private file.
@@ -93,11 +97,14 @@ pub enum Access {
 
 impl SideFiles for Access {
     fn resolve(&self, path: &Path) -> Result<PathBuf> {
-        path.canonicalize()
+        path.canonicalize().or_else(|missing| Inside::of(path)?.ok_or(missing)?.resolve())
     }
 
     fn read(&self, path: &Path) -> Result<Vec<u8>> {
-        let found = path.metadata()?;
+        let found = match path.metadata() {
+            Ok(found) => found,
+            Err(missing) => return Inside::of(path)?.ok_or(missing)?.read(),
+        };
         if !found.is_file() || found.len() > MOST_FILE_BYTES {
             return Err(Error::other("it is too large, or not a plain file"));
         }
@@ -105,7 +112,10 @@ impl SideFiles for Access {
     }
 
     fn list(&self, folder: &Path) -> Vec<OsString> {
-        folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name()).collect()
+        match folder.read_dir() {
+            Ok(entries) => entries.flatten().map(|entry| entry.file_name()).collect(),
+            Err(_) => Inside::of(folder).ok().flatten().map(|inside| inside.list()).unwrap_or_default(),
+        }
     }
 
     fn is_confined(&self) -> bool {

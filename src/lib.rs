@@ -83,6 +83,7 @@ pub mod retarget;
 pub mod review;
 pub mod rig;
 pub mod script;
+mod secondary;
 pub mod solve;
 mod toml_file;
 pub mod wheel;

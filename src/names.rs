@@ -5,6 +5,23 @@ pub(crate) mod extensions;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use unicode_normalization::UnicodeNormalization;
+
+/// How many of some names a message lists.
+const MOST_LISTED: usize = 24;
+
+/// One form for letters that Japanese text has in two widths.
+pub(crate) fn compatible(name: &str) -> String {
+    name.nfkc().collect()
+}
+
+/// A list of names for a message, which stops short if they are many.
+pub(crate) fn some_of<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let names: Vec<_> = names.into_iter().collect();
+    let listed = names[..names.len().min(MOST_LISTED)].join(", ");
+    if names.len() > MOST_LISTED { format!("{listed} and {} more", names.len() - MOST_LISTED) } else { listed }
+}
+
 /// Gives `_2`, `_3` and so on to each of `names` that is `taken` or that an earlier one has.
 ///
 /// Two names clash if `fold` makes them equal. A name that clashes with nothing is never changed.

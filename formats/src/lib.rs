@@ -16,6 +16,7 @@ mod record;
 pub mod rig;
 mod text;
 mod words;
+pub mod zip;
 
 pub use error::{Error, Place, Result};
 pub use kind::{Foreign, Kind};

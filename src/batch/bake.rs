@@ -7,14 +7,14 @@ use serde::Serialize;
 
 use super::bake_options::BakeOptions;
 use super::destination::{Destination, Place};
-use super::files::folder_for;
+use super::files::{Inputs, folder_for};
 use super::group::{Group, Output};
 use super::job::Job;
 use super::overwrite::{read_existing, refuse_foreign};
 use super::report::Notes;
 use super::run::{Plan, run};
 use super::unused::no_effect;
-use crate::{BakedClip, EncodedClip, Error, Exporter, Format, Progress, Result, Warning, parallel};
+use crate::{BakedClip, EncodedClip, Error, Exporter, Format, Progress, Result, SolvedClip, Warning, parallel};
 
 /// What a bake did.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -54,21 +54,23 @@ pub struct BakedFile {
 /// listed in the report's notes, and the rest is still written.
 pub fn bake(job: &Job, options: &BakeOptions, progress: Progress) -> Result<BakeReport> {
     options.check()?;
-    let (destination, mut job, mut written) = (Destination::new(job, options)?, job.clone(), Vec::new());
-    // A bank's rig family stands in for a character's file.
-    job.onto.extend(destination.family.iter().map(|family| format!("rig family {}", family.rig().name()).into()));
+    let (mut job, mut written, mut for_bank) = (job.clone(), Vec::new(), Vec::new());
+    let destination = Destination::new(&mut job, options)?;
     let plan = Plan { output: Some(&options.output), destination: Some(&destination), most_clips: None };
     let encoding = options.export(Format::Glb);
-    let (mut notes, _) = run(&job, &plan, progress, &mut |group| {
-        written.extend(
-            group.play(&|_, place, solved| Ok((place, solved.encode(&encoding)?)), |group, output, clips| {
-                write_output(&destination, group, output, clips)
-            })?,
-        );
+    let (mut notes, inputs) = run(&job, &plan, progress, &mut |group| {
+        let encode = |_: &Output, place, solved: SolvedClip| Ok((place, solved.encode(&encoding)?));
+        if destination.bank.is_some() {
+            for_bank.extend(group.play(&encode, |_, output, clips| Ok((output.clone(), clips)))?);
+        } else {
+            written
+                .extend(group.play(&encode, |group, output, clips| write_output(&destination, group, output, clips))?);
+        }
         Ok(())
     })?;
-    let [is_vrma, is_bank] = [Format::Vrma, Format::Motn].map(|format| options.format() == Some(format));
-    if options.no_mesh && (is_vrma || is_bank) {
+    written.push(Vec::from_iter(write_bank(&destination, for_bank, notes.errors.is_empty(), &inputs)));
+    let is_vrma = options.format() == Some(Format::Vrma);
+    if options.no_mesh && options.format().is_some_and(Format::is_motion_alone) {
         notes.warnings.push(no_effect("--no-mesh", "this format never has a mesh"));
     }
     if options.split && is_vrma {
@@ -136,6 +138,32 @@ fn write_output(
     }))
 }
 
+/// Writes the clips of all a bank's rigs into it, in the job's order. `None` if there are none.
+fn write_bank(
+    destination: &Destination,
+    by_rig: Vec<(Output, Vec<(usize, EncodedClip)>)>,
+    is_whole: bool,
+    inputs: &Inputs,
+) -> Option<Written> {
+    let (Output { name, target, .. }, mut clips) = (by_rig.last()?.0.clone(), Vec::new());
+    for (output, own) in by_rig {
+        clips.extend(own.into_iter().map(|(place, clip)| (output.clips[place], clip)));
+    }
+    clips.sort_by_key(|(index, _)| *index);
+    let write = || {
+        let place = destination.place(&name, Format::Motn, !is_whole, inputs)?;
+        let mut exporter = Exporter::new(&target, destination.options.export(Format::Motn))?;
+        if let Some(base) = destination.bank.as_ref().and_then(|bank| bank.base.clone()) {
+            exporter = exporter.keeping(base, &place.whole, crate::Files::default())?;
+        }
+        let clips = clips.into_iter().map(|(_, clip)| clip).collect();
+        let (file, mut warnings) = write_file(destination, &exporter, &name, clips, &place)?;
+        warnings.extend(place.remove_stale(inputs).err());
+        Ok((file, warnings))
+    };
+    Some(write())
+}
+
 fn write_file(
     destination: &Destination,
     exporter: &Exporter,
@@ -144,7 +172,7 @@ fn write_file(
     place: &Place,
 ) -> Written {
     let (path, mut with_earlier) = (place.path(), None);
-    if destination.options.add {
+    if destination.options.add && destination.options.replace.is_none() {
         refuse_foreign(&place.whole, destination.force)?;
         let earlier = read_existing(&place.whole)?.filter(|file| !file.is_empty());
         with_earlier =

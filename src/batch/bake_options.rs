@@ -12,7 +12,7 @@ use crate::{Error, ExportOptions, Format, Result};
 #[non_exhaustive]
 pub struct BakeOptions {
     /// A `.glb`, `.gltf`, `.vrm` or `.fbx` file for one character, or a folder for any number.
-    /// A `.vrma` or `.bvh` file takes one clip, and a `.motn` file takes all as a Shenmue bank.
+    /// A `.vrma`, `.bvh`, `.vmd` or `.vpd` file takes one clip, and a `.motn` file takes all as a Shenmue bank.
     pub output: PathBuf,
     /// How far dropping needless keys may move a joint.
     pub tolerance: Tolerance,
@@ -33,6 +33,12 @@ pub struct BakeOptions {
     pub fbx: bool,
     /// Whether a folder gets a `.bvh` file for each clip.
     pub bvh: bool,
+    /// Whether a folder gets a `.vmd` file for each clip.
+    pub vmd: bool,
+    /// How far thinning a VMD's keys may move a joint.
+    pub vmd_tolerance: Tolerance,
+    /// The name or id of the clip of a bank that the job's one clip replaces. That bank is the first input, or else the output.
+    pub replace: Option<String>,
     /// The name or number of the rig family that a bank is made for, if not Ryo's.
     pub family: Option<String>,
     /// How far fitting a bank's keys may move a joint.
@@ -61,6 +67,9 @@ impl BakeOptions {
             vrma: false,
             fbx: false,
             bvh: false,
+            vmd: false,
+            vmd_tolerance: ExportOptions::from(Format::Vmd).tolerance,
+            replace: None,
             family: None,
             bank_tolerance: Family::USUAL_TOLERANCE,
             strict: false,
@@ -80,21 +89,31 @@ impl BakeOptions {
     }
 
     fn formats_chosen(&self) -> impl Iterator<Item = Format> {
-        let options =
-            [(self.text, Format::Gltf), (self.vrma, Format::Vrma), (self.fbx, Format::Fbx), (self.bvh, Format::Bvh)];
+        let options = [
+            (self.text, Format::Gltf),
+            (self.vrma, Format::Vrma),
+            (self.fbx, Format::Fbx),
+            (self.bvh, Format::Bvh),
+            (self.vmd, Format::Vmd),
+        ];
         options.into_iter().filter_map(|(chosen, format)| chosen.then_some(format))
     }
 
     /// The options for a file in the format that is asked for, or else in the `usual` one.
     pub(super) fn export(&self, usual: Format) -> ExportOptions {
         let format = self.format().unwrap_or(usual);
-        let tolerance = if format == Format::Motn { self.bank_tolerance } else { self.tolerance };
+        let tolerance = match format {
+            Format::Motn => self.bank_tolerance,
+            Format::Vmd => self.vmd_tolerance,
+            _ => self.tolerance,
+        };
         ExportOptions {
             format,
             tolerance,
             compression: self.compress,
             no_mesh: self.no_mesh,
             no_own_takes: self.split,
+            replace: self.replace.clone(),
             folder: self.folder(),
         }
     }
@@ -107,17 +126,19 @@ impl BakeOptions {
 
     pub(super) fn check(&self) -> Result<()> {
         let (named, is_tolerable) = (self.named_file(), |tolerance: Tolerance| (0.0..=1.0).contains(&tolerance.0));
-        let fault = if !is_tolerable(self.tolerance) || !is_tolerable(self.bank_tolerance) {
+        let fault = if ![self.tolerance, self.bank_tolerance, self.vmd_tolerance].into_iter().all(is_tolerable) {
             "--tolerance must be from 0 to 1000 mm"
         } else if named.is_none() && names_a_file(&self.output) {
-            "-o names a format that `bake` does not write; use .glb, .gltf, .vrm, .vrma, .fbx, .bvh or .motn, \
+            "-o names a format that `bake` does not write; use .glb, .gltf, .vrm, .vrma, .fbx, .bvh, .vmd, .vpd or .motn, \
              or end a folder with /"
         } else if named.is_some_and(|format| self.split || (self.text && format != Format::Gltf)) {
             "--split and --gltf need -o to be a folder"
         } else if self.vrma && (self.text || named.is_some_and(|format| format != Format::Vrma)) {
             "--vrma needs -o to be a folder, and cannot go with --gltf"
         } else if self.formats_chosen().any(|chosen| Some(chosen) != self.format()) {
-            "--fbx and --bvh need -o to be a folder, and cannot go with another format"
+            "--fbx, --bvh and --vmd need -o to be a folder, and cannot go with another format"
+        } else if self.replace.is_some() && (named != Some(Format::Motn) || self.family.is_some()) {
+            "--replace needs -o to be a .motn file, and takes its rig family from the clip that is replaced"
         } else if self.family.is_some() && named != Some(Format::Motn) {
             "--family needs -o to be a .motn file"
         } else if self.compress != Compression::None
@@ -125,7 +146,7 @@ impl BakeOptions {
         {
             "--compress is only for .glb, .gltf and .vrm files"
         } else if self.add && self.format().is_some_and(Format::holds_one_clip) {
-            "a .bvh or a .vrma holds one clip, so --add cannot keep others in it"
+            "a file of this format holds one clip, so --add cannot keep others in it"
         } else {
             return Ok(());
         };

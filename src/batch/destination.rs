@@ -3,19 +3,19 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::bake_options::BakeOptions;
+use super::bank::BankOutput;
 use super::files::{self, Found, Inputs};
 use super::job::Job;
 use super::overwrite;
-use crate::export::{Family, SignedBank, dropped_clips};
+use crate::export::{SignedBank, dropped_clips};
 use crate::names::{file_name, name_of};
-use crate::{Error, ExportedFile, Format, Result};
+use crate::{Error, ExportedFile, Format, Result, SourceClip};
 
 /// The output of one bake.
 pub(super) struct Destination<'a> {
     pub options: &'a BakeOptions,
     pub force: bool,
-    /// For a bank, the rig family that its clips go on.
-    pub family: Option<Family>,
+    pub bank: Option<BankOutput>,
     folder: PathBuf,
 }
 
@@ -30,20 +30,18 @@ pub(super) struct Place {
 }
 
 impl<'a> Destination<'a> {
-    pub fn new(job: &Job, options: &'a BakeOptions) -> Result<Self> {
-        let is_bank = options.format() == Some(Format::Motn);
-        if is_bank && !job.onto.is_empty() {
-            return Err(Error::usage(
-                "a bank's clips go on one of Shenmue's rigs; choose it with --family, not --onto",
-            ));
-        }
-        if is_bank && job.target_options().has_secondary_motion() {
-            return Err(Error::usage(
-                "a bank holds goals and not finished poses, so it takes no offsets, chains or wheels",
-            ));
-        }
-        let family = is_bank.then(|| Family::named(options.family.as_deref().unwrap_or("AKI"))).transpose()?;
-        Ok(Self { options, force: job.force, family, folder: options.folder() })
+    /// It also suits the `job` to the output.
+    pub fn new(job: &mut Job, options: &'a BakeOptions) -> Result<Self> {
+        let bank = (options.format() == Some(Format::Motn)).then(|| BankOutput::new(job, options)).transpose()?;
+        // A bank's rig family stands in for a character's file.
+        job.onto.extend(bank.iter().map(|bank| format!("rig family {}", bank.family.rig().name()).into()));
+        job.no_physics |= options.format().is_some_and(Format::is_motion_alone);
+        Ok(Self { options, force: job.force, bank, folder: options.folder() })
+    }
+
+    /// Whether a clip goes into a bank just as its own bank stores it.
+    pub fn copies(&self, clip: &SourceClip) -> bool {
+        self.bank.as_ref().is_some_and(|bank| bank.copies(clip))
     }
 
     pub fn is_one_file(&self) -> bool {
@@ -58,8 +56,10 @@ impl<'a> Destination<'a> {
     /// Refuses several characters for one file.
     pub fn expect_characters(&self, count: usize) -> Result<()> {
         let message = match self.options.named_file().filter(|_| count > 1) {
-            None => return Ok(()),
-            Some(Format::Vrma) => return self.refuse_several(Format::Vrma, &format!("{count} rigs or characters")),
+            None | Some(Format::Motn) => return Ok(()),
+            Some(format @ (Format::Vrma | Format::Vmd)) => {
+                return self.refuse_several(format, &format!("{count} rigs or characters"));
+            }
             Some(_) => format!(
                 "it names one file, and this job has {count} characters; give -o a folder, or narrow the job with --clip or --onto"
             ),
@@ -75,9 +75,10 @@ impl<'a> Destination<'a> {
 
     fn refuse_several(&self, format: Format, several: &str) -> Result<()> {
         let extension = format.extension();
-        let message = format!(
-            "a .{extension} holds one clip, and this job has {several}; pick one with --clip, or pass --{extension} and give -o a folder"
-        );
+        let mut message = format!("a .{extension} holds one clip, and this job has {several}; pick one with --clip");
+        if format != Format::Vpd {
+            message += &format!(", or pass --{extension} and give -o a folder");
+        }
         Err(Error::usage(message).in_file(&self.options.output))
     }
 

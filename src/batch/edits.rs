@@ -26,6 +26,9 @@ pub(super) fn apply(job: &Job, sources: &mut [SourceFile], notes: &mut Notes) {
     if sources.is_empty() {
         return;
     }
+    if job.merge {
+        merge(sources, notes);
+    }
     let cuts = find_cuts(job, sources, &mut notes.errors);
     let mut singles = take_edited_picks(job, &cuts, sources);
     for cut in cuts.into_iter().filter(|cut| job.selection().picks(&cut.name)) {
@@ -70,6 +73,21 @@ pub(super) fn apply(job: &Job, sources: &mut [SourceFile], notes: &mut Notes) {
         }
     }
     notes.errors.dedup();
+}
+
+/// Replaces the picked clips with one that has them all.
+fn merge(sources: &mut [SourceFile], notes: &mut Notes) {
+    let clips = Vec::from_iter(sources.iter_mut().flat_map(|file| std::mem::take(&mut file.picked)));
+    match SourceClip::merge(&clips) {
+        Ok(merged) => {
+            let Some(file) = sources.iter_mut().find(|file| file.source.is(merged.source())) else { return };
+            // Without one of its parts, it is not what was asked for.
+            file.damaged |= !notes.errors.is_empty();
+            file.edited.push(merged.clone());
+            file.picked.push(merged);
+        }
+        Err(error) => notes.errors.extend((!clips.is_empty()).then_some(error)),
+    }
 }
 
 /// Takes out the picked clips that are not baked as they are, and gives a recipe for those that are edited. A clip that

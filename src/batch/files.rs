@@ -5,6 +5,9 @@ use std::io::{BufWriter, Write};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
+use crate::files::Inside;
+use crate::import::file::MOTIONS;
+use crate::names::extensions::has_any;
 use crate::{Error, ErrorKind, Result};
 
 /// An input that was named, or found in a folder.
@@ -44,6 +47,8 @@ pub(super) fn find(paths: &[PathBuf], output: Option<&Path>, errors: &mut Vec<Er
             });
         for entry in walk {
             match entry {
+                // A zip in a folder is usually the download that the folder was unpacked from.
+                Ok(entry) if has_any(entry.path(), &["zip"]) => {}
                 Ok(entry) if entry.file_type().is_file() => {
                     found.push(Found {
                         size: entry.metadata().map_or(0, |file| file.len()),
@@ -147,4 +152,22 @@ impl Inputs {
             false => Ok(()),
         }
     }
+}
+
+/// The same files, with the motions in each zip that was named in its place.
+pub(super) fn open_zips(found: Vec<Found>) -> Vec<Found> {
+    let mut opened = Vec::new();
+    for file in found {
+        let members = zip_at(&file.path).map(|zip| zip.files()).unwrap_or_default().into_iter();
+        let motions: Vec<_> = members.filter(|(path, _)| has_any(path, MOTIONS)).collect();
+        if motions.is_empty() {
+            opened.push(file);
+        }
+        opened.extend(motions.into_iter().map(|(path, size)| Found { path, in_folder: true, size }));
+    }
+    opened
+}
+
+fn zip_at(path: &Path) -> Option<Inside> {
+    Inside::of(path).ok().flatten().filter(Inside::is_folder)
 }

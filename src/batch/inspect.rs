@@ -7,7 +7,7 @@ use ikbake_formats::rig::RigText;
 
 use super::files::Inputs;
 use super::overwrite::write_editable;
-use crate::import::file::read_known;
+use crate::import::file::{CHARACTERS, MOTIONS, main_file, read_known};
 use crate::{Access, Error, Inspection, Result};
 
 /// How a file is inspected.
@@ -30,7 +30,8 @@ pub fn inspect(path: impl AsRef<Path>, options: &InspectOptions) -> Result<Inspe
     if path.is_dir() {
         return Err(Error::usage("it is a folder, and `inspect` takes one file").in_file(path));
     }
-    let inspection = Inspection::from_bytes(read_known(path, "a motion")?.1, path, options.access, &options.select)?;
+    let file = &main_file(path, "a model", CHARACTERS).or_else(|_| main_file(path, "a model or a motion", MOTIONS))?;
+    let inspection = Inspection::from_bytes(read_known(file, "a motion")?.1, file, options.access, &options.select)?;
     if let Some(destination) = &options.profile {
         let text = inspection.profile.as_ref();
         let text = text.ok_or_else(|| Error::usage("only a file with one skeleton has a profile").in_file(path))?;

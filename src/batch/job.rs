@@ -52,8 +52,10 @@ pub struct Job {
     pub offsets: Vec<String>,
     /// Joints that follow the body, on each character that has them.
     pub follow: Vec<ChainSpec>,
-    /// Whether a VRM's spring bones and an MMD model's simulated bodies follow too.
+    /// Whether a VRM's spring bones are simulated.
     pub springs: bool,
+    /// Whether an MMD model's rigid bodies are left as they are keyed.
+    pub no_physics: bool,
     /// Whether follow chains start at rest even in a clip that loops.
     pub no_loop: bool,
     /// Joints that are wheels, on each character that has them.
@@ -64,6 +66,8 @@ pub struct Job {
     /// Settings for single clips, and new clips that are cut from others. Later rules win.
     #[serde(rename = "clip")]
     pub clip_rules: Vec<ClipRule>,
+    /// Whether the picked clips are laid into one that plays them all at once, such as a body, a face and a camera.
+    pub merge: bool,
     /// Whether the picked clips are joined into one, in the order of the patterns.
     pub join: bool,
     /// The seconds that a cross-fade lasts. The default is 0.25.
@@ -124,6 +128,9 @@ impl Job {
                 "--ground plants feet where they walk, so it cannot go with --no-cleanup or --travel in-place",
             ));
         }
+        if self.merge && self.join {
+            return Err(Error::usage("--merge plays clips at once and --join in turn, so they cannot go together"));
+        }
         self.check_lists()?;
         for commands in &self.offsets {
             crate::script::parse(commands).map_err(|error| Error::usage(format!("--offset: {}", error.message)))?;
@@ -166,12 +173,13 @@ impl Job {
 
     /// The options that all its targets share, apart from the scene.
     pub(super) fn target_options(&self) -> TargetOptions {
-        let Self { offsets, follow, springs, wheels, .. } = self.clone();
+        let Self { offsets, follow, springs, no_physics, wheels, .. } = self.clone();
         TargetOptions {
             root_motion: self.any_clip(|clip| clip.options.travel.is_on_root()),
             offsets,
             follow,
             springs,
+            no_physics,
             wheels,
             ..Default::default()
         }
@@ -227,6 +235,7 @@ impl Job {
 
     pub(super) fn has_edits(&self) -> bool {
         self.join
+            || self.merge
             || self.any_clip(|clip| clip.edit != Edit::default())
             || self.cuts_clips()
             || !self.sequences.is_empty()

@@ -2,6 +2,7 @@
 
 mod bake;
 mod bake_options;
+mod bank;
 mod clip_rule;
 mod cuts;
 mod destination;

@@ -5,7 +5,7 @@ use std::path::Path;
 use ikbake_formats::Kind;
 
 use super::files::{self, Inputs};
-use crate::export::{Listed, bank_origins, is_own_bvh, list_own_fbx, list_own_file};
+use crate::export::{Listed, bank_origins, is_own_bvh, is_own_mmd, list_own_fbx, list_own_file};
 use crate::files::MOST_FILE_BYTES;
 use crate::{Error, Result};
 
@@ -44,6 +44,7 @@ pub(super) fn own_clips(file: &[u8]) -> Option<Vec<Listed>> {
         Some(Kind::Glb | Kind::Json) => list_own_file(file),
         Some(Kind::Fbx) => list_own_fbx(file),
         Some(Kind::Bvh) => is_own_bvh(file).then(Vec::new),
+        Some(Kind::Vmd | Kind::Vpd) => is_own_mmd(file).then(Vec::new),
         _ => None,
     }
 }

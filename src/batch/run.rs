@@ -16,7 +16,7 @@ use crate::body::mapping::Unmapped;
 use crate::import::{Character, ImportOptions, Source, mismatch};
 use crate::names::{file_name, file_names};
 use crate::profile::Profile;
-use crate::{Error, ErrorKind, Progress, Result, Scene, SourceClip, Target, TargetOptions, parallel, script};
+use crate::{Error, ErrorKind, Format, Progress, Result, Scene, SourceClip, Target, TargetOptions, parallel, script};
 
 /// Characters are taken in groups whose results need about this many bytes. Each source clip is
 /// solved once for a whole group, and memory does not grow with the number of characters.
@@ -56,7 +56,7 @@ pub(super) fn run(job: &Job, plan: &Plan, progress: Progress, work: Work) -> Res
     job.on_threads(|| {
         let (mut notes, destination) = (Notes::default(), plan.destination);
         let characters = find_inputs(&job.onto, plan, &[], &mut notes);
-        let found = find_inputs(&job.clips, plan, &characters, &mut notes);
+        let found = files::open_zips(find_inputs(&job.clips, plan, &characters, &mut notes));
         let [source_profiles, profiles] = match_profiles(job, [&found, &characters])?;
         let (mut named, paths) = (job.clone(), found.iter().chain(&characters).map(|file| file.path.as_path()));
         let inputs = Inputs::of(paths.chain(named.paths_mut().map(|path| path.as_path())));
@@ -86,9 +86,11 @@ pub(super) fn run(job: &Job, plan: &Plan, progress: Progress, work: Work) -> Res
 
         let group = Group::new(job, sources, characters.len().max(1), progress, inputs, notes);
         let mut run = Run { job, destination, work, options, group, names: Vec::new(), unsuited: HashSet::new() };
-        if job.onto.is_empty() {
-            run.own_rigs()?;
-        } else if !run.group.clips.is_empty() {
+        let is_on_own_rig = |clip: &usize| job.onto.is_empty() || run.is_copied(*clip);
+        let own = Vec::from_iter((0..run.group.clips.len()).filter(is_on_own_rig));
+        let has_others = own.len() < run.group.clips.len();
+        run.own_rigs(own)?;
+        if has_others {
             run.all_characters(&characters, &profiles, first)?;
         }
         let Group { clips, mut notes, inputs, has_results, .. } = run.group;
@@ -120,8 +122,8 @@ fn open_target(
     options: &TargetOptions,
 ) -> Result<Target> {
     let options = TargetOptions { profile: profile.clone(), ..options.clone() };
-    match destination.and_then(|destination| destination.family.clone()) {
-        Some(family) => Target::shenmue(family, options),
+    match destination.and_then(|destination| destination.bank.as_ref()) {
+        Some(bank) => Target::shenmue(bank.family.clone(), options),
         None => Target::new(Character::open(&file.path, job.access)?, options),
     }
 }
@@ -181,9 +183,14 @@ fn plays_on_any_rig(clip: &SourceClip, character: &Found) -> bool {
 }
 
 impl Run<'_> {
-    fn own_rigs(&mut self) -> Result<()> {
+    /// Whether a clip goes into the output just as its own bank stores it.
+    fn is_copied(&self, clip: usize) -> bool {
+        self.destination.is_some_and(|destination| destination.copies(&self.group.clips[clip]))
+    }
+
+    /// Plays the clips that are in `order` on their own rigs.
+    fn own_rigs(&mut self, mut order: Vec<usize>) -> Result<()> {
         let (clips, source_of) = (&self.group.clips, &self.group.source_of);
-        let mut order = Vec::from_iter(0..clips.len());
         order.sort_by_key(|&index| (source_of[index], clips[index].rig));
         // All the motions that play on one model or character are clips of it.
         let (mut rigs, mut places) = (Vec::<Vec<usize>>::new(), HashMap::new());
@@ -196,7 +203,18 @@ impl Run<'_> {
         }
         self.expect(rigs.len())?;
         let options = &self.options;
-        let targets = parallel::all(rigs.len(), |rig| Target::own_rig(&clips[rigs[rig][0]], options.clone()));
+        let is_for_mmd = matches!(self.destination.and_then(|it| it.options.format()), Some(Format::Vmd | Format::Vpd));
+        let targets = parallel::all(rigs.len(), |rig| {
+            let clip = &clips[rigs[rig][0]];
+            // With no model, only an MMD motion that plays as it is needs no retargeting onto the standard rig.
+            let is_on_mmd_rig =
+                clip.source().model().is_some() || (clip.source().is_mmd() && !clip.options.always_retarget);
+            if is_for_mmd && !is_on_mmd_rig {
+                Target::mmd(options.clone())
+            } else {
+                Target::own_rig(clip, options.clone())
+            }
+        });
         let mut unnamed = Vec::new();
         for (own, target) in rigs.into_iter().zip(targets) {
             match target {
@@ -252,7 +270,8 @@ impl Run<'_> {
         }
         self.expect(unnamed.len() + failed)?;
         let to_play: usize = unnamed.iter().map(|(.., clips)| clips.len()).sum();
-        self.group.advance(files.len() * self.group.clips.len() - to_play);
+        let wanted = (0..self.group.clips.len()).filter(|&clip| !self.is_copied(clip)).count();
+        self.group.advance(files.len() * wanted - to_play);
         let outputs = self.name(unnamed);
         // Where each clip has a file of its own, none need wait in memory for the rest.
         let all_at_once = !self.destination.is_some_and(Destination::writes_each_clip);
@@ -266,9 +285,10 @@ impl Run<'_> {
     /// The clips that a character can play, or `None` if it counts as a failed output. What is left out is counted:
     /// a character that is no humanoid if it has no clip, and otherwise each clip once.
     fn clips_for(&mut self, target: &Target, file: &Found) -> Option<Vec<usize>> {
+        let wanted = Vec::from_iter((0..self.group.clips.len()).filter(|&clip| !self.is_copied(clip)));
         let Group { clips, notes, .. } = &mut self.group;
         let (suited, others): (Vec<_>, Vec<_>) =
-            (0..clips.len()).partition(|&clip| plays_on_any_rig(&clips[clip], file) || target.suits(&clips[clip]));
+            wanted.into_iter().partition(|&clip| plays_on_any_rig(&clips[clip], file) || target.suits(&clips[clip]));
         let body = match target.body()? {
             _ if others.is_empty() => return Some(suited),
             Ok(body) => body,

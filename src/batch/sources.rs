@@ -43,7 +43,15 @@ pub(super) fn open_sources(
     let model = job.model.as_ref().map(|path| MmdModel::open(path, job.access)).transpose()?;
     notes.warnings.extend(model.iter().flat_map(MmdModel::warnings).cloned());
     let files = Some(job.access.into());
-    let options = ImportOptions { reference, model, ik: job.ik, files, reread: found.len() > 1, profile: None };
+    let options = ImportOptions {
+        reference,
+        model,
+        ik: job.ik,
+        files,
+        reread: found.len() > 1,
+        profile: None,
+        with_camera: job.merge,
+    };
     let open = |index: usize| {
         Source::open_with(&found[index].path, &ImportOptions { profile: profiles[index].clone(), ..options.clone() })
     };
@@ -63,7 +71,7 @@ pub(super) fn open_sources(
                 let (picked, edited, creatures) = Default::default();
                 let mut own =
                     SourceFile { source, picked, edited, creatures, damaged: false, size: file.size, folder_code };
-                own.pick_clips(job, needs_bodies, notes);
+                own.pick_clips(job, needs_bodies, destination, notes);
                 sources.push(own);
             }
             Err(error) if file.passes_over(&error) => {}
@@ -80,7 +88,9 @@ pub(super) fn open_sources(
 }
 
 fn needs_humanoids(destination: Option<&Destination>) -> bool {
-    destination.is_some_and(|destination| destination.options.format() == Some(Format::Vrma))
+    destination.is_some_and(|destination| {
+        matches!(destination.options.format(), Some(Format::Vrma | Format::Vmd | Format::Vpd))
+    })
 }
 
 /// Leaves out the clips that no character, or no file of the output's format, could take.
@@ -93,7 +103,8 @@ pub(super) fn leave_out_bodiless(
     let needs_humanoids = needs_humanoids(destination);
     let is_useless = |clip: &mut SourceClip| match clip.body() {
         Some(body) => needs_humanoids && body.humanoid().is_none(),
-        None => needs_humanoids || !job.onto.is_empty(),
+        None if job.onto.is_empty() => needs_humanoids,
+        None => !clip.is_bodiless_face(),
     };
     for _ in sources.iter_mut().flat_map(|file| file.picked.extract_if(.., is_useless)) {
         notes.leave_out(LeftOut::NonHumanoidClip);
@@ -161,7 +172,7 @@ impl SourceFile {
         })
     }
 
-    fn pick_clips(&mut self, job: &Job, needs_bodies: bool, notes: &mut Notes) {
+    fn pick_clips(&mut self, job: &Job, needs_bodies: bool, destination: Option<&Destination>, notes: &mut Notes) {
         notes.warnings.extend_from_slice(self.source.warnings());
         if self.retargets_script(job) {
             let message = "with edits, a scene, --mirror, --hands or --travel, a script is retargeted from the built-in figure, onto humanoids only";
@@ -169,6 +180,13 @@ impl SourceFile {
         }
         let selection = job.selection();
         let whole_clips_only = selection.is_all() && needs_bodies;
+        // A bank that is copied whole loses nothing.
+        let is_copy =
+            |entry: usize| destination.is_some_and(|it| self.clip(job, entry).is_ok_and(|clip| it.copies(&clip)));
+        let mut playable =
+            (0..self.source.entries().len()).filter(|&entry| self.source.entries()[entry].rig().is_some());
+        let is_copied = whole_clips_only && !job.has_edits() && playable.all(is_copy);
+        let whole_clips_only = whole_clips_only && !is_copied;
         for (index, entry) in self.source.entries().iter().enumerate() {
             // A job that has sequences takes other clips only if it asks for them.
             let is_unasked = selection.is_all() && !job.sequences.is_empty() && !job.has_rule_for(&entry.name);
@@ -176,6 +194,7 @@ impl SourceFile {
                 continue;
             }
             match entry.kind {
+                ClipKind::Object { .. } if is_copied => {}
                 ClipKind::Object { .. } => notes.leave_out(LeftOut::ObjectClip),
                 ClipKind::Placeholder { .. } if whole_clips_only => notes.leave_out(LeftOut::Placeholder),
                 ClipKind::Overlay { .. } if whole_clips_only => notes.leave_out(LeftOut::Overlay),
@@ -206,6 +225,7 @@ impl SourceFile {
                 Err(reason) => unmapped = Some(Error::new(reason.to_string()).in_file(source.path())),
             }
         }
-        Ok(unmapped.filter(|_| source.rigs().len() == 1))
+        let are_faces = || !self.picked.is_empty() && self.picked.iter().all(SourceClip::is_bodiless_face);
+        Ok(unmapped.filter(|_| source.rigs().len() == 1 && !are_faces()))
     }
 }

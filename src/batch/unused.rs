@@ -5,6 +5,7 @@ use std::path::Path;
 use super::job::Job;
 use super::sources::SourceFile;
 use crate::import::{Character, IkMode, Source};
+use crate::names::extensions::has_any;
 use crate::profile::Profile;
 use crate::{Error, Warning};
 
@@ -19,8 +20,13 @@ pub(super) fn unused_options(job: &Job, files: &[SourceFile], profiles: &[Option
     let has_edits = job.has_edits();
     let has_goals = has_script || has_edits || chains().next().is_some();
     let has_seeds = has_script || has_edits || chains().any(|chain| chain.rules.seed);
+    let may_simulate =
+        job.model.is_some() || job.onto.iter().any(|path| path.is_dir() || has_any(path, &["pmx", "pmd", "zip"]));
     let mut all_profiles = sources().filter_map(Source::profile).chain(profiles.iter().flatten());
-    let has_follow = job.springs || !job.follow.is_empty() || all_profiles.any(Profile::finishes_poses);
+    let has_follow = job.springs
+        || (may_simulate && !job.no_physics)
+        || !job.follow.is_empty()
+        || all_profiles.any(Profile::finishes_poses);
     let retargets = !job.onto.is_empty() || job.retargets_always();
 
     const NO_GOALS: &str = "these clips have no IK goals";
@@ -29,7 +35,7 @@ pub(super) fn unused_options(job: &Job, files: &[SourceFile], profiles: &[Option
         ("--join", job.join && joins_one(job, files), "only one clip is picked"),
         ("--ik", job.ik != IkMode::default() && !has_mmd, "it is only for VMD and VPD clips"),
         ("--no-cleanup", job.no_cleanup && !retargets, "without --onto, clips are not cleaned up"),
-        ("--no-loop", job.no_loop && !has_follow, "it is for --follow and --springs"),
+        ("--no-loop", job.no_loop && !has_follow, "it is for physics, --follow and --springs"),
         ("--ignore-preferred", job.solve.ignore_preferred && !has_goals, NO_GOALS),
         ("--sweeps", job.solve.sweeps.is_some() && !has_goals, NO_GOALS),
         ("--no-seed", job.solve.no_seed && !has_seeds, "no chain of these clips has a seed"),

@@ -19,11 +19,11 @@ pub struct Arguments {
     #[command(flatten)]
     job: JobArguments,
 
-    /// A .glb, .gltf, .vrm or .fbx file for one character, a .vrma or .bvh for one clip, a .motn Shenmue bank, or a folder [default: out]
+    /// A .glb, .gltf, .vrm or .fbx file for one character, a .vrma, .bvh, .vmd or .vpd for one clip, a .motn Shenmue bank, or a folder [default: out]
     #[arg(short, long, value_name = "PATH", help_heading = "Output")]
     output: Option<PathBuf>,
 
-    /// How far dropping keys may move a joint, on a 0.85 m leg. More makes smaller files [default: 0.1, or 6 for a bank]
+    /// How far dropping keys may move a joint, on a 0.85 m leg. More makes smaller files [default: 0.1, or 2 for a VMD and 6 for a bank]
     #[arg(long, value_name = "MM", help_heading = "Output")]
     tolerance: Option<f64>,
 
@@ -46,6 +46,14 @@ pub struct Arguments {
     /// Write a .vrma file for each clip into the folder, for VRM players
     #[arg(long, help_heading = "Output")]
     vrma: bool,
+
+    /// Write a .vmd file for each clip into the folder, for MikuMikuDance
+    #[arg(long, help_heading = "Output")]
+    vmd: bool,
+
+    /// Put the clip in place of this one, by name or id, in the bank that is the first input or else the output
+    #[arg(long, value_name = "CLIP", help_heading = "Output")]
+    replace: Option<String>,
 
     /// The Shenmue rig family that a .motn bank is for, by name or number [default: AKI, which is Ryo's]
     #[arg(long, value_name = "NAME", help_heading = "Output")]
@@ -80,12 +88,14 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let JobFile { job, bake: mut options, .. } = arguments.job.resolve()?;
     options.output = arguments.output.unwrap_or(options.output);
     if let Some(tolerance) = arguments.tolerance.map(Tolerance::millimetres) {
-        (options.tolerance, options.bank_tolerance) = (tolerance, tolerance);
+        [options.tolerance, options.bank_tolerance, options.vmd_tolerance] = [tolerance; 3];
     }
     given(&mut options.compress, arguments.compress);
     given(&mut options.vrma, arguments.vrma);
     given(&mut options.fbx, arguments.fbx);
     given(&mut options.bvh, arguments.bvh);
+    given(&mut options.vmd, arguments.vmd);
+    given(&mut options.replace, arguments.replace);
     given(&mut options.family, arguments.family);
     given(&mut options.text, arguments.gltf);
     given(&mut options.split, arguments.split);

@@ -23,13 +23,17 @@ pub struct JobArguments {
     #[arg(long = "clip", value_name = "GLOB")]
     select: Vec<String>,
 
-    /// The PMX or PMD model that VMD and VPD clips play on [default: a built-in standard rig]
+    /// The PMX or PMD model, or its zip, that VMD and VPD clips play on [default: a built-in standard rig]
     #[arg(long, value_name = "PMX", help_heading = "MikuMikuDance")]
     model: Option<PathBuf>,
 
     /// Whether the model's IK chains are solved
     #[arg(long, value_enum, default_value_t, value_name = "MODE", help_heading = "MikuMikuDance")]
     ik: IkMode,
+
+    /// Leave an MMD model's hair and skirt stiff, without simulating its rigid bodies
+    #[arg(long, help_heading = "MikuMikuDance")]
+    no_physics: bool,
 
     /// Frames a second [default: each clip's own]
     #[arg(long, value_name = "RATE")]
@@ -94,6 +98,10 @@ pub struct JobArguments {
     #[arg(long, value_name = "CLIP", help_heading = "Edits")]
     overlay: Option<String>,
 
+    /// Lay the clips into one that plays them all at once, such as a dance's body, face and camera
+    #[arg(long, help_heading = "Edits")]
+    merge: bool,
+
     /// Join the clips into one, in the order of --clip
     #[arg(long, help_heading = "Edits")]
     join: bool,
@@ -110,11 +118,11 @@ pub struct JobArguments {
     #[arg(long, value_name = "GLOB", help_heading = "After the solve")]
     follow: Vec<String>,
 
-    /// Bake a VRM's spring bones, or an MMD model's simulated bodies, as follow chains
+    /// Bake a VRM's spring bones
     #[arg(long, help_heading = "After the solve")]
     springs: bool,
 
-    /// Start follow chains at rest even in a clip that loops
+    /// Start physics and follow chains at rest even in a clip that loops
     #[arg(long, help_heading = "After the solve")]
     no_loop: bool,
 
@@ -180,6 +188,8 @@ impl JobArguments {
         given(&mut job.edit.make_loop, self.make_loop);
         given(&mut job.edit.repeat, self.repeat);
         given(&mut job.edit.overlay, self.overlay);
+        given(&mut job.merge, self.merge);
+        given(&mut job.no_physics, self.no_physics);
         given(&mut job.join, self.join);
         given(&mut job.fade, self.fade);
         given(&mut job.solve.ignore_preferred, self.ignore_preferred);

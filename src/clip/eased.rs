@@ -20,6 +20,11 @@ pub struct Ease {
 impl Ease {
     /// An even pace.
     pub const LINEAR: Self = Self { times: [0.0, 1.0], values: [0.0, 1.0] };
+
+    /// Its progress at a time from 0 to 1, to the precision of the numbers.
+    pub(crate) fn exactly_at(self, time: f32) -> f32 {
+        progress(self.times, self.values, time, f32::MANTISSA_DIGITS - 2)
+    }
 }
 
 /// A value at a time, counted in the clip's frames.
@@ -73,7 +78,7 @@ impl<V: Copy, const EASES: usize> Eased<V, EASES> {
         let shares = std::array::from_fn(|index| {
             let times = [0, 1].map(|point| T::from_lanes(|lane| spans[lane].1.eases[index].times[point]));
             let values = [0, 1].map(|point| T::from_lanes(|lane| spans[lane].1.eases[index].values[point]));
-            progress(times, values, time)
+            progress(times, values, time, HALVINGS)
         });
         between(before, after, shares)
     }
@@ -81,7 +86,7 @@ impl<V: Copy, const EASES: usize> Eased<V, EASES> {
 
 /// The height of an ease at a time from 0 to 1.
 #[inline(always)]
-fn progress<T: Lanes>(times: [T; 2], values: [T; 2], time: T) -> T {
+fn progress<T: Lanes>(times: [T; 2], values: [T; 2], time: T, halvings: u32) -> T {
     let curved = (times[0].simd_ne(values[0]) | times[1].simd_ne(values[1])) & time.simd_gt(T::zero());
     if curved.none() {
         return time;
@@ -92,7 +97,7 @@ fn progress<T: Lanes>(times: [T; 2], values: [T; 2], time: T) -> T {
         move |t: T| (cube * t + square) * (t * t) + linear * t
     };
     let (time_at, mut t) = (cubic(times), T::splat(0.5));
-    for halving in 0..HALVINGS {
+    for halving in 0..halvings {
         t += T::splat(0.25 / (1 << halving) as f32).simd_copysign(time - time_at(t));
     }
     cubic(values)(t).select(curved, time)

@@ -1,11 +1,13 @@
 //! Clips: curves over time for the joints and chains of one rig.
 
+mod controls;
 mod curve;
 mod eased;
 mod span;
 mod timing;
 mod track;
 
+pub(crate) use controls::{Camera, is_control, physics_switch};
 pub use curve::{Curve, Key};
 pub use eased::{Ease, Eased, EasedKey};
 pub use span::{Mark, Span};
@@ -31,7 +33,8 @@ pub struct Clip {
     pub translations: Vec<(JointId, PointTrack)>,
     /// What the chains reach for. A chain with no goal keeps its keyed rotations.
     pub goals: Vec<Goal>,
-    /// Weights of morph targets or expressions, by name.
+    /// Weights of morph targets or expressions, by name. Names that start with `/camera/` or `/physics/` are the
+    /// curves of a camera and of physics switches.
     pub morphs: Vec<(String, ScalarTrack)>,
     /// Things that happen along the way, in order of time.
     pub events: Vec<Event>,
@@ -42,6 +45,16 @@ pub struct Clip {
 }
 
 impl Clip {
+    /// Whether it leaves every joint at rest.
+    pub(crate) fn moves_no_joint(&self) -> bool {
+        self.rotations.is_empty() && self.translations.is_empty() && self.goals.iter().all(|goal| goal.point.is_none())
+    }
+
+    /// Whether it has morphs, and no motion of a body.
+    pub(crate) fn is_face_alone(&self) -> bool {
+        self.moves_no_joint() && self.morphs.iter().any(|(name, _)| !is_control(name))
+    }
+
     /// A clip that keys nothing.
     pub fn new(name: impl Into<String>, timing: Timing) -> Self {
         Self {

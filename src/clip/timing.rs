@@ -61,6 +61,18 @@ impl Timing {
         if frame + 1 >= self.frames { self.duration } else { frame as f64 / f64::from(self.rate) }
     }
 
+    /// The last frame at or before a time in seconds, and the share of the way from there to the next.
+    pub(crate) fn locate(&self, time: f64) -> (usize, f32) {
+        // A time on a frame must not be missed by rounding.
+        const ROUNDING: f64 = 1e-4;
+        let last = self.frames - 1;
+        let before =
+            if time >= self.duration { last } else { ((time * f64::from(self.rate) + ROUNDING) as usize).min(last) };
+        let length = self.time(before + 1) - self.time(before);
+        let share = if length > 0.0 { (time - self.time(before)) / length } else { 0.0 };
+        (before, if share > ROUNDING { share.min(1.0) as f32 } else { 0.0 })
+    }
+
     /// The number of blocks of four frames.
     pub(crate) fn blocks(&self) -> usize {
         self.frames.div_ceil(LANES)

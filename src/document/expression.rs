@@ -6,11 +6,14 @@ use serde_json::Value;
 
 use super::{Document, as_index, items};
 
+/// The presets that turn the eyes.
+pub(crate) const GAZE_PRESETS: [&str; 4] = ["lookUp", "lookDown", "lookLeft", "lookRight"];
+
 /// The groups of presets that an expression can hold back, each with the key that says how it does.
 const OVERRIDABLE: [(&str, &[&str]); 3] = [
     ("overrideMouth", &["aa", "ih", "ou", "ee", "oh"]),
     ("overrideBlink", &["blink", "blinkLeft", "blinkRight"]),
-    ("overrideLookAt", &["lookUp", "lookDown", "lookLeft", "lookRight"]),
+    ("overrideLookAt", &GAZE_PRESETS),
 ];
 
 /// One morph target that an expression moves.

@@ -6,6 +6,7 @@
 mod accessor;
 mod animation;
 mod build;
+mod camera;
 mod draco;
 mod expression;
 mod humanoid;
@@ -31,7 +32,8 @@ use std::sync::{Arc, OnceLock};
 pub(crate) use animation::{Animation, Channel, Property};
 pub(crate) use build::{Builder, bounded, component, plain};
 pub(crate) use bytes::Bytes;
-pub(crate) use expression::{Expression, named_expressions};
+pub(crate) use camera::{POINTER, zoom_pointer};
+pub(crate) use expression::{Expression, GAZE_PRESETS, named_expressions};
 use gltf::json::Asset;
 use ikbake_formats::glb;
 pub(crate) use json::{Field, Json, as_index, items};

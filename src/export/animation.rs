@@ -6,6 +6,7 @@ use super::layout::number;
 use super::origin::Origin;
 use super::reduce::Kept;
 use super::track::Track;
+use crate::document::{POINTER, zoom_pointer};
 
 /// What a channel animates.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -13,6 +14,8 @@ pub(super) enum Property {
     Translation,
     Rotation,
     Weights,
+    /// Of a camera, whose index stands in for a node's.
+    FieldOfView,
 }
 
 impl Property {
@@ -21,7 +24,7 @@ impl Property {
         match self {
             Self::Translation => 3,
             Self::Rotation => 4,
-            Self::Weights => 1,
+            Self::Weights | Self::FieldOfView => 1,
         }
     }
 }
@@ -63,6 +66,8 @@ pub struct Animation {
     pub(super) data: Vec<f32>,
     /// The precision that its rotations need, if they are compressed.
     pub(super) rotation_bits: u32,
+    /// Its camera, until that has a node.
+    pub(super) camera: Option<super::camera::CameraKeys>,
 }
 
 impl Animation {
@@ -86,6 +91,7 @@ impl Animation {
             runs: Vec::with_capacity(lists.len() + tracks.len()),
             data: Vec::with_capacity(length),
             rotation_bits: 16,
+            camera: None,
         };
         let mut runs_of_times = Vec::new();
         for (Track { node, property, kept, values }, list) in tracks.into_iter().zip(list_of) {
@@ -135,12 +141,18 @@ impl Animation {
         text.push_str(&format!("{{\"name\":{},\"channels\":[", serde_json::Value::from(self.name.as_str())));
         for (index, channel) in self.channels.iter().enumerate() {
             number(text, if index == 0 { "{\"sampler\":" } else { ",{\"sampler\":" }, index);
-            number(text, ",\"target\":{\"node\":", channel.node);
-            text.push_str(match channel.property {
+            let path = match channel.property {
                 Property::Translation => ",\"path\":\"translation\"}}",
                 Property::Rotation => ",\"path\":\"rotation\"}}",
                 Property::Weights => ",\"path\":\"weights\"}}",
-            });
+                Property::FieldOfView => {
+                    let pointer = serde_json::json!({ POINTER: { "pointer": zoom_pointer(channel.node) } });
+                    text.push_str(&format!(",\"target\":{{\"path\":\"pointer\",\"extensions\":{pointer}}}}}"));
+                    continue;
+                }
+            };
+            number(text, ",\"target\":{\"node\":", channel.node);
+            text.push_str(path);
         }
         text.push_str("],\"samplers\":[");
         for (index, channel) in self.channels.iter().enumerate() {

@@ -24,6 +24,7 @@ impl Stage {
             let root = self.document.add_root_above(node)?;
             self.document.add_to_skins(root)?;
         }
+        self.document.take_camera_of(earlier)?;
         let own = take_slots(&mut self.document.clone())?;
         let own_places: HashMap<_, _> = own.iter().zip(0..).map(|(it, at)| ((it.name(), it.origin()), at)).collect();
         let mut kept = Vec::new();
@@ -72,7 +73,8 @@ impl Stage {
 fn check_targets<'a>(channels: impl Iterator<Item = &'a Value>, from: &Document, to: &Document) -> Result<()> {
     let unfit = |why: &str| Error::new(format!("its clips cannot be kept, since {why}; write to another file"));
     let mut targets = BTreeSet::new();
-    for channel in channels {
+    let camera = from.own_camera().filter(|camera| to.own_camera().is_some_and(|own| own.camera == camera.camera));
+    for channel in channels.filter(|channel| camera.is_none_or(|camera| !camera.is_zoomed_by(channel))) {
         let node = as_index(&channel["target"]["node"]).ok_or_else(|| unfit("one animates more than nodes"))?;
         targets.insert((node, channel["target"]["path"] == "weights"));
     }

@@ -116,6 +116,7 @@ impl Stage {
         let animated: BTreeSet<_> =
             animations.iter().flat_map(|animation| &animation.channels).map(|channel| channel.node).collect();
         animated.into_iter().try_for_each(|node| document.split_matrix(node))?;
+        animations.iter_mut().try_for_each(|animation| animation.place_camera(&mut document))?;
         let (slots, names) = merge(&mut document, animations)?;
         let listed =
             |slot: &Slot| Listed { name: slot.name().unwrap_or_default().into(), origin: slot.origin().cloned() };

@@ -267,10 +267,11 @@ fn pack(words: &[f32], stride: usize) -> (Vec<f32>, usize) {
 
 /// `None` if the document has no such node, or the node no morph targets.
 fn rest_value(document: &Document, node: usize, property: Property) -> Option<Vec<f32>> {
-    let at_rest = Node::from_record(&document.json.get("nodes", node).ok()?);
+    let at_rest = || Some(Node::from_record(&document.json.get("nodes", node).ok()?));
     match property {
-        Property::Translation => Some(at_rest.translation.as_slice().to_vec()),
-        Property::Rotation => Some(at_rest.rotation.coords.as_slice().to_vec()),
+        Property::Translation => Some(at_rest()?.translation.as_slice().to_vec()),
+        Property::Rotation => Some(at_rest()?.rotation.coords.as_slice().to_vec()),
+        Property::FieldOfView => Some(vec![document.own_camera()?.yfov]),
         Property::Weights => Some(document.rest_weights(node)).filter(|weights| !weights.is_empty()),
     }
 }

@@ -6,6 +6,7 @@
 mod animation;
 mod baked;
 mod bvh;
+mod camera;
 mod carry;
 mod earlier;
 mod euler;
@@ -21,6 +22,7 @@ mod puppet;
 mod reduce;
 mod stage;
 mod track;
+mod vmd;
 mod vrma;
 
 pub use animation::Animation;
@@ -37,6 +39,7 @@ pub(crate) use origin::{Listed, dropped_clips, list_own_file};
 pub(crate) use puppet::Binding;
 pub use puppet::Puppet;
 pub use stage::Stage;
+pub(crate) use vmd::{MmdMotion, is_own_mmd};
 pub use vrma::vrm_animation;
 
 pub use crate::mannequin::Look;

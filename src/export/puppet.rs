@@ -153,6 +153,12 @@ impl Puppet {
         }
     }
 
+    /// The same puppet for a clip that only moves its face. One node is keyed, to give the clip its length.
+    pub(crate) fn face_alone(&self) -> Self {
+        let first = self.bindings.first().map(|first| Binding { always_keyed: false, ..first.clone() });
+        Self { face: self.face.clone(), ..Self::of_bindings(Vec::from_iter(first), self.size) }
+    }
+
     /// The binding of a joint, or of the one that carries it if it is a helper at the tip of a chain.
     pub(crate) fn binding_for(&self, joint: JointId) -> Option<usize> {
         self.bindings.iter().rposition(|binding| binding.joint <= joint)

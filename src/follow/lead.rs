@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use nalgebra::Quaternion;
 
+use super::Looping;
 use super::strand::Strand;
 use crate::math::{Placed, Transform, Vec3, normalized, transform};
 use crate::motion::{Seam, round_between};
@@ -121,19 +122,14 @@ impl Leads<'_> {
         }
     }
 
-    /// The frames from one knot to the next.
-    fn stride(&self) -> usize {
-        (self.poses.timing().rate() / KNOT_RATE).round().max(1.0) as usize
-    }
-
     /// The number of spans.
     pub fn spans(&self) -> usize {
-        (self.poses.timing().frames() - 1).div_ceil(self.stride())
+        (self.poses.timing().frames() - 1).div_ceil(stride(self.poses))
     }
 
     /// The frames at the ends of a span.
     pub fn frames(&self, span: usize) -> Range<usize> {
-        span * self.stride()..((span + 1) * self.stride()).min(self.poses.timing().frames() - 1)
+        span * stride(self.poses)..((span + 1) * stride(self.poses)).min(self.poses.timing().frames() - 1)
     }
 
     pub fn seconds(&self, span: usize) -> f32 {
@@ -162,26 +158,47 @@ impl Leads<'_> {
         Interval { frames, seconds, knots: knots.map(|knot| knot.moved(&(-origin).into())), shares: [early.1, late.1] }
     }
 
-    /// Finds [`Self::round`]: a clip is a loop if it ends in its first pose and, if it travels, at its first speed.
-    pub fn find_round(&self, subject: &Subject, declared: bool) -> Option<Transform> {
-        let (first, last) = (self.strand.joints[0], (self.spans() > 1).then(|| self.poses.timing().frames() - 1)?);
-        let [start, end] = [0, last].map(|frame| self.poses.world(first, frame));
-        let (round, leg) = (round_between(&start, &end, subject.up()), subject.rig.leg_length());
-        let points_of = |joint: JointId| {
-            let ends = [0, last].map(|frame| self.poses.world(joint, frame));
-            [Vec3::zeros(), Vec3::x(), Vec3::y()].map(|axis| ends.map(|end| end.place(axis * LEVER * leg)))
-        };
+    /// Finds [`Self::round`].
+    pub fn find_round(&self, subject: &Subject, looping: Looping) -> Option<Transform> {
         let body = self.strand.joints.iter().chain(self.capsules.iter().map(|(joint, _)| joint));
-        let anchor = self.strand.anchor.map(|_| [0, last].map(|frame| self.on(frame).anchor));
-        let points = body.flat_map(|&joint| points_of(joint)).chain(anchor);
-        let closes = Seam::new(&round, points, leg / STANDARD_LEG).loops(declared);
-        let stays = Seam::new(&Transform::identity(), points_of(first).into_iter(), leg / STANDARD_LEG).loops(false);
-        let velocity = |span: usize| {
-            let frames = self.frames(span);
-            (self.poses.position(first, frames.end) - self.poses.position(first, frames.start)) / self.seconds(span)
-        };
-        let (leaving, arriving) = (round.rotation * velocity(0), velocity(self.spans() - 1));
-        let goes_on = (leaving - arriving).norm() < SPEED_CHANGE * leaving.norm().max(arriving.norm());
-        (closes && (declared || goes_on || stays)).then_some(round)
+        let anchor =
+            self.strand.anchor.map(|_| [0, self.poses.timing().frames() - 1].map(|frame| self.on(frame).anchor));
+        find_round(subject, self.poses, self.strand.joints[0], &Vec::from_iter(body.copied()), anchor, looping)
     }
+}
+
+/// The frames from one knot to the next.
+fn stride(poses: &Poses) -> usize {
+    (poses.timing().rate() / KNOT_RATE).round().max(1.0) as usize
+}
+
+/// If a clip is a loop, what one round of it does to the body: its travel and its turn, as the `first` joint has them.
+///
+/// It is one if the joints of `body` and a point that is `held` end in their first pose and, if it travels, at their
+/// first speed.
+pub(crate) fn find_round(
+    subject: &Subject,
+    poses: &Poses,
+    first: JointId,
+    body: &[JointId],
+    held: Option<[Vec3; 2]>,
+    looping: Looping,
+) -> Option<Transform> {
+    let (timing, stride, declared) = (poses.timing(), stride(poses), looping == Looping::Declared);
+    let last = Some(timing.frames() - 1).filter(|&last| last > stride && looping != Looping::Never)?;
+    let [start, end] = [0, last].map(|frame| poses.world(first, frame));
+    let (round, leg) = (round_between(&start, &end, subject.up()), subject.rig.leg_length());
+    let points_of = |joint: JointId| {
+        let ends = [0, last].map(|frame| poses.world(joint, frame));
+        [Vec3::zeros(), Vec3::x(), Vec3::y()].map(|axis| ends.map(|end| end.place(axis * LEVER * leg)))
+    };
+    let points = body.iter().flat_map(|&joint| points_of(joint)).chain(held);
+    let closes = Seam::new(&round, points, leg / STANDARD_LEG).loops(declared);
+    let stays = Seam::new(&Transform::identity(), points_of(first).into_iter(), leg / STANDARD_LEG).loops(false);
+    let velocity = |from: usize, to: usize| {
+        (poses.position(first, to) - poses.position(first, from)) / (timing.time(to) - timing.time(from)) as f32
+    };
+    let (leaving, arriving) = (round.rotation * velocity(0, stride), velocity((last - 1) / stride * stride, last));
+    let goes_on = (leaving - arriving).norm() < SPEED_CHANGE * leaving.norm().max(arriving.norm());
+    (closes && (declared || goes_on || stays)).then_some(round)
 }

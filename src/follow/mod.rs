@@ -15,12 +15,13 @@ mod swing;
 
 pub(crate) use constraint::{Constraint, ConstraintKind, Constraints};
 pub use flesh::Flesh;
+pub(crate) use lead::find_round;
 pub use spec::{Anchor, ChainSpec, Fixed, Mode};
 pub use strand::Group;
 
 use self::lead::Leads;
 use self::strand::{Strand, link_lengths};
-use crate::math::{Frames, Placed, Transform, Vec3, Wide, blend, smoothstep, transform};
+use crate::math::{Frames, Placed, Transform, Vec3, Wide, mix, smoothstep, transform};
 use crate::rig::{Capsule, JointId, Subject};
 use crate::solve::Poses;
 use crate::{Error, Result, Warning};
@@ -100,9 +101,7 @@ impl Chains {
         }
         for strand in &self.strands {
             let mut leads = Leads { strand, capsules: &self.capsules, poses, round: None };
-            if looping != Looping::Never {
-                leads.round = leads.find_round(subject, looping == Looping::Declared);
-            }
+            leads.round = leads.find_round(subject, looping);
             let locals = match strand.spec.mode {
                 Mode::Swing => run(&leads, |span| swing::Swing::new(subject, &leads, span, terrain)),
                 Mode::Path => run(&leads, |span| path::Trail::new(strand, &leads.on(leads.frames(span).start))),
@@ -147,9 +146,7 @@ fn run<M: Mover>(leads: &Leads, start: impl FnOnce(usize) -> M) -> Vec<Transform
         let (own, earlier) = ((early + steps - back) * count, (early - back) * count);
         let share = smoothstep(fade as f32, 0.0, back as f32);
         for joint in 0..count {
-            let (from, to) = (locals[own + joint], locals[earlier + joint]);
-            let faded =
-                transform(from.position().lerp(&to.position(), share), blend(from.rotation, to.rotation, share));
+            let faded = mix(&locals[own + joint], &locals[earlier + joint], share);
             locals[own + joint] = leads.strand.limited(joint, faded);
         }
         // Between two shapes that both reach a held end lie some that do not.

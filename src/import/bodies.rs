@@ -35,7 +35,7 @@ pub(crate) fn node_numbers(rig: &Rig) -> Vec<usize> {
 }
 
 /// Finds the body in a rig that has no file of nodes and no skin, with the corrections of its profile.
-pub(super) fn find_bare_body(rig: &Rig, profile: Option<&Profile>) -> Result<Mapped> {
+pub(crate) fn find_bare_body(rig: &Rig, profile: Option<&Profile>) -> Result<Mapped> {
     corrected_body(Numbered { rig, numbers: &node_numbers(rig) }, Evidence::default(), None, Vec::new(), profile)
 }
 

@@ -57,10 +57,11 @@ pub struct Character {
 }
 
 impl Character {
-    /// Opens a glTF, GLB, VRM, FBX, PMX, PMD or `.rig` file.
+    /// Opens a glTF, GLB, VRM, FBX, PMX, PMD or `.rig` file, or the largest in a zip.
     pub fn open(path: impl AsRef<Path>, access: Access) -> Result<Self> {
-        let (kind, bytes) = file::read_known(path.as_ref(), "a character")?;
-        Self::read(kind, bytes, path.as_ref(), access.into())
+        let path = &file::main_file(path.as_ref(), "a character", file::CHARACTERS)?;
+        let (kind, bytes) = file::read_known(path, "a character")?;
+        Self::read(kind, bytes, path, access.into())
     }
 
     /// Reads a file that is in memory. Its buffers and textures come from `files`, starting at the folder of its `name`.

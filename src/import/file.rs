@@ -1,18 +1,42 @@
 //! Reading an input file, and explaining the ones that ikbake knows but does not read.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ikbake_formats::{Foreign, Kind};
 
-use crate::files::MOST_FILE_BYTES;
+use crate::files::{Inside, MOST_FILE_BYTES};
 use crate::names::extensions::{LFS_POINTER, has_any, is_lfs_pointer};
 use crate::{Error, Result};
 
-/// Reads a file if it is of a kind that ikbake reads. `wanted` says what the caller hoped for.
+/// The extensions of the files that a zip is searched for.
+pub(crate) const MODELS: &[&str] = &["pmx", "pmd"];
+pub(crate) const CHARACTERS: &[&str] = &["pmx", "pmd", "vrm", "glb", "gltf", "fbx", "rig"];
+pub(crate) const MOTIONS: &[&str] = &["vmd", "vpd", "bvh", "vrma", "motn", "fbx", "glb", "gltf", "pose"];
+
+/// The path itself or, if it is a zip or a folder in one, the largest file there that has one of these `extensions`.
+///
+/// A model comes with smaller ones, such as what it holds.
+pub(crate) fn main_file(path: &Path, wanted: &str, extensions: &[&str]) -> Result<PathBuf> {
+    let inside = Inside::of(path).map_err(|cause| Error::io("read", path, cause))?;
+    let Some(folder) = inside.filter(Inside::is_folder) else { return Ok(path.into()) };
+    let largest =
+        folder.files().into_iter().filter(|(file, _)| has_any(file, extensions)).max_by_key(|&(_, size)| size);
+    let (file, _) =
+        largest.ok_or_else(|| Error::unrelated(format!("this zip does not hold {wanted}")).in_file(path))?;
+    Ok(file)
+}
+
+/// Reads a file, which may be in a zip, if it is of a kind that ikbake reads. `wanted` says what the caller hoped for.
 pub(crate) fn read_known(path: &Path, wanted: &str) -> Result<(Kind, Vec<u8>)> {
     let unreadable = |cause| Error::io("read", path, cause);
-    let mut file = std::fs::File::open(path).map_err(unreadable)?;
+    let mut file = match std::fs::File::open(path) {
+        Ok(file) => file,
+        Err(missing) => {
+            let bytes = Inside::of(path).and_then(|inside| inside.ok_or(missing)?.read()).map_err(unreadable)?;
+            return Ok((recognise(&bytes, path, wanted)?, bytes));
+        }
+    };
     let mut bytes = Vec::new();
     file.by_ref().take(Kind::HEAD as u64).read_to_end(&mut bytes).map_err(unreadable)?;
     let kind = recognise(&bytes, path, wanted)?;

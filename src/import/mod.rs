@@ -17,13 +17,14 @@ mod source;
 mod springs;
 mod texture;
 
-pub(crate) use bodies::{Mapped, mismatch, node_numbers, not_humanoid};
+pub(crate) use bodies::{Mapped, find_bare_body, mismatch, node_numbers, not_humanoid};
 pub(crate) use character::StoredNode;
 pub use character::{Character, NodeLink};
 pub(crate) use gltf::timing_of;
+pub(crate) use mmd::to_mmd;
 pub use mmd::{IkMode, MmdModel};
 pub use motn::family_rig as shenmue_rig;
-pub(crate) use motn::{FROM_CLIP_SPACE, play_sequence};
+pub(crate) use motn::{FROM_CLIP_SPACE, event_type, play_sequence};
 pub use rig_text::TextRig;
 pub use source::{ClipKind, Entry, ImportOptions, Source};
 

@@ -27,6 +27,8 @@ pub struct ImportOptions {
     pub model: Option<mmd::MmdModel>,
     /// Whether the IK chains of an MMD model are solved.
     pub ik: mmd::IkMode,
+    /// Whether a VMD's camera is read, so that a file with nothing else is a clip, to be [merged](crate::SourceClip::merge).
+    pub with_camera: bool,
     /// Whether a BVH take on the disk is read again when its clip is decoded, which saves memory while many are open.
     pub reread: bool,
 }
@@ -111,13 +113,13 @@ pub(super) trait Decode: Send + Sync {
         None
     }
 
-    /// Whether it is a VMD or a VPD.
-    fn is_mmd(&self) -> bool {
-        false
+    /// The model that its clips play on, or the standard rig, if it is a VMD or a VPD.
+    fn mmd_model(&self) -> Option<&mmd::MmdModel> {
+        None
     }
 
-    /// The model that its clips play on, if they come with one.
-    fn model(&self) -> Option<&mmd::MmdModel> {
+    /// Its records, if it is a Shenmue bank.
+    fn bank(&self) -> Option<&motn::Bank> {
         None
     }
 }
@@ -140,7 +142,7 @@ impl Source {
 
     /// Like [`Self::open`]. Formats that have no use for an option pass over it.
     pub fn open_with(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Self> {
-        let path = path.as_ref();
+        let path = &file::main_file(path.as_ref(), "a motion", file::MOTIONS)?;
         let (kind, bytes) = file::read_known(path, "a motion")?;
         Self::read(kind, bytes, path, options.files.clone().unwrap_or(Access::OwnFolder.into()), options)
     }
@@ -155,7 +157,9 @@ impl Source {
     fn read(kind: Kind, bytes: Vec<u8>, path: &Path, files: Files, options: &ImportOptions) -> Result<Self> {
         let contents = match kind {
             Kind::Bvh => bvh::read(bytes, path, options),
-            Kind::Glb | Kind::Json | Kind::Fbx => Character::read(kind, bytes, path, files)?.into_clips(options),
+            Kind::Glb | Kind::Json | Kind::Fbx => {
+                Character::read(kind, bytes, path, files)?.with_eyes_for_gaze()?.into_clips(options)
+            }
             Kind::Motn => motn::read(bytes),
             Kind::Vmd | Kind::Vpd => mmd::read(kind, &bytes, path, options),
             Kind::Pose => super::script::read(&bytes, path),
@@ -239,7 +243,17 @@ impl Source {
 
     /// The MMD model that its clips play on, if one was given.
     pub fn model(&self) -> Option<&mmd::MmdModel> {
-        self.contents.decoder.model()
+        self.mmd_model().filter(|model| !model.is_standard())
+    }
+
+    /// The same, or the standard rig, if it is a VMD or a VPD.
+    pub(crate) fn mmd_model(&self) -> Option<&mmd::MmdModel> {
+        self.contents.decoder.mmd_model()
+    }
+
+    /// Its records, if it is a Shenmue bank.
+    pub(crate) fn bank(&self) -> Option<&motn::Bank> {
+        self.contents.decoder.bank()
     }
 
     /// Its clips, in the file's order.
@@ -249,7 +263,7 @@ impl Source {
 
     /// Whether it is a VMD or a VPD.
     pub(crate) fn is_mmd(&self) -> bool {
-        self.contents.decoder.is_mmd()
+        self.mmd_model().is_some()
     }
 
     /// For a glTF or FBX file, the character whose skeleton is its rig.

@@ -14,7 +14,7 @@ pub(crate) use lanes::{smoothstep, splat};
 pub use rotation::angle_between;
 pub(crate) use rotation::{
     about, arc, blend, canonical, from_half_angles, normalized, perpendicular, power, reflected, roll_to_share,
-    twist_angle, twist_between, unit_or, up_within,
+    rotation_vector, twist_angle, twist_between, unit_or, up_within,
 };
 
 /// A point or a direction.
@@ -28,6 +28,13 @@ pub type Transform<T = f32> = nalgebra::Isometry3<T>;
 #[inline(always)]
 pub fn transform<T: Lanes>(position: Vec3<T>, rotation: Quat<T>) -> Transform<T> {
     Transform::from_parts(position.into(), rotation)
+}
+
+/// A transform `share` of the way from one to another.
+#[inline(always)]
+pub(crate) fn mix<T: Lanes>(from: &Transform<T>, to: &Transform<T>, share: T) -> Transform<T> {
+    let position = from.position() + (to.position() - from.position()) * share;
+    transform(position, blend(from.rotation, to.rotation, share))
 }
 
 /// Shorthands for a [`Transform`].

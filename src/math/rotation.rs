@@ -87,6 +87,12 @@ pub(crate) fn canonical<T: Lanes>(rotation: Quat<T>) -> Quat<T> {
     Quat::new_unchecked(rotation.into_inner() * T::one().simd_copysign(rotation.w))
 }
 
+/// A rotation's axis, as long as its angle the short way round. It stays exact for the slightest turns.
+pub(crate) fn rotation_vector(rotation: Quat) -> Vec3 {
+    let (rotation, sine) = (canonical(rotation), rotation.imag().norm());
+    rotation.imag() * if sine > 1e-3 { 2.0 * sine.atan2(rotation.w) / sine } else { 2.0 }
+}
+
 /// The part of a rotation that is about a unit `axis`, from -π to π.
 #[inline(always)]
 pub(crate) fn twist_angle<T: Lanes>(rotation: Quat<T>, axis: Vec3<T>) -> T {

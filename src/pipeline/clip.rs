@@ -174,7 +174,13 @@ impl SourceClip {
         self.source.script().filter(|_| self.edited.is_none() && !self.needs_retargeting())
     }
 
-    fn decode(&self) -> Result<Decoded<'_>> {
+    /// Whether it has morphs and no body to move, so that it suits any character.
+    pub(crate) fn is_bodiless_face(&self) -> bool {
+        let has_limbs = self.body().is_some_and(|body| body.creature().is_none_or(|it| it.leg_count() > 0));
+        !has_limbs && self.source.character().is_some() && self.decode().is_ok_and(|it| it.clip.is_face_alone())
+    }
+
+    pub(super) fn decode(&self) -> Result<Decoded<'_>> {
         let body = self.source.body(self.rig)?.as_deref().ok();
         match &self.edited {
             Some((clip, rig)) => Ok(Decoded { clip: clip.clone(), rig, body }),
@@ -212,9 +218,9 @@ impl SourceClip {
     }
 }
 
-struct Decoded<'a> {
-    clip: Arc<Clip>,
-    rig: &'a Rig,
+pub(super) struct Decoded<'a> {
+    pub clip: Arc<Clip>,
+    pub rig: &'a Rig,
     body: Option<&'a Body>,
 }
 

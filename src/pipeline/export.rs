@@ -6,20 +6,18 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::bank::{BankKeys, bank};
 use super::solved::SolvedClip;
 use super::target::Target;
 use crate::clip::Event;
 use crate::document::Document;
 use crate::export::{
-    Animation, Compression, Container, Family, FittedClip, GltfFile, Origin, OwnTakes, SignedBank, Stage, Tolerance,
-    motion_bank, vrm_animation,
+    Animation, Compression, Container, Family, GltfFile, MmdMotion, OwnTakes, SignedBank, Stage, Tolerance,
+    vrm_animation,
 };
 use crate::import::Character;
 use crate::review::Quality;
 use crate::{Error, Files, Result, Warning};
-
-/// A bank that misses by this many times the tolerance is worth a warning.
-const NOTICEABLE: f32 = 4.0;
 
 /// A format that clips are written in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,22 +35,32 @@ pub enum Format {
     Fbx,
     /// BVH: one clip.
     Bvh,
-    /// A Shenmue bank, of a [`Target::shenmue`].
+    /// A Shenmue bank, of a [`Target::shenmue`], or of a bank's own clips on their own rigs.
     Motn,
+    /// A MikuMikuDance motion: one clip, of an MMD model or a [`Target::mmd`].
+    Vmd,
+    /// A MikuMikuDance pose: the first frame of such a clip.
+    Vpd,
 }
 
 impl Format {
     /// All of them.
-    pub const ALL: [Self; 7] = [Self::Glb, Self::Gltf, Self::Vrm, Self::Vrma, Self::Fbx, Self::Bvh, Self::Motn];
+    pub const ALL: [Self; 9] =
+        [Self::Glb, Self::Gltf, Self::Vrm, Self::Vrma, Self::Fbx, Self::Bvh, Self::Motn, Self::Vmd, Self::Vpd];
 
     /// The extension of its files.
     pub fn extension(self) -> &'static str {
-        ["glb", "gltf", "vrm", "vrma", "fbx", "bvh", "motn"][self as usize]
+        ["glb", "gltf", "vrm", "vrma", "fbx", "bvh", "motn", "vmd", "vpd"][self as usize]
     }
 
     /// Whether a file holds only one clip.
     pub fn holds_one_clip(self) -> bool {
-        matches!(self, Self::Vrma | Self::Bvh)
+        matches!(self, Self::Vrma | Self::Bvh | Self::Vmd | Self::Vpd)
+    }
+
+    /// Whether a file holds a body's motion and nothing of its character's file.
+    pub(crate) fn is_motion_alone(self) -> bool {
+        matches!(self, Self::Vrma | Self::Motn | Self::Vmd | Self::Vpd)
     }
 }
 
@@ -70,19 +78,26 @@ pub struct ExportOptions {
     pub no_mesh: bool,
     /// Whether an FBX character's own takes are left out.
     pub no_own_takes: bool,
+    /// The name or id of the clip whose place the one new clip takes, in a bank that is [kept](Exporter::keeping).
+    pub replace: Option<String>,
     /// The folder on the disk where the file will lie, for pointing at images that may not be copied in.
     pub folder: PathBuf,
 }
 
 impl From<Format> for ExportOptions {
     fn from(format: Format) -> Self {
-        let tolerance = if format == Format::Motn { Family::USUAL_TOLERANCE } else { Tolerance::default() };
+        let tolerance = match format {
+            Format::Motn => Family::USUAL_TOLERANCE,
+            Format::Vmd => MmdMotion::USUAL_TOLERANCE,
+            _ => Tolerance::default(),
+        };
         Self {
             format,
             tolerance,
             compression: Compression::None,
             no_mesh: false,
             no_own_takes: false,
+            replace: None,
             folder: ".".into(),
         }
     }
@@ -94,13 +109,16 @@ pub struct EncodedClip {
     target: Target,
     keys: Keys,
     baked: BakedClip,
+    warnings: Vec<Warning>,
 }
 
 #[derive(Debug)]
 enum Keys {
     Nodes(Animation),
     Vrma(GltfFile),
-    Bank(FittedClip, Origin),
+    Bank(BankKeys),
+    /// A whole VMD or VPD.
+    File(Vec<u8>),
 }
 
 /// One animation of a file.
@@ -170,7 +188,7 @@ impl ExportedFile {
 impl SolvedClip {
     /// Reduces its poses to keys, for an [`Exporter`] with the same options.
     pub fn encode(&self, options: &ExportOptions) -> Result<EncodedClip> {
-        let (origin, tolerance) = (&self.source.origin, options.tolerance);
+        let (origin, tolerance, mut warnings) = (&self.source.origin, options.tolerance, Vec::new());
         let keys = match options.format {
             Format::Vrma => {
                 let body = self.lead.humanoid().ok_or_else(|| Error::new("it is not for a humanoid"))?;
@@ -179,18 +197,23 @@ impl SolvedClip {
                     body.normalized(&self.clip, self.contacts(), character.is_some_and(Character::rests_in_t_pose));
                 Keys::Vrma(vrm_animation(motion, self.poses().morphs(), origin.clone(), tolerance)?)
             }
-            Format::Motn => {
-                let family = self.target.family.as_ref();
-                let family = family.ok_or_else(|| Error::usage("a bank's clips go on one of Shenmue's rigs"))?;
-                let fitted = family.fit(self.rig(), &self.clip, self.contacts(), tolerance)?;
-                Keys::Bank(fitted, Origin { clip: self.clip.name.clone(), ..origin.clone() })
+            Format::Motn => Keys::Bank(self.bank_keys(tolerance)?),
+            Format::Vmd | Format::Vpd => {
+                let (bytes, left_out) = self.mmd_file(options.format == Format::Vpd, tolerance)?;
+                warnings = left_out;
+                Keys::File(bytes)
             }
-            _ => Keys::Nodes(self.animation(tolerance)?),
+            Format::Bvh => Keys::Nodes(self.animation(tolerance)?),
+            format => {
+                warnings.extend(self.lost_morphs()?);
+                let animation = self.animation(tolerance)?;
+                Keys::Nodes(if format == Format::Fbx { animation } else { self.with_camera(animation)? })
+            }
         };
         let (name, looping, ground_speed) = (self.clip.name.clone(), self.clip.looping, self.clip.ground_speed);
         let baked =
             BakedClip { name, looping, ground_speed, events: self.clip.events.clone(), quality: self.quality() };
-        Ok(EncodedClip { target: self.target.clone(), keys, baked })
+        Ok(EncodedClip { target: self.target.clone(), keys, baked, warnings })
     }
 }
 
@@ -226,7 +249,7 @@ impl Exporter {
     /// Gathers what every file of the target holds.
     pub fn new(target: &Target, options: ExportOptions) -> Result<Self> {
         let stage = match options.format {
-            Format::Vrma | Format::Motn => None,
+            format if format.is_motion_alone() => None,
             _ => Some(target.stage(options.no_mesh, false).map_err(|error| error.in_file(target.path()))?),
         };
         if options.format == Format::Vrm && target.usual_format(options.no_mesh) != Format::Vrm {
@@ -253,24 +276,35 @@ impl Exporter {
         if count == 0 || (count > 1 && format.holds_one_clip()) {
             return Err(Error::usage(format!("a .{} cannot be made of {count} clips", format.extension())));
         }
-        let (mut animations, mut vrma, mut bank, mut baked) = (Vec::new(), None, Vec::new(), Vec::new());
-        for EncodedClip { target, keys, baked: clip } in clips {
+        let (mut animations, mut whole, mut records, mut baked) = (Vec::new(), None, Vec::new(), Vec::new());
+        let mut warnings = Vec::new();
+        for EncodedClip { target, keys, baked: clip, warnings: own } in clips {
+            warnings.extend(own.into_iter().map(|warning| warning.in_clip(&clip.name)));
             baked.push(clip);
             match keys {
+                // A bank holds clips for any of its rigs.
+                Keys::Bank(keys) if format == Format::Motn => records.push(keys),
                 _ if !Arc::ptr_eq(&target.form, &self.target.form) => {
                     return Err(Error::usage("a clip is another target's"));
                 }
                 Keys::Nodes(animation) if self.stage.is_some() => animations.push(animation),
-                Keys::Vrma(file) if format == Format::Vrma => vrma = Some(file),
-                Keys::Bank(fitted, origin) if format == Format::Motn => bank.push((fitted, origin)),
+                Keys::Vrma(file) if format == Format::Vrma => {
+                    whole = Some((file.names().to_vec(), Content::Gltf(file)))
+                }
+                Keys::File(bytes) if matches!(format, Format::Vmd | Format::Vpd) => {
+                    whole = Some((Vec::new(), Content::Bytes(bytes)))
+                }
                 _ => return Err(Error::usage("a clip was encoded for another format")),
             }
         }
-        let mut warnings = Vec::new();
-        let (names, content) = match (&self.stage, vrma) {
+        let (names, content) = match (&self.stage, whole) {
             (Some(stage), _) => self.with_stage(stage, animations, &mut warnings)?,
-            (None, Some(file)) => (file.names().to_vec(), Content::Gltf(file)),
-            (None, None) => self.bank(bank, &mut warnings)?,
+            (None, Some(whole)) => whole,
+            (None, None) => {
+                let (earlier, replace) = (self.earlier_bank.as_deref(), self.options.replace.as_deref());
+                let (names, bytes) = bank(records, earlier, replace, self.options.tolerance, &mut warnings)?;
+                (names, Content::Bytes(bytes))
+            }
         };
         for (clip, name) in baked.iter_mut().zip(names) {
             clip.name = name;
@@ -307,29 +341,5 @@ impl Exporter {
             warnings.push(Error::new(format!("the name is taken, so it is called `{name}`")).in_clip(wanted));
         }
         Ok((names, content))
-    }
-
-    fn bank(&self, clips: Vec<(FittedClip, Origin)>, warnings: &mut Vec<Warning>) -> Result<(Vec<String>, Content)> {
-        let (fitted, origins): (Vec<_>, Vec<_>) = clips.into_iter().unzip();
-        let asked: Vec<_> = fitted.iter().map(|clip| (clip.name().to_owned(), clip.worst_error())).collect();
-        let (unsigned, mut names) = motion_bank(fitted)?;
-        let mut bank = SignedBank::new(&unsigned, &origins)?;
-        if let Some(earlier) = &self.earlier_bank {
-            let new = std::mem::replace(&mut bank, SignedBank::read(earlier)?);
-            names = bank.add(new)?;
-        }
-        for ((wanted, error), name) in asked.iter().zip(&names) {
-            let mut warn = |message| warnings.push(Error::new(message).in_clip(wanted));
-            if wanted != name {
-                warn(format!("names in a bank are unique and plain, so it is called `{name}`"));
-            }
-            if *error > NOTICEABLE * self.options.tolerance.0.max(Family::USUAL_TOLERANCE.0) {
-                let cm = error * 100.0;
-                warn(format!(
-                    "a joint is up to {cm:.1} cm off; a bank is coarse far from the origin and in long clips"
-                ));
-            }
-        }
-        Ok((names, Content::Bytes(bank.into_bytes()?)))
     }
 }

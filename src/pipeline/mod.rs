@@ -1,8 +1,12 @@
 //! The way through all the stages, on data in memory. The crate's root exports it.
 
+mod bank;
+mod camera;
 mod clip;
 mod export;
 mod inspect;
+mod merge;
+mod mmd;
 mod pins;
 mod play;
 #[cfg(feature = "preview")]

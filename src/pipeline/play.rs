@@ -7,15 +7,15 @@ use std::sync::{Arc, Mutex};
 use super::clip::SourceClip;
 use super::pins::Performer;
 use super::progress::{Cancel, Progress};
-use super::rigged::{BoundPoses, BoundRig};
+use super::rigged::{BoundPoses, BoundRig, Rigged};
 use super::secondary::Secondary;
 use super::solved::SolvedClip;
 use super::target::Target;
-use crate::clip::Clip;
+use crate::clip::{Clip, ScalarTrack};
 use crate::export::Puppet;
 use crate::motion::Motion;
 use crate::retarget::Retargeter;
-use crate::solve::Poses;
+use crate::solve::{Poses, solve};
 use crate::{Error, Result, Warning, parallel};
 
 /// A target, and the clips that it plays as indices into a list of them.
@@ -182,7 +182,10 @@ impl Work<'_> {
         let motion = source.body().map(|body| Motion::new(&**body, &clip, &poses, source.options.mirror));
         for task in tasks {
             let (target, player) = (self.playlists[task.playlist].0, players[&task.playlist].as_ref());
-            let solved = player.map_err(Clone::clone).and_then(|it| it.play(source, &clip, &poses, motion.as_ref()));
+            let solved = match target.rigged().filter(|_| !target.is_own && clip.is_face_alone()) {
+                Some(rigged) => play_face(source, target, rigged, &poses),
+                None => player.map_err(Clone::clone).and_then(|it| it.play(source, &clip, &poses, motion.as_ref())),
+            };
             let finished = solved.and_then(|solved| self.finish(task, solved));
             results.push(finished.map_err(|error| error.in_clip(source.name()).in_file(target.path())));
         }
@@ -197,6 +200,17 @@ impl Work<'_> {
         (self.store)(task, solved)?;
         Ok(warnings)
     }
+}
+
+/// Plays the morphs of some solved `poses` on a character that stays as it rests.
+fn play_face(source: &SourceClip, target: &Target, rigged: &Rigged, poses: &Poses) -> Result<SolvedClip> {
+    let (rig, mut clip) = (rigged.character.skeleton(), Clip::new(source.name(), poses.timing()));
+    clip.morphs
+        .extend(poses.morphs().iter().map(|(name, weights)| (name.clone(), ScalarTrack::Frames(weights.clone()))));
+    let whole = BoundRig::whole(&rigged.character, rig, rigged.body.as_ref().ok());
+    let bound = BoundRig { puppet: whole.puppet.face_alone().into(), ..whole };
+    let lead = BoundPoses { bound, poses: solve(rig, &clip)?.into(), contacts: Vec::new() };
+    Ok(SolvedClip::new(source, target, clip.into(), lead))
 }
 
 /// Plays the clips of one source rig on one target.

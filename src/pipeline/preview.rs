@@ -64,7 +64,7 @@ impl SolvedClip {
             |frame| self.clip.goals.iter().map(|goal| to_file * poses.reached(goal.chain, frame).goal).collect();
         let goals = (0..self.frames()).map(goals_on).collect();
         let marks = Marks { rate: poses.timing().rate(), goals, contacts: self.lead.node_contacts().collect() };
-        Ok((self.animation(Tolerance::default())?, marks))
+        Ok((self.with_camera(self.animation(Tolerance::default())?)?, marks))
     }
 }
 

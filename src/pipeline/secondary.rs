@@ -1,4 +1,4 @@
-//! What acts on a target's whole skeleton: pose scripts, offsets, wheels, node constraints and follow chains.
+//! What acts on a target's whole skeleton: pose scripts, offsets, wheels, node constraints, physics and follow chains.
 
 use std::sync::Arc;
 
@@ -10,24 +10,26 @@ use super::target::{Form, Target, TargetOptions};
 use crate::body::{Body, Humanoid};
 use crate::export::Puppet;
 use crate::follow::{Chains, Constraints, Flesh, Group, Looping, Terrain};
-use crate::import::{Character, node_numbers};
+use crate::import::{Character, MmdModel, node_numbers};
 use crate::math::Placed;
 use crate::profile::Profile;
 use crate::rig::{JointId, Subject};
 use crate::script::{self, Offset, Script};
+use crate::secondary::Physics;
 use crate::solve::Solver;
 use crate::wheel::Wheel;
 use crate::{Error, Result, Warning};
 
 pub(super) struct Secondary {
     subject: Subject,
-    /// The subject's rig, for scripts.
-    bound: BoundRig,
+    /// The subject's rig, unless clips are solved on that already.
+    bound: Option<BoundRig>,
     /// For a character: the same for poses that are final, and the joint of each node.
     nodes: Option<(BoundRig, Vec<JointId>)>,
     offsets: Vec<Offset>,
     wheels: Vec<Wheel>,
     constraints: Constraints,
+    physics: Option<Physics>,
     chains: Chains,
     pub warnings: Vec<Warning>,
 }
@@ -50,12 +52,16 @@ impl Secondary {
         let (options, character) = (&*target.options, target.character());
         let (constraints, unplayable) = character.map(Character::constraints).transpose()?.unwrap_or_default();
         let has_constraints = !(constraints.is_empty() && unplayable.is_empty());
-        if !(has_script
+        let edits_skeleton = has_script
             || has_constraints
             || options.has_secondary_motion()
-            || profile.is_some_and(Profile::finishes_poses))
-        {
-            return Ok(None);
+            || profile.is_some_and(Profile::finishes_poses);
+        if !edits_skeleton {
+            let model = target.mmd_model().filter(|_| !options.no_physics);
+            let Some(model) = model.filter(|model| model.has_simulated_bodies()) else { return Ok(None) };
+            if target.source().is_some() {
+                return Self::of_own_model(model).map(Some).map_err(|error| error.in_file(model.path()));
+            }
         }
         let known = Known { character, body, profile };
         let secondary = match (&*target.form, target.source().and_then(|source| source.model()), character) {
@@ -88,6 +94,15 @@ impl Secondary {
         Ok(Some(Self { constraints, warnings, ..secondary }))
     }
 
+    /// Physics alone, on the rig that a model's own clips are solved on. That needs neither its mesh nor its body.
+    fn of_own_model(model: &MmdModel) -> Result<Self> {
+        let (subject, joints) = (Subject::new(model.rig().clone()), Vec::from_iter(0..model.rig().joints().len()));
+        let physics = model.rigid_bodies(model.rig(), &joints)?.map(Physics::Rigid);
+        let (chains, bound) = (Chains::new(&subject, &[], Vec::new(), &[])?, None);
+        let (nodes, offsets, wheels, constraints, warnings) = Default::default();
+        Ok(Self { subject, bound, nodes, offsets, wheels, constraints, physics, chains, warnings })
+    }
+
     fn of_character(options: &TargetOptions, character: &Character, known: Known) -> Result<Self> {
         Self::of(options, character_subject(character, known.body.map(Arc::as_ref), known.profile)?, known)
     }
@@ -113,8 +128,9 @@ impl Secondary {
             wheels.extend(spec.find(&subject)?);
         }
         wheels.extend(profile.map_or(Ok(Vec::new()), |profile| profile.wheels(&subject))?);
-        let mut groups = character.filter(|_| options.springs).map(Character::springs).unwrap_or_default();
-        let lacks_springs = options.springs && groups.is_empty();
+        let is_simulated = |it: &&Character| if it.model().is_some() { !options.no_physics } else { options.springs };
+        let physics = character.filter(is_simulated).map_or(Ok(None), Character::physics)?;
+        let (lacks_springs, mut groups) = (options.springs && !options.no_physics && physics.is_none(), Vec::new());
         for spec in options.follow.iter().filter(|spec| has("--follow", &spec.from)) {
             groups.push(Group::find(spec, &subject)?);
         }
@@ -131,7 +147,8 @@ impl Secondary {
         };
         let nodes = character
             .map(|it| (BoundRig { puppet: bound.puppet.alone().into(), ..bound.clone() }, it.joints_by_node()));
-        Ok(Self { subject, bound, nodes, offsets, wheels, constraints: Constraints::default(), chains, warnings })
+        let (bound, constraints) = (Some(bound), Constraints::default());
+        Ok(Self { subject, bound, nodes, offsets, wheels, constraints, physics, chains, warnings })
     }
 
     /// Plays the script of a `source` on the target's own joints. Refused commands become warnings.
@@ -140,17 +157,23 @@ impl Secondary {
         let timing = source.timing(&clip, !target.is_own)?;
         let mut poses = Solver::new(&self.subject.rig, &clip, source.options.solver)?.poses(timing)?;
         script::attach(&self.subject, &mut poses);
-        let lead = BoundPoses { bound: self.bound.clone(), poses: poses.into(), contacts: Vec::new() };
+        let bound = self.bound.clone().ok_or_else(|| Error::usage("the target was not made ready for pose scripts"))?;
+        let lead = BoundPoses { bound, poses: poses.into(), contacts: Vec::new() };
         let warnings = refused.into_iter().map(|warning| warning.in_file(source.source.path())).collect();
         Ok(SolvedClip { warnings, ..SolvedClip::new(source, target, clip.into(), lead) })
     }
 
-    /// Adds the offsets, turns the wheels and the constrained joints, and bakes the chains.
+    /// Adds the offsets, turns the wheels and the constrained joints, and bakes the physics and the chains.
     pub fn apply(&self, solved: &mut SolvedClip) -> Result<()> {
+        // A face alone leaves the body to another clip.
+        if solved.clip.is_face_alone() && !solved.target.is_own {
+            return Ok(());
+        }
         let (subject, SolvedClip { lead, target, clip, source, warnings: all_warnings, .. }) = (&self.subject, solved);
-        match &self.nodes {
-            Some((whole, by_node)) => *lead = lead.on_whole_skeleton(whole, by_node)?,
-            None => lead.bound = BoundRig { puppet: lead.bound.puppet.clone(), ..self.bound.clone() },
+        match (&self.nodes, &self.bound) {
+            (Some((whole, by_node)), _) => *lead = lead.on_whole_skeleton(whole, by_node)?,
+            (None, Some(bound)) => lead.bound = BoundRig { puppet: lead.bound.puppet.clone(), ..bound.clone() },
+            (None, None) => {}
         }
         let poses = Arc::make_mut(&mut lead.poses);
         self.offsets.iter().for_each(|offset| offset.apply(subject, poses));
@@ -165,7 +188,11 @@ impl Secondary {
             let to_scene = target.character().map(facing).unwrap_or_default();
             move |point| ground.cast(to_scene.place(point), to_scene.rotation * -subject.up())
         });
-        warnings.extend(self.chains.bake(subject, poses, looping, drop_from.as_ref().map(|cast| cast as Terrain))?);
+        let terrain = drop_from.as_ref().map(|cast| cast as Terrain);
+        if let Some(physics) = &self.physics {
+            physics.bake(subject, poses, looping, terrain)?;
+        }
+        warnings.extend(self.chains.bake(subject, poses, looping, terrain)?);
         all_warnings.extend(warnings.into_iter().map(|it| it.in_clip(&clip.name).in_file(target.path())));
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! One clip, solved on one target.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::clip::SourceClip;
@@ -7,13 +8,14 @@ use super::rigged::BoundPoses;
 use super::scene_solve::SolvedMember;
 use super::target::Target;
 use crate::clip::Clip;
-use crate::export::{Animation, Tolerance};
+use crate::export::{Animation, Puppet, Tolerance};
 use crate::math::{Transform, Vec3, transform};
+use crate::names::some_of;
 use crate::retarget::Measures;
 use crate::review::{MissedPin, Quality};
 use crate::rig::{JointId, Rig};
 use crate::solve::{Contact, Poses};
-use crate::{Result, Warning};
+use crate::{Error, Result, Warning};
 
 /// A clip as a [`Target`] plays it: poses, contacts and quality.
 ///
@@ -88,14 +90,33 @@ impl SolvedClip {
         &self.warnings
     }
 
+    /// The puppet of the target itself, with its profile's word on morphs. On a source's own model, only their very
+    /// names count.
+    fn lead_puppet(&self) -> Result<Cow<'_, Puppet>> {
+        let puppet = &*self.lead.bound.puppet;
+        if self.poses().morphs().is_empty() {
+            return Ok(Cow::Borrowed(puppet));
+        }
+        let is_own_model = self.target.is_own && self.source.source.is_mmd();
+        Ok(Cow::Owned(puppet.clone().with_morphs(&self.target.morph_map()?, is_own_model)))
+    }
+
+    /// A warning that names the morphs which drive nothing on a character, if any do not.
+    pub(super) fn lost_morphs(&self) -> Result<Option<Warning>> {
+        let lost = if self.target.is_own { Vec::new() } else { self.lead_puppet()?.lost_morphs(self.poses().morphs()) };
+        let message =
+            || format!("the character has nothing for these morphs to drive: {}", some_of(lost.iter().copied()));
+        Ok((!lost.is_empty()).then(|| Error::new(message())))
+    }
+
     /// The keys of everyone in it.
     pub(super) fn animation(&self, tolerance: Tolerance) -> Result<Animation> {
-        let keys = |of: &BoundPoses| {
-            of.bound.puppet.animate(&self.clip, &of.poses, &of.contacts, self.source.origin.clone(), tolerance)
+        let keys = |puppet: &Puppet, of: &BoundPoses| {
+            puppet.animate(&self.clip, &of.poses, &of.contacts, self.source.origin.clone(), tolerance)
         };
-        let mut animation = keys(&self.lead)?;
+        let mut animation = keys(&*self.lead_puppet()?, &self.lead)?;
         for other in &self.others {
-            animation.absorb(keys(&other.poses)?, other.first_node);
+            animation.absorb(keys(&other.poses.bound.puppet, &other.poses)?, other.first_node);
         }
         Ok(animation)
     }

@@ -13,7 +13,7 @@ use crate::export::{Family, Stage};
 use crate::follow::ChainSpec;
 use crate::import::{Character, Source};
 use crate::math::Quat;
-use crate::profile::Profile;
+use crate::profile::{MorphMap, Profile};
 use crate::review::snapshot::SkinShape;
 use crate::wheel::WheelSpec;
 use crate::{Error, Result};
@@ -30,8 +30,10 @@ pub struct TargetOptions {
     pub offsets: Vec<String>,
     /// Joints that follow the body, if it has them.
     pub follow: Vec<ChainSpec>,
-    /// Whether a VRM's spring bones and an MMD model's simulated bodies follow too.
+    /// Whether a VRM's spring bones are simulated.
     pub springs: bool,
+    /// Whether an MMD model's rigid bodies are left as they are keyed.
+    pub no_physics: bool,
     /// Joints that are wheels, if it has them.
     pub wheels: Vec<WheelSpec>,
     /// What stands around it.
@@ -147,6 +149,12 @@ impl Target {
     /// Whether a clip's body is of its kind, so that the clip can be retargeted onto it.
     pub fn suits(&self, clip: &SourceClip) -> bool {
         matches!((self.body(), clip.body()), (Some(Ok(own)), Some(source)) if own.suits(source))
+            || clip.is_bodiless_face()
+    }
+
+    /// Its profile's word on what morphs drive.
+    pub(super) fn morph_map(&self) -> Result<MorphMap> {
+        self.options.profile.as_ref().map_or(Ok(MorphMap::new()), Profile::morphs)
     }
 
     /// The source whose clips play on it as they were authored, if they do.

@@ -3,6 +3,7 @@
 mod creature;
 mod extras;
 mod limits;
+mod morphs;
 mod numbered;
 mod take;
 mod write;
@@ -10,6 +11,7 @@ mod write;
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
+pub use morphs::MorphMap;
 pub use numbered::Numbered;
 use serde::Deserialize;
 pub use take::{Direction, Positions, Rest, TakeSettings};
@@ -54,6 +56,8 @@ struct Contents {
     wheel: Vec<Spanned<crate::wheel::WheelSpec>>,
     #[serde(default)]
     capsules: Table<f32>,
+    #[serde(default)]
+    morphs: Table<toml::Value>,
 }
 
 /// A profile as it was read. Its joints are looked up when it is applied to a skeleton.
@@ -85,6 +89,7 @@ impl Profile {
         profile.contents.bones.keys().try_for_each(|key| profile.bone(key).map(drop))?;
         profile.reference()?;
         profile.check_extras()?;
+        profile.morphs()?;
         if let Some((table, fault)) = profile.contents.bvh.as_ref().zip(profile.take().fault()) {
             return Err(profile.text.error(table.span(), fault));
         }

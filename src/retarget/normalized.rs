@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use crate::body::humanoid::Humanoid;
 use crate::body::view::{Seen, View};
 use crate::clip::{Clip, PointTrack, RotationTrack};
-use crate::math::{Placed, Quat, Vec3, Wide, splat, transform};
+use crate::math::{Frames, Placed, Quat, Vec3, Wide, blend, splat, transform};
 use crate::rig::{Bone, Joint, JointId, Side};
 use crate::solve::{Contact, Poses};
 
@@ -24,6 +24,8 @@ pub struct Normalized {
     pub clip: Clip,
     /// When its feet are planted.
     pub contacts: Vec<Contact>,
+    /// How its eyes turn in its head, if they do.
+    pub gaze: Option<Frames<Quat<Wide>>>,
 }
 
 impl Humanoid {
@@ -93,7 +95,12 @@ impl Posed<'_> {
                 Side::BOTH.into_iter().find(|&side| view.resolve(body.legs[side as usize].end).1 == contact.joint)?;
             Some(Contact { joint: ids[&Bone::Foot(side)], frames: contact.frames.clone() })
         });
-        Normalized { contacts: contacts.collect(), joints, clip }
+        let eyes = Side::BOTH.map(|side| body.bone(Bone::Eye(side)).filter(|&eye| view.drives(eye)));
+        let gaze = eyes[0].or(eyes[1]).map(|first| {
+            let (head, second) = (bones[&Bone::Head].0, eyes[1].unwrap_or(first));
+            view.each(|block| turn(head, block).inverse() * blend(turn(first, block), turn(second, block), splat(0.5)))
+        });
+        Normalized { contacts: contacts.collect(), joints, clip, gaze }
     }
 }
 

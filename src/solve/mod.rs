@@ -3,6 +3,7 @@
 //! It is written once, over [`Lanes`], and keeps no state from frame to frame. [`Solver::poses`]
 //! runs it on four frames at a time and [`Solver::pose`] on one.
 
+mod between;
 mod ccd;
 mod edit;
 mod pace;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 /// Each may use only those before it.
 const ORDER: &str = "error files names toml_file parallel math rig clip solve document script wheel mannequin \
-                     body motion follow retarget edit profile import export review pipeline batch";
+                     body motion follow secondary retarget edit profile import export review pipeline batch";
 
 /// The modules whose files are known to use each other in a ring. No other may.
 const WITH_RINGS: &str = "body body::creature body::figure body::mapping body::reading document export export::fbx import \

@@ -1,7 +1,11 @@
 //! MikuMikuDance motions and models, measured on the glTF that is written.
 
+mod archives;
+mod camera;
 mod corpus;
 pub mod doll;
 mod evaluation;
+mod faces;
 mod model;
-mod simulated;
+mod physics;
+mod writing;

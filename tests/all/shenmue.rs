@@ -1,5 +1,7 @@
 //! Shenmue clips on their own rigs, against poses that another evaluator computed in double precision.
 
+mod editing;
+
 use std::path::Path;
 
 use ikbake::export::{Container, Puppet, Stage, Tolerance};

@@ -13,7 +13,7 @@ pub mod vmd;
 pub mod vpd;
 
 pub use index::Index;
-pub use name::{Name, NameTable};
+pub use name::{Name, NameTable, is_encodable};
 
 /// Frames a second, in every motion.
 pub const FRAME_RATE: f32 = 30.0;

@@ -112,8 +112,13 @@ pub(super) fn decode(field: &[u8]) -> String {
     text.trim_end_matches(char::REPLACEMENT_CHARACTER).to_owned()
 }
 
+/// Whether Shift-JIS has every character of a name.
+pub fn is_encodable(name: &str) -> bool {
+    !SHIFT_JIS.encode(name).2
+}
+
 /// A character that Shift-JIS lacks becomes `?`, as on Windows.
-fn encode(text: &str) -> Vec<u8> {
+pub(super) fn encode(text: &str) -> Vec<u8> {
     let (mut bytes, mut buffer) = (Vec::with_capacity(text.len()), [0; 4]);
     for character in text.chars() {
         let (encoded, _, lacking) = SHIFT_JIS.encode(character.encode_utf8(&mut buffer));

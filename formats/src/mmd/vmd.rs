@@ -273,6 +273,11 @@ impl Vmd {
         tracks(&self.displays, |_| (), |key| key.frame).pop().unwrap_or_default()
     }
 
+    /// The camera keys, arranged as one of [`Vmd::bone_tracks`].
+    pub fn camera_track(&self) -> Vec<&CameraKey> {
+        tracks(&self.cameras, |_| (), |key| key.frame).pop().unwrap_or_default()
+    }
+
     /// The frame of the last bone, morph or display key, where the model's clip ends.
     pub fn last_frame(&self) -> Option<u32> {
         let frames = self.bones.iter().map(|key| key.frame).chain(self.morphs.iter().map(|key| key.frame));

@@ -1,7 +1,7 @@
 //! VPD, one pose as text. Values mean what they do in a VMD key.
 
-use crate::Result;
 use crate::text::{Scanner, is_line_end};
+use crate::{Error, Result};
 
 pub(crate) const OPENING: &str = "Vocaloid Pose Data file";
 
@@ -62,6 +62,26 @@ impl Vpd {
             }
             text.expect("}")?;
         }
+    }
+
+    /// Writes a file as MMD does: in Shift-JIS, with CRLF, and with a count of the bones alone.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let mut numbers = self.bones.iter().flat_map(|bone| bone.translation.iter().chain(&bone.rotation));
+        if !(numbers.all(|number| number.is_finite()) && self.morphs.iter().all(|morph| morph.weight.is_finite())) {
+            return Err(Error::new("a pose's numbers must be finite"));
+        }
+        let plain = |name: &str| {
+            name.replace(|letter: char| letter.is_control() || ";{}".contains(letter), "_").replace("//", "__")
+        };
+        let list = |values: &[f32]| Vec::from_iter(values.iter().map(|value| format!("{value:.6}"))).join(",");
+        let mut text = format!("{OPENING}\n\n{};\n{};\n\n", plain(&self.model), self.bones.len());
+        for (index, BonePose { name, translation, rotation }) in self.bones.iter().enumerate() {
+            text += &format!("Bone{index}{{{}\n  {};\n  {};\n}}\n\n", plain(name), list(translation), list(rotation));
+        }
+        for (index, MorphPose { name, weight }) in self.morphs.iter().enumerate() {
+            text += &format!("Morph{index}{{{}\n  {weight:.6};\n}}\n\n", plain(name));
+        }
+        Ok(super::name::encode(&text.replace('\n', "\r\n")))
     }
 }
 

@@ -32,12 +32,18 @@ pub struct Setup {
 impl Setup {
     /// Ends the extra data.
     pub const END: u8 = 0x00;
+    /// Three frames that divide a fight move into phases.
+    pub const PHASES: u8 = 0x02;
     /// Ends the setup records and starts the events.
     pub const EVENTS: u8 = 0x08;
     /// The clip plays mirrored.
     pub const MIRROR: u8 = 0x13;
     /// The clip is a cycle whose last frame repeats its first.
     pub const CYCLE: u8 = 0x18;
+
+    fn blank(opcode: u8) -> Self {
+        Self { opcode, data: vec![0; size_of_record(&SETUP_SIZES, opcode).unwrap_or(1) - 1] }
+    }
 }
 
 /// Something that happens on a frame.
@@ -67,6 +73,15 @@ impl Event {
     pub const FIGHT_CONTROL: u8 = 0x18;
     /// Plays one of three sounds.
     pub const RANDOM_SOUND: u8 = 0x31;
+
+    /// `None` unless `data` is as long as events of this `kind` have it.
+    pub fn new(frame: u16, kind: u8, data: Vec<u8>) -> Option<Self> {
+        (kind != Self::END && size_of_record(&EVENT_SIZES, kind)? == data.len() + 3).then_some(Self {
+            frame,
+            kind,
+            data,
+        })
+    }
 }
 
 /// A block of extra data, up to its end or its first record of unknown size.
@@ -87,10 +102,7 @@ impl Extra {
     /// A block with setup records that carry no data, such as [`Setup::MIRROR`], and events.
     pub fn new(opcodes: &[u8], mut events: Vec<Event>) -> Self {
         let closing = if events.is_empty() { Setup::END } else { Setup::EVENTS };
-        let setup = opcodes
-            .iter()
-            .chain([&closing])
-            .map(|&opcode| Setup { opcode, data: vec![0; size_of_record(&SETUP_SIZES, opcode).unwrap_or(1) - 1] });
+        let setup = opcodes.iter().chain([&closing]).map(|&opcode| Setup::blank(opcode));
         if !events.is_empty() {
             events.push(Event { frame: 0, kind: Event::END, data: vec![0] });
         }
@@ -124,6 +136,30 @@ impl Extra {
 
     pub(super) fn write(&self, bytes: &mut Vec<u8>) -> Result<()> {
         append(bytes, self)
+    }
+
+    /// Adds or removes a setup record that carries no data.
+    pub fn set(&mut self, opcode: u8, present: bool) {
+        if !present {
+            self.setup.retain(|record| record.opcode != opcode);
+        } else if !self.has(opcode) {
+            self.setup.insert(0, Setup::blank(opcode));
+        }
+    }
+
+    /// Gives each event, and each phase of a fight move, the frame that `new_frame` makes of its own.
+    pub fn retime(&mut self, new_frame: impl Fn(u16) -> u16) {
+        for event in self.events.iter_mut().filter(|event| event.kind != Event::END) {
+            event.frame = new_frame(event.frame);
+        }
+        for record in self.setup.iter_mut().filter(|record| record.opcode == Setup::PHASES) {
+            for frame in record.data.get_mut(1..).unwrap_or_default().as_chunks_mut().0 {
+                // A negative number is no frame.
+                if i16::from_le_bytes(*frame) > 0 {
+                    *frame = new_frame(u16::from_le_bytes(*frame)).to_le_bytes();
+                }
+            }
+        }
     }
 
     /// Whether there is a setup record with this opcode.

@@ -94,6 +94,24 @@ impl Sequence {
         }
     }
 
+    /// The number of frames.
+    pub fn frame_count(&self) -> u16 {
+        match self {
+            Self::Curves(curves) => curves.frame_count(),
+            Self::Baked(baked) => baked.frame_count,
+            Self::Object { frame_count } => *frame_count,
+        }
+    }
+
+    /// The rig family, or `None` for an object.
+    pub fn family(&self) -> Option<u16> {
+        match self {
+            Self::Curves(curves) => Some(curves.family()),
+            Self::Baked(baked) => Some(baked.family),
+            Self::Object { .. } => None,
+        }
+    }
+
     fn write(&self, bytes: &mut Vec<u8>) -> Result<()> {
         match self {
             Self::Curves(curves) => curves.write(bytes),

@@ -4,12 +4,13 @@
 //! back through the importer and the solver, and fitted more closely wherever a joint is still off.
 
 mod controls;
+mod events;
 mod fit;
 mod signed;
 
 use std::f32::consts::TAU;
 
-use ikbake_formats::motn::{self, BankClip, Channel, CurveSequence, Extra, FRAME_RATE, Property, Sequence, Setup};
+use ikbake_formats::motn::{self, BankClip, Channel, CurveSequence, Extra, FRAME_RATE, Property, Sequence};
 
 use self::controls::Setting;
 pub(crate) use self::signed::{SignedBank, bank_origins};
@@ -47,7 +48,7 @@ pub struct Family {
 pub struct FittedClip {
     name: String,
     sequence: Sequence,
-    looping: bool,
+    extra: Option<Extra>,
     worst_error: f32,
 }
 
@@ -116,7 +117,7 @@ impl Family {
             let Some(Ok(closer)) = closer else { break };
             (worst_error, sequence) = (tighten(&closer, &mut allowed)?, closer);
         }
-        Ok(FittedClip { name: clip.name.clone(), sequence, looping: clip.looping, worst_error })
+        Ok(FittedClip { name: clip.name.clone(), sequence, extra: events::extra_of(clip), worst_error })
     }
 
     /// For each frame, the settings of the controls, and the world transforms that those should give.
@@ -197,6 +198,11 @@ fn tighten_where_off(
 }
 
 impl FittedClip {
+    /// A clip of a bank, just as it is stored there.
+    pub(crate) fn stored(name: &str, (sequence, extra): (Sequence, Option<Extra>)) -> Self {
+        Self { name: name.into(), sequence, extra, worst_error: 0.0 }
+    }
+
     /// The name that it asks for.
     pub fn name(&self) -> &str {
         &self.name
@@ -220,11 +226,9 @@ pub fn motion_bank(clips: Vec<FittedClip>) -> Result<(Vec<u8>, Vec<String>)> {
     let mut names: Vec<String> = clips.iter().map(plain).collect();
     make_unique(&mut names, [""], str::to_owned);
     let mut bank = motn::Bank::default();
-    if clips.iter().any(|clip| clip.looping) {
-        bank.extras.push(Extra::new(&[Setup::CYCLE], Vec::new()).into());
-    }
     for (clip, name) in clips.into_iter().zip(&names) {
-        let (name, extra) = (name.clone().into_bytes(), clip.looping.then_some(0));
+        let (name, extra) = (name.clone().into_bytes(), clip.extra.is_some().then_some(bank.extras.len()));
+        bank.extras.extend(clip.extra.map(Into::into));
         bank.clips.push(BankClip { name, sequence: bank.sequences.len(), extra });
         bank.sequences.push(clip.sequence.into());
     }

@@ -2,6 +2,7 @@
 //!
 //! They play on the file's own skeleton, in its own axes and units.
 
+mod gaze;
 mod host;
 mod reference;
 mod timing;
@@ -34,6 +35,8 @@ struct Animations {
     joints: Vec<Option<JointId>>,
     /// The nodes whose translation along X is the weight of an expression.
     expressions: HashMap<usize, String>,
+    /// The node whose rotation is the gaze.
+    gaze: Option<usize>,
     /// The joints that rest elsewhere in `character`, as the clips find them.
     unposed: Vec<(JointId, Transform)>,
 }
@@ -71,7 +74,7 @@ impl Animations {
             .filter_map(|(name, record)| Some((as_index(&record["node"])?, name.clone())))
             .collect();
         let joints = own.joints_by_node().into_iter().map(|joint| matches[joint]).collect();
-        Self { own, character, joints, expressions, unposed }
+        Self { own, character, joints, expressions, gaze: gaze::node(&block), unposed }
     }
 }
 
@@ -114,6 +117,9 @@ impl Decode for Animations {
                     if keys.iter().any(|key: Vec3| (key - rest).norm() > unmoved) {
                         clip.translations.push((joint, PointTrack::Frames(keys)));
                     }
+                }
+                (Property::Rotation, _) if self.gaze == Some(channel.node) => {
+                    gaze::key(&mut clip, rig, |frame| channel.rotation_at(time(frame)));
                 }
                 (Property::Rotation, _) => {
                     let keys =

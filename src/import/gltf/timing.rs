@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::Result;
-use crate::clip::{FRAME_RATES, Timing};
+use crate::clip::{Camera, FRAME_RATES, Timing};
 use crate::document::Animation;
 
 /// Rates to try for keys that are sparse, likeliest first.
@@ -19,7 +19,8 @@ const ON_FRAME: f32 = 0.02;
 pub(crate) fn timing_of(animation: &Animation, extras: &Value) -> Result<Timing> {
     let times = || animation.channels.iter().flat_map(|channel| channel.times());
     // The last step may be shorter than the others.
-    let fits = |rate: &f32| times().all(|&time| time == animation.duration || is_on_frame(time, *rate));
+    let is_on = |time: f32, rate: f32| is_on_frame(time, rate) || is_on_frame(time + Camera::CUT, rate);
+    let fits = |rate: &f32| times().all(|&time| time == animation.duration || is_on(time, *rate));
     let stated = extras["frameRate"].as_f64().map(|rate| rate as f32).filter(|rate| FRAME_RATES.contains(rate));
     Timing::lasting(stated.filter(fits).unwrap_or_else(|| frame_rate(animation)), animation.duration.into())
 }

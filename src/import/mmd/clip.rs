@@ -11,7 +11,9 @@ use super::model::Model;
 use super::motion::Motion;
 use super::rig::fixed_axis;
 use super::{IkMode, point, rotation, usable};
-use crate::clip::{Clip, Curve, Ease, Eased, EasedKey, Goal, PointTrack, RotationTrack, ScalarTrack, Timing};
+use crate::clip::{
+    Clip, Curve, Ease, Eased, EasedKey, Goal, PointTrack, RotationTrack, ScalarTrack, Timing, physics_switch,
+};
 use crate::math::{Frames, LANES, Placed, Quat, Vec3, Wide, power, splat};
 use crate::rig::JointId;
 use crate::solve::check_size;
@@ -63,6 +65,10 @@ pub(super) fn convert(name: &str, motion: &Motion, model: &Model, ik: IkMode) ->
             keys.map_or(ScalarTrack::Constant(1.0), |keys| ScalarTrack::Curve(Curve::stepped(keys.iter().copied())));
         clip.goals.push(Goal { chain, point: None, weight, leeway: f32::INFINITY });
     }
+    for (bone, shares) in &motion.physics_switches {
+        clip.morphs.push((physics_switch(bone), ScalarTrack::Curve(Curve::linear(shares.iter().copied()))));
+    }
+    clip.morphs.extend(super::camera::curves(&motion.cameras));
     Ok(clip)
 }
 

@@ -17,6 +17,8 @@ use crate::{Error, Result, Warning};
 const LIGHT: f32 = 0.6;
 /// A material is drawn as solid from this opacity up. Modellers set 0.99 only to have both sides drawn.
 const NEARLY_OPAQUE: f32 = 0.98;
+/// MMD's shading is mostly painted into its textures, and physical lighting makes a model look like clay.
+const UNLIT: &str = "KHR_materials_unlit";
 /// The side of the copy of a texture's opacity that is kept for choosing alpha modes.
 const OPACITY_SIDE: u32 = 256;
 
@@ -67,7 +69,9 @@ impl<'a> Materials<'a> {
             "pbrMetallicRoughness": surface,
             "alphaMode": alpha_mode,
             "doubleSided": material.flags & Material::DOUBLE_SIDED != 0,
+            "extensions": { UNLIT: {} },
         });
+        builder.json.declare("extensionsUsed", UNLIT);
         builder.json.push("materials", &record)
     }
 

@@ -2,17 +2,18 @@
 //!
 //! MMD's space is glTF's mirrored in Z, in units of 8 cm.
 
+mod camera;
 mod clip;
 mod material;
 mod mesh;
 mod model;
 mod morph;
 mod motion;
+mod physics;
 mod pmd;
 mod rig;
 mod roles;
 mod schedule;
-mod simulated;
 mod standard;
 
 use std::path::Path;
@@ -25,7 +26,7 @@ use self::motion::Motion;
 use super::source::{ClipKind, Contents, Decode, Entry, ImportOptions};
 use crate::Result;
 use crate::clip::Clip;
-use crate::math::{Quat, Vec3, normalized};
+use crate::math::{Quat, Vec3, canonical, normalized};
 use crate::rig::{FARTHEST, Rig};
 
 const METRES_PER_UNIT: f32 = 0.08;
@@ -56,6 +57,11 @@ fn rotation([x, y, z, w]: [f32; 4]) -> Quat {
     normalized(Quaternion::new(w, -x, -y, z))
 }
 
+/// A translation and a rotation as MMD's files hold them.
+pub(crate) fn to_mmd(shift: Vec3, turn: Quat) -> ([f32; 3], [f32; 4]) {
+    (direction((shift / METRES_PER_UNIT).into()).into(), canonical(rotation(turn.coords.into())).coords.into())
+}
+
 /// Whether numbers from a file can be computed with. Their squares must stay finite too.
 fn usable<'a>(numbers: impl IntoIterator<Item = &'a f32>) -> bool {
     numbers.into_iter().all(|number| number.abs() < FARTHEST)
@@ -65,7 +71,6 @@ fn usable<'a>(numbers: impl IntoIterator<Item = &'a f32>) -> bool {
 struct Performance {
     motion: Motion,
     model: MmdModel,
-    is_standard: bool,
     ik: IkMode,
 }
 
@@ -75,7 +80,7 @@ pub(super) fn read(kind: Kind, file: &[u8], path: &Path, options: &ImportOptions
     let model = options.model.clone().map_or_else(standard::model, Ok)?;
     let (format, motion) = match kind {
         Kind::Vpd => ("MikuMikuDance VPD pose", Motion::from_vpd(file, &model.0)?),
-        _ => ("MikuMikuDance VMD motion", Motion::from_vmd(file, &model.0)?),
+        _ => ("MikuMikuDance VMD motion", Motion::from_vmd(file, &model.0, options.with_camera)?),
     };
     let name = path.file_stem().unwrap_or_default().to_string_lossy().into();
     Ok(Contents {
@@ -84,7 +89,7 @@ pub(super) fn read(kind: Kind, file: &[u8], path: &Path, options: &ImportOptions
         rigs: vec![model.rig().clone()],
         entries: vec![Entry { name, id: None, kind: ClipKind::Motion { rig: 0 } }],
         warnings: motion.warnings(&standard::model()?.0, is_standard),
-        decoder: Box::new(Performance { motion, model, is_standard, ik: options.ik }),
+        decoder: Box::new(Performance { motion, model, ik: options.ik }),
     })
 }
 
@@ -93,11 +98,7 @@ impl Decode for Performance {
         clip::convert(name, &self.motion, &self.model.0, self.ik)
     }
 
-    fn is_mmd(&self) -> bool {
-        true
-    }
-
-    fn model(&self) -> Option<&MmdModel> {
-        (!self.is_standard).then_some(&self.model)
+    fn mmd_model(&self) -> Option<&MmdModel> {
+        Some(&self.model)
     }
 }

@@ -52,9 +52,9 @@ impl From<Pmx> for Records {
 }
 
 impl MmdModel {
-    /// Opens a PMX or PMD file. `access` says which textures it may bring in.
+    /// Opens a PMX or PMD file, or the largest in a zip. `access` says which textures it may bring in.
     pub fn open(path: impl AsRef<Path>, access: Access) -> Result<Self> {
-        let path = path.as_ref();
+        let path = &file::main_file(path.as_ref(), "a model", file::MODELS)?;
         let (kind, bytes) = file::read_known(path, "a model")?;
         Self::read(kind, &bytes, path, access.into()).map_err(|error| error.in_file(path))
     }
@@ -90,6 +90,25 @@ impl MmdModel {
             warnings,
             document: OnceLock::new(),
         })))
+    }
+
+    /// The built-in rig, which has the standard and semi-standard bones, and no mesh.
+    pub(crate) fn standard() -> Result<Self> {
+        super::standard::model()
+    }
+
+    pub(crate) fn is_standard(&self) -> bool {
+        Self::standard().is_ok_and(|standard| Arc::ptr_eq(&standard.0, &self.0))
+    }
+
+    /// The name that MMD knows it by.
+    pub(crate) fn title(&self) -> &str {
+        Some(self.0.records.pmx.names.local.as_str()).filter(|name| !name.is_empty()).unwrap_or(self.rig().name())
+    }
+
+    /// The names of its morphs, of every kind.
+    pub(crate) fn morph_names(&self) -> Vec<String> {
+        self.0.records.pmx.morphs.iter().map(|morph| morph.names.local.clone()).collect()
     }
 
     /// Where it was read from.

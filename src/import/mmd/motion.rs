@@ -2,18 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use ikbake_formats::mmd::vmd::{BoneKey, Curves, Vmd};
+use ikbake_formats::mmd::vmd::{BoneKey, CameraKey, Curves, Vmd};
 use ikbake_formats::mmd::vpd::Vpd;
 use ikbake_formats::mmd::{FRAME_RATE, Name};
 
 use super::model::Model;
-use super::usable;
+use super::{camera, usable};
+use crate::names::some_of;
 use crate::{Error, Result, Warning, parallel};
 
 /// The last frame that a key may be on: an hour in.
 const LAST_FRAME: u32 = 3600 * FRAME_RATE as u32;
-/// How many of the bones that a model lacks are named in the warning.
-const MOST_NAMED: usize = 5;
 
 #[derive(Default)]
 pub(super) struct Motion {
@@ -24,6 +23,10 @@ pub(super) struct Motion {
     pub morphs: BTreeMap<String, Vec<(f32, f32)>>,
     /// By goal bone, whether its IK is on from each frame. Of two on one frame, the later holds.
     pub switches: HashMap<usize, Vec<(f32, f32)>>,
+    /// By the name of each bone whose physics it turns off, frames and the share of its keyed pose.
+    pub physics_switches: Vec<(String, Vec<(f32, f32)>)>,
+    /// In order of frame.
+    pub cameras: Vec<CameraKey>,
     /// The bones that it moves and the model lacks.
     unmatched: Vec<String>,
     unusable_keys: usize,
@@ -32,28 +35,38 @@ pub(super) struct Motion {
 }
 
 impl Motion {
-    pub fn from_vmd(file: &[u8], model: &Model) -> Result<Self> {
+    pub fn from_vmd(file: &[u8], model: &Model, with_camera: bool) -> Result<Self> {
         let vmd = Vmd::read(file)?;
-        if vmd.bones.is_empty() && vmd.morphs.is_empty() {
+        let mut cameras =
+            if with_camera { Vec::from_iter(vmd.camera_track().into_iter().copied()) } else { Vec::new() };
+        let unusable_keys = cameras.extract_if(.., |key| !camera::is_usable(key)).count();
+        if vmd.bones.is_empty() && vmd.morphs.is_empty() && cameras.is_empty() {
             return Err(Error::unrelated(match (vmd.cameras.len(), vmd.lights.len() + vmd.shadows.len()) {
                 (0, 0) => "this VMD has no bone or morph keys".into(),
                 (0, _) => "this VMD only sets the lighting, and moves no bones; pass the dance's own VMD".into(),
                 (keys, _) => {
-                    format!("this is a camera motion ({keys} keys), and moves no bones; pass the dance's own VMD")
+                    format!(
+                        "this is a camera motion ({keys} keys), and moves no bones; merge it with the dance's own VMD"
+                    )
                 }
             }));
         }
-        let last_frame = vmd.last_frame().unwrap_or(0);
+        let last_frame = vmd.last_frame().max(cameras.last().map(|key| key.frame)).unwrap_or(0);
         if last_frame > LAST_FRAME {
             return Err(Error::new(format!(
                 "it has a key on frame {last_frame}, and the limit is {LAST_FRAME} (an hour); delete stray keys or split it"
             )));
         }
-        let (mut motion, records) = (Self { last_frame, ..Self::default() }, &model.records);
+        let (mut motion, records) = (Self { last_frame, cameras, unusable_keys, ..Self::default() }, &model.records);
         let (tracks, frames) = (vmd.bone_tracks(), last_frame as usize);
         for keys in parallel::each(frames, tracks.len(), |track| Vec::from_iter(tracks[track].iter().copied().copied()))
         {
-            motion.add_bone(keys[0].name.to_string(), records.bone_names.find(&keys[0].name), keys);
+            let (name, bone) = (keys[0].name.to_string(), records.bone_names.find(&keys[0].name));
+            if keys.iter().any(|key| key.curves.physics_off()) {
+                let own = bone.map_or(&name, |bone| &records.pmx.bones[bone].names.local);
+                motion.physics_switches.push((own.clone(), keyed_shares(&keys)));
+            }
+            motion.add_bone(name, bone, keys);
         }
         for track in vmd.morph_tracks() {
             let keys = track.iter().map(|key| (key.frame as f32, key.weight)).collect();
@@ -116,11 +129,11 @@ impl Motion {
         if !missed.is_empty() {
             let (rig, advice) =
                 if on_standard_rig { ("standard rig", "; pass its own model with --model") } else { ("model", "") };
-            let mut names = missed[..missed.len().min(MOST_NAMED)].join(", ");
-            if missed.len() > MOST_NAMED {
-                names += &format!(" and {} more", missed.len() - MOST_NAMED);
-            }
+            let names = some_of(missed);
             warnings.push(format!("it moves bones that the {rig} lacks ({names}){advice}"));
+        }
+        if self.cameras.iter().any(|key| key.lens.is_some_and(|lens| lens.projection != 0)) {
+            warnings.push("its camera is orthographic at times, and is written in perspective throughout".into());
         }
         if self.unusable_keys > 0 {
             warnings.push(format!("keys that hold no usable numbers are left out: {}", self.unusable_keys));
@@ -130,4 +143,18 @@ impl Motion {
         }
         warnings.into_iter().map(Error::new).collect()
     }
+}
+
+/// A bone blends from its simulated pose toward a key that turns its physics off, and is let go at once by the next
+/// that does not.
+fn keyed_shares(keys: &[BoneKey]) -> Vec<(f32, f32)> {
+    let mut shares = vec![(0.0, 0.0)];
+    for key in keys {
+        let frame = key.frame as f32;
+        if shares.last().is_some_and(|&(_, share)| share == 1.0) {
+            shares.push((frame, 1.0));
+        }
+        shares.push((frame, f32::from(key.curves.physics_off())));
+    }
+    shares
 }

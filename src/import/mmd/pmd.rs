@@ -43,6 +43,7 @@ pub(super) fn upgrade(old: Pmd) -> Records {
         spring,
     });
     let pmx = Pmx {
+        names: names(old.name),
         vertices: vertices.collect(),
         indices: old.indices,
         textures,

@@ -2,7 +2,11 @@
 
 use std::collections::HashMap;
 
+use crate::names::compatible;
 use crate::rig::{Bone, Finger, JointId, Rig, Segment, Side};
+
+const SIDES: [&str; 2] = ["左", "右"];
+const LEG: [&str; 3] = ["足", "ひざ", "足首"];
 
 /// Only bones that hang together as a body's do are given roles.
 pub(super) fn find(rig: &Rig) -> Vec<(Bone, JointId)> {
@@ -28,7 +32,7 @@ pub(super) fn find(rig: &Rig) -> Vec<(Bone, JointId)> {
     let spine = [Bone::Spine, Bone::Chest, Bone::UpperChest].into_iter().zip(spine.into_iter().map(Some));
     let head = add(None, &spine.chain([(Bone::Neck, named("首")), (Bone::Head, named("頭"))]).collect::<Vec<_>>());
 
-    for (side, prefix) in Side::BOTH.into_iter().zip(["左", "右"]) {
+    for (side, prefix) in Side::BOTH.into_iter().zip(SIDES) {
         let sided = |name: &str| named(&format!("{prefix}{name}"));
         add(head, &[(Bone::Eye(side), sided("目"))]);
         let arm = [(Bone::Shoulder(side), "肩"), (Bone::UpperArm(side), "腕"), (Bone::LowerArm(side), "ひじ")];
@@ -41,8 +45,7 @@ pub(super) fn find(rig: &Rig) -> Vec<(Bone, JointId)> {
         }
 
         // The skin follows the D bones, where there are any.
-        let [plain, copies] =
-            ["", "D"].map(|ending| ["足", "ひざ", "足首"].map(|name| sided(&format!("{name}{ending}"))));
+        let [plain, copies] = ["", "D"].map(|ending| LEG.map(|name| sided(&format!("{name}{ending}"))));
         let is_leg = matches!(copies, [Some(hip), Some(knee), Some(ankle)] if rig.carries(hip, knee) && rig.carries(knee, ankle));
         let [hip, knee, ankle] = if is_leg { copies } else { plain };
         let foot = add(None, &[(Bone::UpperLeg(side), hip), (Bone::LowerLeg(side), knee), (Bone::Foot(side), ankle)]);
@@ -51,12 +54,25 @@ pub(super) fn find(rig: &Rig) -> Vec<(Bone, JointId)> {
     roles
 }
 
+impl super::MmdModel {
+    fn bone_named(&self, name: &str) -> Option<JointId> {
+        self.rig().joints().iter().position(|joint| fold(&joint.name) == name)
+    }
+
+    /// The bone that motions move the body by.
+    pub(crate) fn centre(&self) -> Option<JointId> {
+        self.bone_named("センター")
+    }
+
+    /// The hip, knee and ankle that motions key, which D bones only copy.
+    pub(crate) fn plain_leg(&self, side: Side) -> Option<[JointId; 3]> {
+        let [hip, knee, ankle] = LEG.map(|name| self.bone_named(&format!("{}{name}", SIDES[side as usize])));
+        Some([hip?, knee?, ankle?])
+    }
+}
+
 /// One spelling for names that modellers write in several.
 fn fold(name: &str) -> String {
-    let narrow = |character| match character {
-        '！'..='～' => char::from((u32::from(character) - 0xfee0) as u8),
-        _ => character,
-    };
-    let name: String = name.trim().chars().map(narrow).collect();
+    let name = compatible(name.trim());
     name.replace("人差指", "人指").replace('膝', "ひざ").replace('肘', "ひじ")
 }

@@ -6,7 +6,7 @@ use crate::{Error, Result};
 /// The most steps for one model.
 const MOST_STEPS: usize = 50_000;
 
-/// When MMD poses a bone. Physics is not simulated, but the pass after it still runs.
+/// When MMD poses a bone. The pass after physics runs here, before any is simulated.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Stage {
     pub after_physics: bool,

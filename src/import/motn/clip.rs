@@ -9,6 +9,18 @@ use crate::math::angle_between;
 use crate::rig::Rig;
 use crate::{Error, Result};
 
+/// What the types of event are called. The others go by their numbers.
+const EVENT_NAMES: [(u8, &str); 6] = [
+    (motn::Event::MARKER, "marker"),
+    (motn::Event::SOUND, "sound"),
+    (motn::Event::SOUND, FOOTSTEP),
+    (motn::Event::HAND_SHAPE, Event::HAND_SHAPE),
+    (motn::Event::FIGHT_CONTROL, "fightControl"),
+    (motn::Event::RANDOM_SOUND, "randomSound"),
+];
+const FOOTSTEP: &str = "footstep";
+const UNNAMED_EVENT: &str = "shenmue0x";
+
 type Triple = [Option<Curve>; 3];
 
 /// The curves of each control, in glTF's space.
@@ -172,13 +184,11 @@ fn events(extra: &Extra) -> Vec<Event> {
         time: f32::from(event.frame) / FRAME_RATE,
         frame: event.frame.into(),
         kind: match (event.kind, event.data.as_slice()) {
-            (motn::Event::MARKER, _) => "marker".into(),
-            (motn::Event::SOUND, [_, 0..=7, 0, 0, 1]) => "footstep".into(),
-            (motn::Event::SOUND, _) => "sound".into(),
-            (motn::Event::HAND_SHAPE, _) => Event::HAND_SHAPE.into(),
-            (motn::Event::FIGHT_CONTROL, _) => "fightControl".into(),
-            (motn::Event::RANDOM_SOUND, _) => "randomSound".into(),
-            (kind, _) => format!("shenmue0x{kind:02x}").into(),
+            (motn::Event::SOUND, [_, 0..=7, 0, 0, 1]) => FOOTSTEP.into(),
+            (kind, _) => match EVENT_NAMES.iter().find(|(known, _)| *known == kind) {
+                Some(&(_, name)) => name.into(),
+                None => format!("{UNNAMED_EVENT}{kind:02x}").into(),
+            },
         },
         data: event.data.clone(),
         foot: None,
@@ -186,4 +196,10 @@ fn events(extra: &Extra) -> Vec<Event> {
     let mut events: Vec<_> = named.collect();
     events.sort_by_key(|event| event.frame);
     events
+}
+
+/// The type that a bank stores an event of this kind as, if it has one.
+pub(crate) fn event_type(kind: &str) -> Option<u8> {
+    let named = EVENT_NAMES.iter().find(|(_, name)| *name == kind).map(|&(number, _)| number);
+    named.or_else(|| u8::from_str_radix(kind.strip_prefix(UNNAMED_EVENT)?, 16).ok())
 }

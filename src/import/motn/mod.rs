@@ -9,6 +9,7 @@ use std::collections::HashMap;
 
 use ikbake_formats::motn::{self, Directory, Extra, Outline, Sequence};
 
+pub(crate) use self::clip::event_type;
 use self::control::Part;
 pub(crate) use self::rig::FROM_CLIP_SPACE;
 use self::rig::FamilyRig;
@@ -20,8 +21,9 @@ use crate::{Error, Result};
 /// The most bytes of events and settings in a bank, counted for each clip that uses them. The game's has 0.1 MB.
 const MOST_EXTRA_BYTES: u64 = 16 << 20;
 
-struct Bank {
-    file: Vec<u8>,
+/// A bank's bytes, with its list of clips.
+pub(crate) struct Bank {
+    pub file: Vec<u8>,
     directory: Directory,
     /// One for each of the source's rigs.
     families: Vec<FamilyRig>,
@@ -118,11 +120,23 @@ fn classify(outline: &Outline, offset: u64, rig: usize, family: &FamilyRig, fill
     }
 }
 
-impl Decode for Bank {
-    fn decode(&self, index: usize, name: &str, rig_index: usize, rig: &Rig) -> Result<Clip> {
+impl Bank {
+    /// The records of the clip at an index.
+    pub fn records(&self, index: usize) -> Result<(Sequence, Option<Extra>)> {
         let entry = &self.directory.entries[index];
         let (sequence, _) = Sequence::read(&self.file, entry.sequence)?;
-        let extra = entry.extra.map(|offset| Extra::read(&self.file, offset)).transpose()?.map(|(extra, _)| extra);
+        let extra = entry.extra.map(|offset| Extra::read(&self.file, offset)).transpose()?;
+        Ok((sequence, extra.map(|(extra, _)| extra)))
+    }
+}
+
+impl Decode for Bank {
+    fn bank(&self) -> Option<&Bank> {
+        Some(self)
+    }
+
+    fn decode(&self, index: usize, name: &str, rig_index: usize, rig: &Rig) -> Result<Clip> {
+        let (entry, (sequence, extra)) = (&self.directory.entries[index], self.records(index)?);
         clip::convert(name, &sequence, extra.as_ref(), rig, &self.families[rig_index])
             .map_err(|error| Error::new(format!("byte {}: {}", entry.sequence, error.message)))
     }

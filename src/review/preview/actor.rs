@@ -5,6 +5,7 @@ use nalgebra::Matrix4;
 use super::camera::Camera;
 use super::canvas::{Canvas, Colour, INK, PAPER};
 use super::{Figure, PreviewOptions};
+use crate::clip::Curve;
 use crate::document::{Animation, NodeTree};
 use crate::math::Vec3;
 use crate::solve::Contact;
@@ -29,6 +30,8 @@ pub struct Marks {
 pub struct Actor<'a> {
     pub(super) figure: &'a Figure<'a>,
     pub(super) animation: Animation,
+    /// The node of its file's camera, and that camera's field of view over time.
+    pub(super) camera: Option<(usize, Curve)>,
     /// Its goals and contacts, which start empty.
     pub marks: Marks,
 }

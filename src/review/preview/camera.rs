@@ -49,7 +49,7 @@ pub(super) struct Camera {
 fn orientation(view: View) -> Quat {
     let (around, above): (f32, f32) = match view {
         View::ThreeQuarter => (-42.0, 14.0),
-        View::Front => (0.0, 9.0),
+        View::Front | View::Camera => (0.0, 9.0),
         View::Back => (180.0, 9.0),
         View::Left => (90.0, 9.0),
         View::Right => (-90.0, 9.0),
@@ -79,6 +79,14 @@ impl Camera {
         let middle = Point::new(width * (1.0 + left - right), height * (1.0 + top - bottom)) / 2.0;
         let centre = |bounds: &Bounds| middle - Point::new(bounds.centre().x, all_seen.centre().y) * focal_length;
         seen.iter().map(|bounds| Self { focal_length, centre: centre(bounds), ..camera }).collect()
+    }
+
+    /// The camera at a `place` on the set, with this vertical field of view.
+    pub fn through(place: &nalgebra::Matrix4<f32>, yfov: f32, [width, height]: [usize; 2]) -> Self {
+        let axes = [0, 1, 2].map(|axis| place.column(axis).xyz().normalize().transpose());
+        let centre = Point::new(width as f32, height as f32) / 2.0;
+        let (turn, eye) = (nalgebra::Matrix3::from_rows(&axes), place.column(3).xyz());
+        Self { turn, eye, focal_length: centre.y / (yfov / 2.0).tan(), centre }
     }
 
     /// The few of many points that decide how they are framed.

@@ -7,6 +7,7 @@ use nalgebra::Matrix4;
 use super::actor::{Actor, Marks};
 use super::body::Body;
 use super::camera::Bounds;
+use crate::clip::Curve;
 use crate::document::{Animation, Carrier, NodeTree, Part};
 use crate::export::Stage;
 use crate::import::Character;
@@ -112,12 +113,18 @@ impl<'a> Figure<'a> {
         });
         let name = self.clips.get(clip).map_or("", String::as_str);
         let animation = animation.map_err(|error| error.in_clip(name).in_file(self.character.path()))?;
-        Ok(Actor { animation, ..self.at_rest() })
+        let zoomed = self.character.document().main_camera().and_then(|camera| {
+            let keys = self.character.document().zoom_keys(clip, &camera)?;
+            keys.is_sorted_by_key(|key| key.0).then(|| (camera.node, Curve::linear(keys)))
+        });
+        let still = self.at_rest();
+        Ok(Actor { animation, camera: zoomed.or(still.camera.clone()), ..still })
     }
 
     /// The figure in its rest pose.
     pub fn at_rest(&self) -> Actor<'_> {
-        Actor { figure: self, animation: Animation::default(), marks: Marks::default() }
+        let camera = self.character.document().main_camera().map(|it| (it.node, Curve::constant(it.yfov)));
+        Actor { figure: self, camera, animation: Animation::default(), marks: Marks::default() }
     }
 }
 

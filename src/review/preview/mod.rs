@@ -99,6 +99,11 @@ impl<'a> Preview<'a> {
         options.check()?;
         let abreast = scenes.iter().map(|scene| scene.actors.len()).max().filter(|&most| most > 0);
         let abreast = abreast.ok_or_else(|| Error::new("there is nothing to draw"))?;
+        let mut actors = scenes.iter().flat_map(|scene| &scene.actors);
+        if let Some(actor) = actors.find(|actor| options.view == View::Camera && actor.camera.is_none()) {
+            let label = &actor.figure.label;
+            return Err(Error::usage(format!("`{label}` has no camera to look through; merge one with its clip")));
+        }
         let frame_size = [abreast * options.cell[0], options.cell[1] + 2 * LINE];
         let (times, sheet) = match options.format {
             Format::Png => {

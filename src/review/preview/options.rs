@@ -40,6 +40,8 @@ pub enum View {
     Right,
     /// Above it
     Top,
+    /// Through the camera of its clip or its file
+    Camera,
 }
 
 /// How a preview is drawn.

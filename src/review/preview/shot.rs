@@ -3,7 +3,7 @@
 use super::camera::{Bounds, Camera};
 use super::canvas::{BACKDROP, Canvas};
 use super::floor::{Floor, TILE, cast_shadow};
-use super::{Actor, Format, PreviewOptions, Scene, shade};
+use super::{Actor, Format, PreviewOptions, Scene, View, shade};
 use crate::math::Vec3;
 
 /// A figure less than this share of the tallest is taken to be in other units, and is enlarged to match it.
@@ -51,8 +51,15 @@ impl<'a> Shot<'a> {
         let pose = actor.pose(self.times[frame], track.scale);
         let skinned = body.skinned(&pose.tree, &pose.world);
         let mut canvas = Canvas::new(options.cell, BACKDROP);
-        Floor { centre: track.floor.centre + track.path[frame], ..track.floor }.draw(&mut canvas, &camera);
-        cast_shadow(&mut canvas, &camera, &skinned.points, &body.triangles);
+        let camera = match actor.camera.as_ref().filter(|_| options.view == View::Camera) {
+            // The floor is drawn only for a level camera that stands outside it.
+            Some((node, yfov)) => Camera::through(&pose.world[*node], yfov.at(self.times[frame]), options.cell),
+            None => {
+                Floor { centre: track.floor.centre + track.path[frame], ..track.floor }.draw(&mut canvas, &camera);
+                cast_shadow(&mut canvas, &camera, &skinned.points, &body.triangles);
+                camera
+            }
+        };
         shade::draw(&mut canvas, &camera, body, &skinned);
         actor.annotate(&mut canvas, &camera, &pose, options);
         canvas

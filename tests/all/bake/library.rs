@@ -27,9 +27,12 @@ fn bytes_give_the_same_file_as_the_program_in_every_format() {
     studio.file("moves.motn", read("moves.motn"));
     // The program's code for a source that lies beside the output.
     walk.origin.folder = Some("00000000".into());
-    for format in [Format::Glb, Format::Gltf, Format::Vrma, Format::Fbx, Format::Bvh, Format::Motn] {
+    for format in Format::ALL.into_iter().filter(|&format| format != Format::Vrm) {
         let (hero, onto) = match format {
-            Format::Motn => (Target::shenmue(Family::named("AKI").unwrap(), TargetOptions::default()).unwrap(), ""),
+            Format::Motn => {
+                (Target::shenmue(Family::named("JIJ").unwrap(), TargetOptions::default()).unwrap(), "--family JIJ")
+            }
+            Format::Vmd | Format::Vpd => (Target::mmd(TargetOptions::default()).unwrap(), ""),
             _ => (target("characters/lanky.glb"), super::LANKY),
         };
         let name = format!("out.{}", format.extension());

@@ -207,7 +207,7 @@ fn a_success_removes_a_stale_partial_file_if_it_is_ours() {
 #[test]
 fn the_name_of_a_file_never_becomes_a_folder() {
     let studio = Studio::new();
-    for name in ["motion.bin", "z.vpd", "z.PMD", "z.rig", "z.pose", "z.toml", "z.iksnap", "z.jpg"] {
+    for name in ["motion.bin", "z.pmx", "z.PMD", "z.rig", "z.pose", "z.toml", "z.iksnap", "z.jpg"] {
         studio.run(2, &format!("bake {WALK} -o {name}")).says("does not write");
         assert!(!studio.locate(name).exists());
     }

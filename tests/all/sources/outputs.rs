@@ -94,7 +94,7 @@ pub fn through_a_bank(job: &Job, family: &str, tolerance: Option<f32>) -> (Vec<f
 fn a_bank_plays_back_within_its_tolerance_on_each_layout_of_family() {
     // These have the right arm first, no toes, and a child's build.
     for (family, clip) in
-        [("AKI", "walk"), ("aki", "sit_down"), ("JIJ", "kick"), ("man-11", "turn_left"), ("8", "clap")]
+        [("YKI", "walk"), ("yki", "sit_down"), ("JIJ", "kick"), ("man-11", "turn_left"), ("8", "clap")]
     {
         let (errors, size) = through_a_bank(&Job::new([sample("moves.motn")]).clip(clip), family, None);
         let near = errors.iter().filter(|&&error| error < 0.0065).count();
@@ -105,7 +105,7 @@ fn a_bank_plays_back_within_its_tolerance_on_each_layout_of_family() {
         );
     }
     let wave = Job::new([sample("moves.motn")]).clip("wave");
-    let [(fine, large), (coarse, small)] = [0.002, 0.02].map(|metres| through_a_bank(&wave, "AKI", Some(metres)));
+    let [(fine, large), (coarse, small)] = [0.002, 0.02].map(|metres| through_a_bank(&wave, "YKI", Some(metres)));
     let worst = |errors: Vec<f64>| errors.into_iter().fold(0.0, f64::max);
     assert!(large > 1.3 * small && worst(fine) < worst(coarse));
 }

@@ -51,10 +51,14 @@ pub struct Body {
 }
 
 impl Body {
+    /// The shape whose size is one radius.
+    pub const SPHERE: u8 = 0;
     /// The shape whose size is three half extents.
     pub const BOX: u8 = 1;
     /// The mode of a body that is not simulated.
     pub const FOLLOWS_BONE: u8 = 0;
+    /// The mode of a simulated body that turns its bone, and does not move it.
+    pub const TURNS_BONE: u8 = 2;
 }
 
 /// A constraint between two rigid bodies.

@@ -1,0 +1,39 @@
+//! Solved clips as MikuMikuDance motions and poses.
+
+use super::solved::SolvedClip;
+use super::target::{Target, TargetOptions};
+use crate::export::{MmdMotion, Tolerance};
+use crate::import::{Character, MmdModel};
+use crate::math::Quat;
+use crate::{Error, Result, Warning};
+
+impl Target {
+    /// MMD's standard rig, for writing a VMD or a VPD that is for no model in particular.
+    pub fn mmd(options: TargetOptions) -> Result<Self> {
+        Self::new(Character::of_model(MmdModel::standard()?)?, options)
+    }
+
+    /// The MMD model that it is, which may be the standard rig.
+    pub(super) fn mmd_model(&self) -> Option<&MmdModel> {
+        self.source().map_or_else(|| self.character()?.model(), |source| source.mmd_model())
+    }
+}
+
+impl SolvedClip {
+    /// The bytes of a VMD or of a VPD, and what they leave out.
+    pub(super) fn mmd_file(&self, is_pose: bool, tolerance: Tolerance) -> Result<(Vec<u8>, Vec<Warning>)> {
+        let model = self.target.mmd_model();
+        let model = model.ok_or_else(|| Error::usage("a VMD or a VPD is for a PMX or PMD model, and this is none"))?;
+        let (rig, puppet) = (model.rig(), &self.lead.bound.puppet);
+        let poses = match puppet.followed(rig.name(), self.poses())? {
+            Some((_, poses)) => poses,
+            // The model's joints are the first nodes.
+            None => {
+                let joint_for = |node: usize| puppet.bindings.iter().find(|it| it.node == node).map(|it| it.joint);
+                self.poses().lifted(rig, &Vec::from_iter((0..rig.joints().len()).map(joint_for)), Quat::identity())?
+            }
+        };
+        let motion = MmdMotion { model, poses: &poses, morph_map: &self.target.morph_map()? };
+        if is_pose { motion.to_vpd() } else { motion.to_vmd(tolerance) }
+    }
+}
