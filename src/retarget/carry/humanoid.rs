@@ -91,11 +91,24 @@ fn recipes(source: &Humanoid, target: &Humanoid) -> Vec<Recipe> {
         source.bone(bone).into_iter().for_each(|from| add(joint, only(from), bone.is_detail()));
     }
     // On the source's own skeleton, twist joints, capes and sockets move as they were keyed.
-    if source.rig.joints() == target.rig.joints() {
-        let others = (0..target.rest.len()).filter(|&joint| target.rig.carries(target.carrier, joint));
-        others.for_each(|joint| add(joint, only(joint), target.map.twists.iter().all(|twist| twist.joint != joint)));
+    for (from, joint) in shared_joints(source, target).into_iter().flatten() {
+        add(joint, only(from), target.map.twists.iter().all(|twist| twist.joint != joint));
     }
     recipes
+}
+
+/// The joints of both bodies in pairs, if they have one skeleton. What lies above it, such as a new root, may differ.
+pub(super) fn shared_joints(source: &Humanoid, target: &Humanoid) -> Option<Vec<(JointId, JointId)>> {
+    if source.rest.len().abs_diff(target.rest.len()) > 1 {
+        return None;
+    }
+    let [from, to] = [source, target]
+        .map(|body| Vec::from_iter((0..body.rest.len()).filter(|&joint| body.rig.carries(body.carrier, joint))));
+    let is_same = |(&from, &to): (&JointId, &JointId)| {
+        let (from, to) = (&source.rig.joints()[from], &target.rig.joints()[to]);
+        from.name == to.name && from.rest == to.rest
+    };
+    (from.len() == to.len() && from.iter().zip(&to).all(is_same)).then(|| from.into_iter().zip(to).collect())
 }
 
 /// The heights that each torso joint's bone covers, from 0 at the hip joints to 1 at the shoulders.

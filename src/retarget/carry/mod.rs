@@ -72,7 +72,7 @@ impl Retargeter<'_> {
                     feet::suit_feet(&mut turns, motion, figure);
                 }
                 // A clip for the target's own skeleton was made with its hands in view.
-                let adds_nothing = self.options.no_cleanup || from.rig.joints() == to.rig.joints();
+                let adds_nothing = self.options.no_cleanup || humanoid::shared_joints(from, to).is_some();
                 for (side, shape) in Side::BOTH.into_iter().zip(self.options.hands.0) {
                     if shape != HandShape::Auto || !adds_nothing {
                         hands::shape_hand(&mut turns, motion, to, &self.target.joints, side, shape);

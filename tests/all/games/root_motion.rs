@@ -85,3 +85,24 @@ fn a_scaled_and_turned_skeleton_gains_a_root_in_its_skin() {
     studio.take("walk", "--onto hero.glb --travel root");
     assert!(studio.take("kick", "--onto hero.glb --add").player.duration("walk") > 1.0);
 }
+
+#[test]
+fn a_characters_own_clip_keeps_its_cape_under_a_new_root() {
+    let (studio, mut hero) = (Studio::new(), Glb::character("lanky"));
+    let armature = hero.index("Armature");
+    hero.add(None, json!({ "name": "scene", "children": [armature], "scale": [1.1, 1.1, 1.1] }));
+    hero.add(Some("mixamorig:Spine2"), json!({ "name": "cape", "translation": [0, 0, -0.2] }));
+    studio.file("hero.glb", hero.to_bytes());
+    studio.run(0, "bake samples/moves.motn --clip walk --onto hero.glb -o walk.glb");
+    let mut source = Glb::new(&studio.read("walk.glb"));
+    // The cape swings as the left knee does.
+    let (knee, cape) = (source.index("mixamorig:LeftLeg"), source.index("cape"));
+    let channels = source.json["animations"][0]["channels"].as_array_mut().unwrap();
+    let sampler = channels.iter().find(|channel| channel["target"]["node"] == knee).unwrap()["sampler"].clone();
+    channels.push(json!({ "sampler": sampler, "target": { "node": cape, "path": "rotation" } }));
+    studio.file("source.glb", source.to_bytes());
+
+    let [own, rooted] = ["", "--onto hero.glb --travel root"].map(|it| baked(&studio, &format!("source.glb {it}")).0);
+    assert!(rooted.at("root", 9.0).z > 1.0 && own.turn("cape", 0.75).angle() > 0.3);
+    assert!(own.turn("cape", 0.75).angle_to(&rooted.turn("cape", 0.75)) < 0.02);
+}
