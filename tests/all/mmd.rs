@@ -1,6 +1,7 @@
 //! MikuMikuDance motions and models, measured on the glTF that is written.
 
 mod archives;
+mod arms;
 mod camera;
 mod corpus;
 pub mod doll;

@@ -10,7 +10,7 @@ use nalgebra::Quaternion;
 use super::model::Model;
 use super::motion::Motion;
 use super::rig::fixed_axis;
-use super::{IkMode, point, rotation, usable};
+use super::{IkMode, arms, point, rotation, usable};
 use crate::clip::{
     Clip, Curve, Ease, Eased, EasedKey, Goal, PointTrack, RotationTrack, ScalarTrack, Timing, physics_switch,
 };
@@ -64,6 +64,11 @@ pub(super) fn convert(name: &str, motion: &Motion, model: &Model, ik: IkMode) ->
         let weight =
             keys.map_or(ScalarTrack::Constant(1.0), |keys| ScalarTrack::Curve(Curve::stepped(keys.iter().copied())));
         clip.goals.push(Goal { chain, point: None, weight, leeway: f32::INFINITY });
+    }
+    for goal in motion.arm_goals.iter().filter(|_| ik != IkMode::Off) {
+        let track = |rest| point_track(&goal.keys, rest);
+        let switches = if ik == IkMode::Keyed { &goal.switches[..] } else { &[] };
+        arms::reach(goal.side, track, switches, rig, &mut clip)?;
     }
     for (bone, shares) in &motion.physics_switches {
         clip.morphs.push((physics_switch(bone), ScalarTrack::Curve(Curve::linear(shares.iter().copied()))));

@@ -2,6 +2,7 @@
 //!
 //! MMD's space is glTF's mirrored in Z, in units of 8 cm.
 
+mod arms;
 mod camera;
 mod clip;
 mod material;

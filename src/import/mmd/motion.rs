@@ -6,6 +6,7 @@ use ikbake_formats::mmd::vmd::{BoneKey, CameraKey, Curves, Vmd};
 use ikbake_formats::mmd::vpd::Vpd;
 use ikbake_formats::mmd::{FRAME_RATE, Name};
 
+use super::arms::{ArmGoal, side_of};
 use super::model::Model;
 use super::{camera, usable};
 use crate::names::some_of;
@@ -25,6 +26,8 @@ pub(super) struct Motion {
     pub switches: HashMap<usize, Vec<(f32, f32)>>,
     /// By the name of each bone whose physics it turns off, frames and the share of its keyed pose.
     pub physics_switches: Vec<(String, Vec<(f32, f32)>)>,
+    /// The goals of arms that it moves and the model lacks, at most one a side.
+    pub arm_goals: Vec<ArmGoal>,
     /// In order of frame.
     pub cameras: Vec<CameraKey>,
     /// The bones that it moves and the model lacks.
@@ -74,12 +77,20 @@ impl Motion {
         }
         let displays = vmd.display_track();
         for (place, key) in displays.iter().enumerate() {
-            let off = key.ik.iter().filter(|ik| !ik.enabled).filter_map(|ik| records.bone_names.find(&ik.name));
-            for goal in off.collect::<BTreeSet<_>>() {
-                let switches = motion.switches.entry(goal).or_insert_with(|| vec![(0.0, 1.0)]);
+            let switch_off = |switches: &mut Vec<_>| {
+                switches.extend(switches.is_empty().then_some((0.0, 1.0)));
                 switches.push((key.frame as f32, 0.0));
                 // A chain that the next key does not turn off is on again.
                 switches.extend(displays.get(place + 1).map(|next| (next.frame as f32, 1.0)));
+            };
+            let off = || key.ik.iter().filter(|ik| !ik.enabled).map(|ik| &ik.name);
+            for goal in off().filter_map(|name| records.bone_names.find(name)).collect::<BTreeSet<_>>() {
+                switch_off(motion.switches.entry(goal).or_default());
+            }
+            for goal in &mut motion.arm_goals {
+                if off().any(|name| side_of(&name.to_string()) == Some(goal.side)) {
+                    switch_off(&mut goal.switches);
+                }
             }
         }
         Ok(motion)
@@ -107,7 +118,12 @@ impl Motion {
         let moves = keys.iter().any(|key| key.translation != [0.0; 3] || key.rotation[..3] != [0.0; 3]);
         match bone {
             Some(bone) if moves => drop(self.bones.insert(bone, keys)),
-            None if moves => self.unmatched.push(name),
+            None if moves => match side_of(&name).filter(|_| keys.iter().any(|key| key.translation != [0.0; 3])) {
+                Some(side) if self.arm_goals.iter().all(|goal| goal.side != side) => {
+                    self.arm_goals.push(ArmGoal { side, keys, switches: Vec::new() });
+                }
+                _ => self.unmatched.push(name),
+            },
             _ => {}
         }
     }
@@ -131,6 +147,10 @@ impl Motion {
                 if on_standard_rig { ("standard rig", "; pass its own model with --model") } else { ("model", "") };
             let names = some_of(missed);
             warnings.push(format!("it moves bones that the {rig} lacks ({names}){advice}"));
+        }
+        if !self.arm_goals.is_empty() {
+            let why = "so the arms reach for them from a parent that is guessed; its own model would play it exactly";
+            warnings.push(format!("it moves arm IK goals that the model lacks, {why}"));
         }
         if self.cameras.iter().any(|key| key.lens.is_some_and(|lens| lens.projection != 0)) {
             warnings.push("its camera is orthographic at times, and is written in perspective throughout".into());

@@ -121,3 +121,26 @@ fn both_versions_of_vrm_springs_bake_alike_and_only_on_request() {
     assert_eq!([in_snapshot, new.1, old.1], [false, true, true]);
     assert!(new.0.y < still.y - 0.05 && (new.0 - old.0).norm() < 0.01, "{still} {} {}", new.0, old.0);
 }
+
+#[test]
+fn a_spring_heeds_gravitys_direction_each_joints_settings_and_its_center() {
+    let studio = Studio::new();
+    let links = |spring: &dyn Fn(&[usize]) -> Value| {
+        let mut job = job(&studio, "run", |nodes| json!({ "VRMC_springBone": { "springs": [spring(&nodes)] } }));
+        (job.springs, job.no_loop) = (true, true);
+        let take = studio.bake(&job);
+        [0, 4].map(|link| take.turn(&format!("hair{link}"), 0.4) * -nalgebra::Vector3::z())
+    };
+    let joints = |nodes: &[usize], power: f64| {
+        let stiffness = |index: usize| if index == 0 { 1e4 } else { 0.1 };
+        let joint = |(index, node)| json!({ "node": node, "stiffness": stiffness(index), "gravityDir": [1, 0, 0], "gravityPower": power });
+        Vec::from_iter(nodes.iter().enumerate().map(joint))
+    };
+    let [stiff, limp] = links(&|nodes| json!({ "joints": joints(nodes, 30.0) }));
+    assert!(stiff.x.abs() < 0.3 && limp.x > 0.9, "{stiff} {limp}");
+
+    // Hair whose center is its own root does not feel the body move.
+    let [root, end] = links(&|nodes| json!({ "joints": joints(&nodes[1..], 0.0), "center": nodes[0] }));
+    let [_, trailing] = links(&|nodes| json!({ "joints": joints(&nodes[1..], 0.0) }));
+    assert!(root.angle(&end) < 0.01 && root.angle(&trailing) > 0.05, "{root} {end} {trailing}");
+}
