@@ -10,7 +10,7 @@ use crate::{Error, Result};
 /// The most bytes that the files of one archive may unpack to.
 pub const MOST_UNPACKED_BYTES: u64 = 2 << 30;
 /// The most files in one archive.
-pub const MOST_FILES: usize = 20_000;
+pub const MOST_FILES: usize = 5000;
 
 /// A file in an archive.
 #[derive(Debug, Clone, PartialEq, Eq)]
