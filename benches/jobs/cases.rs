@@ -45,6 +45,7 @@ pub fn on_corpus() -> Vec<Case> {
     let (take, vrm) = ("corpus/mocap/cmu-walk.bvh", "corpus/characters/vrm0-godette.vrm");
     let (dances, dance) = ("corpus/mmd/motions", "corpus/mmd/motions/suki_yuki_maji_magic.vmd");
     let (pmx, knight) = ("corpus/mmd/models/gene.pmx", "corpus/characters/kaykit-knight.glb");
+    let stiff = "no-physics = true";
     let preview = |name, output| Case {
         subcommand: "preview",
         clips: walk,
@@ -56,7 +57,7 @@ pub fn on_corpus() -> Vec<Case> {
         bake("Bank on its own rigs", bank),
         onto("Bank onto a character", bank, male),
         Case { copies: 10, ..onto("10 banks onto a character", bank, male) },
-        onto("Bank onto a PMX model", bank, pmx),
+        Case { settings: stiff, ..onto("Bank onto a PMX model", bank, pmx) },
         Case { subcommand: "snapshot", ..bake("Bank, snapshot", bank) },
         Case { subcommand: "snapshot --check", ..bake("Bank, snapshot check", bank) },
         Case { clips: walk, ..onto("Walk onto all characters", bank, "corpus/characters") },
@@ -69,8 +70,9 @@ pub fn on_corpus() -> Vec<Case> {
         Case { copies: 10, ..onto("760 glTF clips onto a character", knight, male) },
         onto("1 VRM Animation onto a VRM", "corpus/mocap/idle-loop.vrma", vrm),
         onto("1 long VMD onto a VRM", dance, vrm),
-        Case { model: Some(pmx), ..bake("1 long VMD on a PMX model", dance) },
-        Case { model: Some("corpus/mmd/models/mei.pmd"), ..bake("All VMDs on a PMD model", dances) },
+        Case { model: Some(pmx), settings: stiff, ..bake("1 long VMD on a PMX model", dance) },
+        Case { model: Some(pmx), ..bake("The same with physics", dance) },
+        Case { model: Some("corpus/mmd/models/mei.pmd"), settings: stiff, ..bake("All VMDs on a PMD model", dances) },
         Case { settings: "bake.vrma = true", ..bake("All VMDs to VRM Animation", dances) },
         Case { copies: 10, settings: "bake.vrma = true", ..bake("10 times those", dances) },
     ]
