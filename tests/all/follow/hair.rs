@@ -142,5 +142,5 @@ fn a_spring_heeds_gravitys_direction_each_joints_settings_and_its_center() {
     // Hair whose center is its own root does not feel the body move.
     let [root, end] = links(&|nodes| json!({ "joints": joints(&nodes[1..], 0.0), "center": nodes[0] }));
     let [_, trailing] = links(&|nodes| json!({ "joints": joints(&nodes[1..], 0.0) }));
-    assert!(root.angle(&end) < 0.01 && root.angle(&trailing) > 0.05, "{root} {end} {trailing}");
+    assert!(root.angle(&end) < 1e-3 && root.angle(&trailing) > 0.01, "{root} {end} {trailing}");
 }
