@@ -29,7 +29,7 @@
 //! poses of them, [`retarget`] turns those into a clip for another rig, and [`export`] writes keys.
 
 // Some of the code serves only one feature.
-#![cfg_attr(not(feature = "full"), allow(dead_code, unused_imports))]
+#![cfg_attr(not(feature = "full"), allow(unused))]
 
 /// Each subcommand of the program is one call here, and a [`Job`](batch::Job) says what to solve:
 ///

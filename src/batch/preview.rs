@@ -11,7 +11,7 @@ use super::overwrite::{refuse_foreign, write_picture};
 use super::report::Notes;
 use super::run::{Plan, run};
 use super::unused::no_effect;
-use crate::pipeline::{PreviewFile, draw_files};
+use crate::pipeline::{PreviewFile, draw_files, keep_worst};
 use crate::review::preview::{Format, PreviewOptions};
 use crate::{Character, Error, Progress, Result, Source, parallel};
 
@@ -43,14 +43,23 @@ pub fn preview(job: &Job, mut options: PreviewOptions, output: &Path, progress: 
     };
     job.check()?;
     job.on_threads(|| {
-        let is_as_baked = job.is_plain() && !options.goals && !options.contacts;
-        let (models, mut notes, inputs) =
-            is_as_baked.then(|| open_baked(job)).flatten().map_or_else(|| solve(job), Ok)?;
+        let is_as_baked = job.is_plain() && !(options.goals || options.contacts || options.worst);
+        let (mut models, mut notes, inputs) =
+            is_as_baked.then(|| open_baked(job)).flatten().map_or_else(|| solve(job, &options), Ok)?;
+        if options.worst {
+            let most = if job.select.is_empty() { CLIPS_SHOWN } else { usize::MAX };
+            match keep_worst(&mut models, most) {
+                0 if !models.is_empty() => notes.warnings.push(no_effect("--worst", "no clip has a fault")),
+                faulty if faulty > most => notes.warnings.push(Error::new(format!(
+                    "only the worst {most} of {faulty} clips with faults are shown; pick others with --clip"
+                ))),
+                _ => {}
+            }
+        }
         refuse_input(&models, &inputs, output)?;
         refuse_foreign(output, job.force)?;
         notes.warnings.extend(unused_options(&options, &models));
-        let Some(picture) =
-            draw_files(&models, options, progress, &job.cancel, &mut notes.errors, &mut notes.warnings)?
+        let Some(picture) = draw_files(models, options, progress, &job.cancel, &mut notes.errors, &mut notes.warnings)?
         else {
             return Ok(PreviewReport { notes, ..PreviewReport::default() });
         };
@@ -59,9 +68,11 @@ pub fn preview(job: &Job, mut options: PreviewOptions, output: &Path, progress: 
     })
 }
 
-fn solve(job: &Job) -> Result<(Vec<PreviewFile>, Notes, Inputs)> {
-    let (plan, mut models) =
-        (Plan { most_clips: job.select.is_empty().then_some(CLIPS_SHOWN), ..Plan::default() }, Vec::new());
+fn solve(job: &Job, options: &PreviewOptions) -> Result<(Vec<PreviewFile>, Notes, Inputs)> {
+    let (plan, mut models) = (
+        Plan { most_clips: (job.select.is_empty() && !options.worst).then_some(CLIPS_SHOWN), ..Plan::default() },
+        Vec::new(),
+    );
     let (notes, inputs) = run(job, &plan, &|_, _| {}, &mut |group| {
         models.extend(group.play(&|_, _, solved| solved.preview_keys(), |_, output, clips| {
             PreviewFile::solved(&output.name, &output.target, clips)
@@ -76,6 +87,12 @@ fn unused_options(options: &PreviewOptions, models: &[PreviewFile]) -> Vec<crate
     let mut warnings = Vec::new();
     if options.format == Format::Gif && options.frames != PreviewOptions::default().frames {
         warnings.push(no_effect("--frames", "a GIF plays the whole clip"));
+    }
+    if options.format == Format::Gif && !options.at.is_empty() {
+        warnings.push(no_effect("--at", "a GIF plays the whole clip"));
+    }
+    if options.source && !models.is_empty() && models.iter().flat_map(|it| &it.clips).all(|it| it.source.is_none()) {
+        warnings.push(no_effect("--source", "no clip is retargeted; name its source, and the character after --onto"));
     }
     if options.goals && !models.is_empty() && marks().flat_map(|marks| &marks.goals).all(Vec::is_empty) {
         warnings.push(no_effect("--goals", "these clips have no IK goals"));

@@ -28,6 +28,22 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = PreviewOptions::default().frames, help_heading = "Picture")]
     frames: usize,
 
+    /// Show these frames on a sheet, such as 0,12,40, numbered as in the report
+    #[arg(long, value_name = "FRAMES", value_delimiter = ',', conflicts_with = "frames", help_heading = "Picture")]
+    at: Vec<usize>,
+
+    /// Show only the clips that have faults, and the worst frame of each fault
+    #[arg(long, help_heading = "Picture")]
+    worst: bool,
+
+    /// Fill each cell with one joint, by its VRM bone or its name, such as leftHand
+    #[arg(long, value_name = "JOINT", help_heading = "Picture")]
+    close_up: Option<String>,
+
+    /// Draw each clip on its own rig too, left of the characters
+    #[arg(long, help_heading = "Picture")]
+    source: bool,
+
     /// Pixels for each character in each frame
     #[arg(long, value_name = "WIDTHxHEIGHT", default_value_t = Size(PreviewOptions::default().cell), help_heading = "Picture")]
     size: Size,
@@ -65,8 +81,33 @@ impl std::str::FromStr for Size {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let Arguments { job, output, view, frames, size: Size(cell), skeleton, goals, contacts } = arguments;
-    let options = PreviewOptions { view, cell, frames, skeleton, goals, contacts, ..PreviewOptions::default() };
+    let Arguments {
+        job,
+        output,
+        view,
+        frames,
+        at,
+        worst,
+        close_up,
+        source,
+        size: Size(cell),
+        skeleton,
+        goals,
+        contacts,
+    } = arguments;
+    let options = PreviewOptions {
+        view,
+        cell,
+        frames,
+        at,
+        worst,
+        close_up,
+        source,
+        skeleton,
+        goals,
+        contacts,
+        ..PreviewOptions::default()
+    };
     let JobFile { job, picture, .. } = job.resolve()?;
     let output = super::job::output(output, picture, "the picture", "preview")?;
     let report = print::with_progress(|progress| preview(&job, options, &output, progress))?;

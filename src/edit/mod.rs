@@ -13,9 +13,10 @@ use serde::Deserialize;
 
 pub(crate) use self::stretch::stretched;
 use self::take::Take;
+use crate::body::Humanoid;
 use crate::clip::{Clip, Span, Timing};
 use crate::math::{Transform, Vec3, transform};
-use crate::retarget::{Humanoid, Motion, RetargetOptions, Retargeter, ground_take};
+use crate::retarget::{Motion, RetargetOptions, Retargeter, ground_take};
 use crate::rig::{Bone, Chain, Joint, JointId, Limit, Rig, STANDARD_LEG, Side, Step};
 use crate::solve::{SolveOptions, Solver};
 use crate::{Error, Result};
@@ -43,7 +44,7 @@ pub struct Edit {
 
 /// A clip, with what it plays on.
 #[derive(Debug, Clone, Copy)]
-pub struct Material<'a> {
+pub(crate) struct RiggedClip<'a> {
     /// The clip.
     pub clip: &'a Clip,
     /// Its rig.
@@ -54,18 +55,18 @@ pub struct Material<'a> {
 
 /// One part of a clip to be made.
 #[derive(Debug, Clone, Copy)]
-pub struct Piece<'a> {
+pub(crate) struct Piece<'a> {
     /// What it is made from.
-    pub material: Material<'a>,
+    pub input: RiggedClip<'a>,
     /// What is done to that.
     pub edit: &'a Edit,
     /// The clip that [`Edit::overlay`] names.
-    pub overlay: Option<Material<'a>>,
+    pub overlay: Option<RiggedClip<'a>>,
 }
 
 /// Makes clips for one rig out of clips for that rig or, between humanoids, for any other.
 #[derive(Debug, Clone)]
-pub struct Editor<'a> {
+pub(crate) struct Editor<'a> {
     original: &'a Rig,
     body: Option<&'a Humanoid>,
     /// The same joints, with no steps but a chain for each limb.
@@ -114,7 +115,7 @@ impl<'a> Editor<'a> {
         if !(0.0..=60.0).contains(&fade) {
             return Err(Error::usage("a fade lasts from 0 to 60 seconds"));
         }
-        let rate = rate.unwrap_or(first.material.clip.timing.rate());
+        let rate = rate.unwrap_or(first.input.clip.timing.rate());
         let overlap = (fade * rate).round() as usize;
         let mut whole = self.edited(first, rate, overlap)?;
         for piece in &pieces[1..] {
@@ -124,7 +125,7 @@ impl<'a> Editor<'a> {
     }
 
     fn edited(&self, piece: &Piece, rate: f32, overlap: usize) -> Result<Take> {
-        let (clip, edit) = (piece.material.clip, piece.edit);
+        let (clip, edit) = (piece.input.clip, piece.edit);
         let (speed, repeat) = (edit.speed.unwrap_or(1.0), edit.repeat.unwrap_or(1));
         if !(1e-3..=1e3).contains(&speed) || repeat == 0 {
             return Err(Error::usage("the speed must be from 0.001 to 1000, and a clip plays at least once"));
@@ -142,14 +143,14 @@ impl<'a> Editor<'a> {
         let times: Vec<_> = (0..=steps as usize)
             .map(|step| from + seconds * clip.timing.rate() * step as f32 / steps.max(1.0))
             .collect();
-        let mut take = self.sample(piece.material, &times)?;
+        let mut take = self.sample(piece.input, &times)?;
         take.looping = clip.looping && edit.trim.is_none();
         let in_frames = |seconds: f32| seconds / speed * rate;
         take.events = clip.events.iter().map(|event| (in_frames(event.time), event.clone())).collect();
         if edit.trim.is_some() {
             take.keep_events(in_frames(from / clip.timing.rate()), in_frames(to / clip.timing.rate()));
         }
-        self.note_contacts(&mut take, piece.material, &times)?;
+        self.note_contacts(&mut take, piece.input, &times)?;
 
         if edit.make_loop {
             let is_one_cycle = edit.trim.is_some() || self.seam(&take).1.loops(take.looping);
@@ -178,8 +179,8 @@ impl<'a> Editor<'a> {
     }
 
     /// Notes when each foot is planted, on the frames of a `take` that was sampled at these `times` of a clip.
-    fn note_contacts(&self, take: &mut Take, material: Material, times: &[f32]) -> Result<()> {
-        let Material { clip, rig, body: Some(body) } = material else { return Ok(()) };
+    fn note_contacts(&self, take: &mut Take, input: RiggedClip, times: &[f32]) -> Result<()> {
+        let RiggedClip { clip, rig, body: Some(body) } = input else { return Ok(()) };
         let mut poses = Solver::new(rig, clip, self.options)?.poses(clip.timing)?;
         ground_take(body, clip, &mut poses);
         let motion = Motion::new(body, clip, &poses, false);
@@ -203,8 +204,8 @@ impl<'a> Editor<'a> {
     }
 
     /// The poses at `times`, in the clip's own frames. A clip for another rig is retargeted first.
-    fn sample(&self, material: Material, times: &[f32]) -> Result<Take> {
-        let Material { clip, rig, body } = material;
+    fn sample(&self, input: RiggedClip, times: &[f32]) -> Result<Take> {
+        let RiggedClip { clip, rig, body } = input;
         let solver = Solver::new(rig, clip, self.options)?;
         if rig.joints() == self.original.joints() {
             return Ok(Take::sample(&solver, clip, times, &self.rig, Transform::identity(), Some));

@@ -1,7 +1,7 @@
 //! Laying one clip's arms or upper body over a take.
 
 use super::take::Take;
-use super::{Editor, Material};
+use super::{Editor, RiggedClip};
 use crate::body::Humanoid;
 use crate::clip::RotationTrack;
 use crate::math::Vec3;
@@ -10,7 +10,7 @@ use crate::{Error, Result};
 
 impl Editor<'_> {
     /// `take` has `rate` frames a second. An overlay that loops goes round for as long as that lasts.
-    pub(super) fn overlay(&self, take: &mut Take, overlay: Material, rate: f32) -> Result<()> {
+    pub(super) fn overlay(&self, take: &mut Take, overlay: RiggedClip, rate: f32) -> Result<()> {
         let (own, last) = (overlay.clip.timing, (overlay.clip.timing.frames() - 1) as f32);
         let times = (0..take.frames.len()).map(|frame| frame as f32 * own.rate() / rate);
         let times: Vec<_> =
@@ -21,7 +21,7 @@ impl Editor<'_> {
     }
 
     /// The topmost joints that an overlay moves, apart from the legs and what carries them.
-    fn region_of(&self, overlay: Material) -> Result<Vec<JointId>> {
+    fn region_of(&self, overlay: RiggedClip) -> Result<Vec<JointId>> {
         let (rig, keyed) = (overlay.rig, keyed_joints(overlay));
         let carries_a_foot =
             |joint: JointId| self.ends.iter().any(|end| end.is_foot && self.rig.carries(joint, end.joint));
@@ -57,7 +57,7 @@ impl Editor<'_> {
 }
 
 /// The joints that a clip turns by curves or by goals. A pose has neither, so all that it keys counts.
-fn keyed_joints(Material { clip, rig, .. }: Material) -> Vec<JointId> {
+fn keyed_joints(RiggedClip { clip, rig, .. }: RiggedClip) -> Vec<JointId> {
     let curved = clip.rotations.iter().filter(|(_, track)| !matches!(track, RotationTrack::Constant(_)));
     let links = clip.goals.iter().flat_map(|goal| rig.chains()[goal.chain].links.iter().copied());
     let keyed: Vec<_> = curved.map(|(joint, _)| *joint).chain(links).collect();

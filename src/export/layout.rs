@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
+#[cfg(feature = "meshopt")]
 use optimesh::{vertexcodec, vertexfilter};
 use serde_json::{Value, json};
 
@@ -74,6 +75,9 @@ struct Target {
 impl Layout {
     /// For these `animations`, whose accessors and views will follow the document's.
     pub fn new(document: &Document, animations: &[&Animation], compression: Compression) -> Result<Self> {
+        if compression == Compression::Meshopt && !cfg!(feature = "meshopt") {
+            return Err(Error::usage("ikbake was built without its `meshopt` feature"));
+        }
         let channels = animations.iter().flat_map(|animation| &animation.channels);
         let keyed = BTreeSet::from_iter(channels.map(|channel| (channel.node, channel.property)));
         let (clips, each) = (animations.len(), keyed.len());
@@ -196,6 +200,7 @@ impl Layout {
             words.truncate(numbers.len() / 2);
             let halves: &mut [i16] = bytemuck::cast_slice_mut(&mut words);
             if self.compression == Compression::Meshopt {
+                #[cfg(feature = "meshopt")]
                 vertexfilter::encode_filter_quat(halves, bits, numbers);
             } else {
                 halves.iter_mut().zip(numbers).for_each(|(half, number)| *half = (number * 32767.0).round() as i16);
@@ -256,6 +261,7 @@ fn compact(data: &mut Vec<f32>, kept: impl Iterator<Item = Range<usize>>) {
 }
 
 /// Elements of `stride` bytes in meshopt's first version, which the extension asks for. The bytes are counted too.
+#[cfg(feature = "meshopt")]
 fn pack(words: &[f32], stride: usize) -> (Vec<f32>, usize) {
     let count = size_of_val(words) / stride;
     let mut packed = vec![0.0; vertexcodec::encode_vertex_buffer_bound(count, stride).div_ceil(4)];
@@ -263,6 +269,12 @@ fn pack(words: &[f32], stride: usize) -> (Vec<f32>, usize) {
     let length = vertexcodec::encode_vertex_buffer_level(to, from, count, stride, 2, 0);
     packed.truncate(length.div_ceil(4));
     (packed, length)
+}
+
+/// [`Layout::new`] has refused meshopt.
+#[cfg(not(feature = "meshopt"))]
+fn pack(_: &[f32], _: usize) -> (Vec<f32>, usize) {
+    Default::default()
 }
 
 /// `None` if the document has no such node, or the node no morph targets.

@@ -42,7 +42,14 @@ impl Stage {
     /// [`Puppet::for_source`](super::Puppet::for_source).
     pub fn for_source(source: &Source, rig: usize) -> Result<Self> {
         let Some(model) = source.model().filter(|model| model.has_mesh()) else {
-            return Ok(Self::mannequin(&source.rigs()[rig]));
+            let mut own = source.rigs()[rig].clone();
+            // A file of nodes does not say which of them are a humanoid's bones.
+            if let Some(Ok(body)) = source.character().map(|_| source.body(rig)).transpose()?
+                && let Some(body) = body.humanoid()
+            {
+                own = own.with_roles(body.map().bones.clone());
+            }
+            return Ok(Self::mannequin(&own));
         };
         let (document, warnings) = model.document()?.clone();
         Ok(Self { warnings, ..Self::new(document) })

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::body::Body;
 use crate::clip::{Clip, FRAME_RATES, MOST_FRAMES, Timing};
-use crate::edit::{Edit, Editor, Material, Piece, stretched};
+use crate::edit::{Edit, Editor, Piece, RiggedClip, stretched};
 use crate::export::Origin;
 use crate::import::Source;
 use crate::motion::ground_take;
@@ -142,13 +142,9 @@ impl SourceClip {
         }
         let mut pieces = Vec::new();
         for (part, (own, overlay)) in parts.iter().zip(&decoded) {
-            pieces.push(Piece {
-                material: own.material(),
-                edit: &part.edit,
-                overlay: overlay.as_ref().map(Decoded::material),
-            });
+            pieces.push(Piece { input: own.input(), edit: &part.edit, overlay: overlay.as_ref().map(Decoded::input) });
         }
-        let editor = Editor::new(pieces[0].material.rig, pieces[0].material.body, first.options.solver)?;
+        let editor = Editor::new(pieces[0].input.rig, pieces[0].input.body, first.options.solver)?;
         let made = editor.make(name, &pieces, fade.unwrap_or(FADE), first.options.frame_rate);
         let clip = made.map_err(|error| match error.kind {
             ErrorKind::Usage => error,
@@ -225,8 +221,8 @@ pub(super) struct Decoded<'a> {
 }
 
 impl Decoded<'_> {
-    fn material(&self) -> Material<'_> {
-        Material { clip: &self.clip, rig: self.rig, body: self.body.and_then(Body::humanoid) }
+    fn input(&self) -> RiggedClip<'_> {
+        RiggedClip { clip: &self.clip, rig: self.rig, body: self.body.and_then(Body::humanoid) }
     }
 }
 

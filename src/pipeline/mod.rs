@@ -30,7 +30,7 @@ pub use play::{Played, Playlist, play_all};
 #[cfg(feature = "preview")]
 pub use preview::draw;
 #[cfg(feature = "preview")]
-pub(crate) use preview::{PreviewFile, draw_files};
+pub(crate) use preview::{PreviewFile, draw_files, keep_worst};
 pub use progress::{Cancel, Progress};
 pub use scene::Scene;
 pub use scene_items::{Hold, Partner, PinRule, Prop};

@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
+use super::clip::{ClipOptions, SourceClip};
 use super::progress::{Cancel, Progress};
 use super::scene::Member;
 use super::solved::SolvedClip;
@@ -12,7 +13,7 @@ use super::target::Target;
 use crate::body::Body;
 use crate::document::Document;
 use crate::export::{Animation, Container, Tolerance, baked_by_ikbake};
-use crate::import::Character;
+use crate::import::{Character, timing_of};
 use crate::names::{clip_names, make_unique};
 use crate::review::preview::{Figure, Marks, Preview, PreviewOptions, Scene, Stance};
 use crate::{Error, Result, Warning, parallel};
@@ -31,6 +32,15 @@ pub(crate) struct PreviewClip {
     animation: usize,
     /// What the solver knew, if it was just solved.
     pub marks: Option<Marks>,
+    /// What it was made from, if it was just retargeted.
+    pub source: Option<SourceClip>,
+}
+
+/// A solved clip's keys as they would be written, and what is known of it beside them.
+pub(crate) struct PreviewKeys {
+    animation: Animation,
+    marks: Marks,
+    source: SourceClip,
 }
 
 /// Draws solved clips as a PNG contact sheet or a GIF. Clips of one name on several targets stand side by side.
@@ -49,7 +59,10 @@ pub fn draw(clips: &[&SolvedClip], options: PreviewOptions, progress: Progress, 
         let name = clip.target.path().file_stem().unwrap_or_default().to_string_lossy();
         files.push(PreviewFile::solved(&name, &clip.target, vec![clip.preview_keys()?])?);
     }
-    let picture = draw_files(&files, options, progress, cancel, &mut errors, &mut Vec::new())?;
+    if options.worst {
+        keep_worst(&mut files, usize::MAX);
+    }
+    let picture = draw_files(files, options, progress, cancel, &mut errors, &mut Vec::new())?;
     match picture {
         Some(picture) if errors.is_empty() => Ok(picture.bytes),
         _ => Err(errors.into_iter().next().unwrap_or_else(|| Error::new("there is nothing to draw"))),
@@ -57,14 +70,15 @@ pub fn draw(clips: &[&SolvedClip], options: PreviewOptions, progress: Progress, 
 }
 
 impl SolvedClip {
-    /// Its keys as they would be written, and its goals and contacts.
-    pub(crate) fn preview_keys(&self) -> Result<(Animation, Marks)> {
+    pub(crate) fn preview_keys(&self) -> Result<PreviewKeys> {
         let (poses, to_file) = (self.poses(), self.lead.bound.to_file);
         let goals_on =
             |frame| self.clip.goals.iter().map(|goal| to_file * poses.reached(goal.chain, frame).goal).collect();
         let goals = (0..self.frames()).map(goals_on).collect();
-        let marks = Marks { rate: poses.timing().rate(), goals, contacts: self.lead.node_contacts().collect() };
-        Ok((self.with_camera(self.animation(Tolerance::default())?)?, marks))
+        let (contacts, faults) = (self.lead.node_contacts().collect(), self.quality().faults);
+        let marks = Marks { rate: poses.timing().rate(), goals, contacts, faults };
+        let animation = self.with_camera(self.animation(Tolerance::default())?)?;
+        Ok(PreviewKeys { animation, marks, source: self.source.clone() })
     }
 }
 
@@ -86,13 +100,14 @@ impl PreviewFile {
         let baked = baked_by_ikbake(character.document()).map_err(in_file)?;
         let only_baked = !all_clips && baked.contains(&true);
         let clips = names.into_iter().enumerate().filter(|(index, _)| !only_baked || baked[*index]);
-        let clips = clips.map(|(animation, name)| PreviewClip { name, animation, marks: None }).collect();
+        let clips = clips.map(|(animation, name)| PreviewClip { name, animation, marks: None, source: None }).collect();
         Ok(Self { name, character, stance, clips })
     }
 
     /// Bakes into memory, so that what is drawn is what would be written.
-    pub fn solved(name: &str, target: &Target, clips: Vec<(Animation, Marks)>) -> Result<Self> {
-        let (animations, marks): (Vec<_>, Vec<_>) = clips.into_iter().unzip();
+    pub fn solved(name: &str, target: &Target, clips: Vec<PreviewKeys>) -> Result<Self> {
+        let (animations, known): (Vec<_>, Vec<_>) =
+            clips.into_iter().map(|it| (it.animation, (it.marks, it.source))).unzip();
         let mut titles: Vec<_> = animations.iter().map(|animation| animation.name().to_owned()).collect();
         make_unique(&mut titles, [], str::to_owned);
         let (path, scene) = (target.path(), &target.options.scene);
@@ -109,12 +124,61 @@ impl PreviewFile {
             None => Stance { floor: Some(0.0), ..find_stance(&character)? },
         };
         let (in_file, mut clips) = (character.document().animation_names()?, Vec::new());
-        for ((name, baked_as), marks) in titles.into_iter().zip(file.names()).zip(marks) {
+        for ((name, baked_as), (marks, source)) in titles.into_iter().zip(file.names()).zip(known) {
+            let source = target.rigged().map(|_| source);
             let animation = in_file.iter().rposition(|other| other == baked_as);
-            clips.extend(animation.map(|animation| PreviewClip { name, animation, marks: Some(marks) }));
+            clips.extend(animation.map(|animation| PreviewClip { name, animation, marks: Some(marks), source }));
         }
         Ok(Self { name: name.to_owned(), stance, clips, character })
     }
+
+    /// A clip on its own rig, as it was authored and then edited, under this `name`.
+    fn source(name: &str, clip: &SourceClip) -> Result<Self> {
+        let (mut clip, ClipOptions { solver, frame_rate, .. }) = (clip.clone(), clip.options);
+        clip.options = ClipOptions { solver, frame_rate, ..ClipOptions::default() };
+        let target = Target::own_rig(&clip, Default::default())?;
+        let mut file = Self::solved("source", &target, vec![target.play(&clip)?.preview_keys()?])?;
+        file.clips.iter_mut().for_each(|clip| clip.name = name.to_owned());
+        Ok(file)
+    }
+
+    /// The frames a second of one of its clips, as `bake` would count them.
+    fn rate_of(&self, clip: &PreviewClip) -> Option<f32> {
+        if let Some(marks) = &clip.marks {
+            return Some(marks.rate);
+        }
+        let document = self.character.document();
+        let record: serde_json::Value = document.json.get("animations", clip.animation).ok()?;
+        Some(timing_of(&document.animation(clip.animation).ok()?, &record["extras"]).ok()?.rate())
+    }
+}
+
+/// Keeps only the `most` clips that are farthest past a limit, worst first. Returns how many have a fault. If none has,
+/// it keeps the first ones.
+pub(crate) fn keep_worst(files: &mut [PreviewFile], most: usize) -> usize {
+    let mut severities = IndexMap::<String, f32>::new();
+    for clip in files.iter().flat_map(|file| &file.clips) {
+        let severity = severities.entry(clip.name.clone()).or_default();
+        for fault in clip.marks.iter().flat_map(|marks| &marks.faults) {
+            *severity = severity.max(fault.value / fault.kind.limit().0);
+        }
+    }
+    let faulty = severities.values().filter(|&&severity| severity > 0.0).count();
+    severities.sort_by(|_, a, _, b| b.total_cmp(a));
+    severities.truncate(if faulty > 0 { faulty.min(most) } else { most });
+    for file in files {
+        file.clips.retain(|clip| severities.contains_key(&clip.name));
+        file.clips.sort_by_key(|clip| severities.get_index_of(&clip.name));
+    }
+    faulty
+}
+
+/// A file for each clip's source. One that cannot be played on its own rig gives a warning.
+fn sources_of(files: &[PreviewFile], warnings: &mut Vec<Warning>) -> Vec<PreviewFile> {
+    let clips = files.iter().flat_map(|file| &file.clips);
+    let sources: IndexMap<_, _> = clips.filter_map(|clip| Some((&clip.name, clip.source.as_ref()?))).collect();
+    let played = parallel::map(Vec::from_iter(sources), |(name, clip)| PreviewFile::source(name, clip));
+    played.into_iter().filter_map(|file| file.map_err(|error| warnings.push(error)).ok()).collect()
 }
 
 /// A picture, and the names of what is in it.
@@ -126,20 +190,24 @@ pub(crate) struct Picture {
 
 /// Draws all that can be drawn, if anything can. What cannot joins the `errors`.
 pub(crate) fn draw_files(
-    files: &[PreviewFile],
+    mut files: Vec<PreviewFile>,
     options: PreviewOptions,
     progress: Progress,
     cancel: &Cancel,
     errors: &mut Vec<Error>,
     warnings: &mut Vec<Warning>,
 ) -> Result<Option<Picture>> {
+    let sources = if options.source { sources_of(&files, warnings) } else { Vec::new() };
+    let first_character = sources.len();
+    files.splice(..0, sources);
     let figures = parallel::all(files.len(), |index| Figure::new(&files[index].character, files[index].stance.clone()));
-    let mut drawn = Vec::new();
-    for (file, figure) in files.iter().zip(figures) {
+    let (mut drawn, mut characters) = (Vec::new(), Vec::new());
+    for (index, (file, figure)) in files.iter().zip(figures).enumerate() {
         match figure {
             Ok(mut figure) => {
                 warnings.extend_from_slice(figure.warnings());
                 figure.label.clone_from(&file.name);
+                characters.extend((index >= first_character).then(|| file.name.clone()));
                 drawn.push((file, figure));
             }
             Err(error) => errors.push(error),
@@ -156,7 +224,7 @@ pub(crate) fn draw_files(
         cancel.check().map(|()| preview.render(frame))
     });
     let bytes = preview.encode(&frames.into_iter().collect::<Result<Vec<_>>>()?)?;
-    Ok(Some(Picture { bytes, characters: drawn.iter().map(|(file, _)| file.name.clone()).collect(), clips }))
+    Ok(Some(Picture { bytes, characters, clips }))
 }
 
 /// One scene for each clip's name, with the characters that have it. With no clips, the rest pose.
@@ -168,7 +236,7 @@ fn scenes<'a>(drawn: &'a [(&PreviewFile, Figure)], errors: &mut Vec<Error>) -> V
             scenes.extend(is_new.then(|| Scene::new(&clip.name, Vec::new())));
             match figure.playing(clip.animation) {
                 Ok(mut actor) => {
-                    scenes[index].rate = clip.marks.as_ref().map(|marks| marks.rate);
+                    scenes[index].rate = file.rate_of(clip);
                     actor.marks = clip.marks.clone().unwrap_or_default();
                     scenes[index].actors.push(actor);
                 }

@@ -78,3 +78,18 @@ fn odd_rigs_get_limbs() {
     let unseen = rig(vec![Joint { shown: Shown::Hidden, ..joint(None, [0.0; 3]) }]);
     assert!(Stage::mannequin(&unseen).finish(Vec::new(), Container::Binary, Path::new(".")).is_ok());
 }
+
+#[test]
+fn a_file_of_bare_nodes_gets_the_dummy_if_it_is_a_humanoid() {
+    let studio = crate::support::Studio::new();
+    studio.run(0, "bake samples/moves.motn --clip walk --onto samples/characters/lanky.glb --no-mesh -o bare.glb");
+    studio.run(0, "bake bare.glb -o dressed.glb");
+    let found = studio.run(0, "inspect bare.glb --json").json();
+    let joints = found["rigs"][0]["joints"].as_array().unwrap();
+    let source = ikbake::Source::open(studio.locate("bare.glb")).unwrap();
+    let with_roles = edited(&source.rigs()[0], |joint| {
+        joint.role = joints.iter().find(|it| it["name"] == joint.name).and_then(|it| Bone::named(it["bone"].as_str()?));
+    });
+    let vertices = Character::open(studio.locate("dressed.glb"), Access::default()).unwrap().skin().unwrap().len();
+    assert!(vertices == dressed(&with_roles).len() && vertices != dressed(&source.rigs()[0]).len());
+}

@@ -14,7 +14,7 @@ use ikbake::solve::{Contact, solve};
 use image::RgbImage;
 use serde_json::{Value, json};
 
-use crate::support::{sample, test_data};
+use crate::support::{Studio, sample, test_data};
 
 fn small(view: View, frames: usize) -> PreviewOptions {
     PreviewOptions { view, frames, cell: [96, 128], ..PreviewOptions::default() }
@@ -195,16 +195,18 @@ fn overlays_show_on_their_frames_when_asked_for() {
     let foot = walker.links()[walker.skeleton().joint_named("leftFoot").unwrap()].node;
     let mut actor = figure.playing(0).unwrap();
     let contacts = vec![Contact { joint: foot, frames: 0..20 }, Contact { joint: 999, frames: 0..33 }];
-    actor.marks = Marks { rate: 30.0, goals: vec![vec![Vec3::y(), Vec3::repeat(f32::NAN)]], contacts };
+    actor.marks =
+        Marks { rate: 30.0, goals: vec![vec![Vec3::y(), Vec3::repeat(f32::NAN)]], contacts, ..Marks::default() };
     let plain = small(View::Left, 2);
     let draw = |options| sheet(vec![actor.clone()], options);
-    for options in [PreviewOptions { contacts: true, ..plain }, PreviewOptions { goals: true, ..plain }] {
-        let (marked, unmarked) = (draw(options), draw(plain));
+    for options in [PreviewOptions { contacts: true, ..plain.clone() }, PreviewOptions { goals: true, ..plain.clone() }]
+    {
+        let (marked, unmarked) = (draw(options), draw(plain.clone()));
         let changed = marked.enumerate_pixels().filter(|&(x, y, pixel)| pixel != unmarked.get_pixel(x, y));
         let columns: Vec<_> = changed.map(|(x, ..)| x).collect();
         assert!(columns.len() > 20 && columns.iter().all(|&x| x < 100));
     }
-    assert!(draw(PreviewOptions { skeleton: true, ..plain }) != draw(plain));
+    assert!(draw(PreviewOptions { skeleton: true, ..plain.clone() }) != draw(plain.clone()));
 }
 
 #[test]
@@ -226,11 +228,11 @@ fn pictures_past_the_limits_are_refused() {
     let figure = Figure::new(&walker, Stance::default()).unwrap();
     let (scene, usual) = (Scene::new("walk", vec![figure.playing(0).unwrap()]), PreviewOptions::default());
     let refusal = |count, options| Preview::new(vec![scene.clone(); count], options).unwrap_err().message;
-    assert!(refusal(0, usual).contains("nothing to draw"));
-    assert!(refusal(1, PreviewOptions { cell: [0, 5000], ..usual }).contains("from 32 to 1600"));
-    assert!(refusal(1, PreviewOptions { frames: 0, ..usual }).contains("frames"));
-    assert!(refusal(100, usual).contains("--clip"));
-    assert!(refusal(1000, PreviewOptions { format: Format::Gif, ..usual }).contains("10 minutes"));
+    assert!(refusal(0, usual.clone()).contains("nothing to draw"));
+    assert!(refusal(1, PreviewOptions { cell: [0, 5000], ..usual.clone() }).contains("from 32 to 1600"));
+    assert!(refusal(1, PreviewOptions { frames: 0, ..usual.clone() }).contains("frames"));
+    assert!(refusal(100, usual.clone()).contains("--clip"));
+    assert!(refusal(1000, PreviewOptions { format: Format::Gif, ..usual.clone() }).contains("10 minutes"));
     assert!(figure.playing(1).is_err());
 }
 
@@ -260,4 +262,60 @@ fn every_corpus_character_fills_its_cell() {
         let drawn = upper_half.pixels().filter(|pixel| pixel.0.iter().any(|&part| part < 185)).count();
         assert!(drawn > 60, "{}: {drawn}", figure.label);
     }
+}
+
+const WALK: &str = "samples/moves.motn --clip walk";
+const CHIBI: &str = "--onto samples/characters/chibi.glb";
+
+fn drawn(studio: &Studio, words: &str) -> RgbImage {
+    studio.run(0, &format!("preview {words} --size 160x128 -o sheet.png"));
+    decoded(&studio.read("sheet.png"))
+}
+
+#[test]
+fn chosen_frames_have_the_same_numbers_in_a_job_and_in_its_baked_file() {
+    let studio = Studio::new();
+    studio.run(0, &format!("bake {WALK} {CHIBI} -o chibi.glb"));
+    let chosen = drawn(&studio, &format!("{WALK} {CHIBI} --at 32,0,16,99"));
+    assert!(chosen == drawn(&studio, &format!("{WALK} {CHIBI} --frames 3")));
+    assert!(chosen == drawn(&studio, "chibi.glb --at 0,16,32") && chosen != drawn(&studio, "chibi.glb --at 0,17,32"));
+    studio.run(2, "preview chibi.glb --at 33 -o sheet.png").says("its frames are 0 to 32");
+}
+
+#[test]
+fn the_worst_frames_are_those_of_the_report() {
+    let (studio, raw) = (Studio::new(), format!("{WALK} {CHIBI} --no-cleanup"));
+    let report = studio.run(0, &format!("bake {raw} --json -o chibi.glb")).json();
+    let faults = report["outputs"][0]["clips"][0]["faults"].as_array().unwrap();
+    let frames = Vec::from_iter(faults.iter().map(|fault| fault["frame"].to_string())).join(",");
+    let [worst, chosen] = ["--worst".into(), format!("--at {frames}")].map(|it| drawn(&studio, &format!("{raw} {it}")));
+    assert_eq!(worst.dimensions(), chosen.dimensions());
+    // They differ only by the captions at the top.
+    let changed = Vec::from_iter(worst.enumerate_pixels().filter(|&(x, y, pixel)| pixel != chosen.get_pixel(x, y)));
+    assert!(changed.len() > 100 && changed.iter().all(|&(_, y, _)| y < worst.height() * 2 / 3));
+    studio.run(0, &format!("preview {WALK} {CHIBI} --worst --frames 1 -o sheet.png")).says("no clip has a fault");
+}
+
+#[test]
+fn the_source_stands_left_of_the_characters() {
+    let studio = Studio::new();
+    let [alone, both] = ["", "--source"].map(|it| drawn(&studio, &format!("{WALK} {CHIBI} --at 8 --view front {it}")));
+    assert_eq!(both.width(), alone.width() + 160);
+    // Its mannequin's right limbs are red.
+    let red = Vec::from_iter(mostly(&both, 0).into_iter().filter(|place| place.0 < 160));
+    assert!(red.len() > 50 && (60.0..84.0).contains(&mean_x(&red)));
+    studio.run(0, &format!("preview {WALK} --source --at 0 -o sheet.png")).says("--source has no effect");
+}
+
+#[test]
+fn a_close_up_keeps_its_joint_in_the_middle() {
+    let studio = Studio::new();
+    for frame in [0, 12, 24] {
+        let sheet = drawn(&studio, &format!("{WALK} --at {frame} --view right --close-up rightFoot"));
+        let near = |&(x, y): &(u32, u32)| x.abs_diff(84) < 25 && y.abs_diff(sheet.height() / 2 + 8) < 25;
+        assert!(mostly(&sheet, 0).into_iter().filter(near).count() > 300, "{frame}");
+    }
+    let hand = |view: &str| drawn(&studio, &format!("{WALK} --at 0 --close-up leftHand {view}"));
+    assert!(hand("") == hand("--view three-quarter-left"));
+    studio.run(2, &format!("preview {WALK} {CHIBI} --close-up leftHnad -o sheet.png")).says("did you mean `leftHand`");
 }

@@ -8,6 +8,7 @@ use super::{Figure, PreviewOptions};
 use crate::clip::Curve;
 use crate::document::{Animation, NodeTree};
 use crate::math::Vec3;
+use crate::review::Fault;
 use crate::solve::Contact;
 
 const BONE: Colour = [255, 214, 64];
@@ -23,6 +24,8 @@ pub struct Marks {
     pub goals: Vec<Vec<Vec3>>,
     /// When nodes are planted. Each `joint` is the index of a node in the file.
     pub contacts: Vec<Contact>,
+    /// What is wrong with the clip.
+    pub faults: Vec<Fault>,
 }
 
 /// A figure playing a clip, from [`Figure::playing`] or [`Figure::at_rest`].
@@ -58,6 +61,12 @@ impl Actor<'_> {
         self.animation.apply(time, &mut tree);
         let world = tree.world_matrices().iter().map(|matrix| to_set * matrix).collect();
         Pose { time: time.min(self.duration()), tree, to_set, world }
+    }
+
+    /// The faults that are at their worst at a `time`, in words.
+    pub(super) fn faults_at(&self, time: f32) -> Vec<String> {
+        let faults = self.marks.faults.iter().filter(|fault| fault.frame == (time * self.marks.rate).round() as usize);
+        faults.map(|fault| format!("{} {:.1} {}", fault.kind, fault.value, fault.kind.limit().1)).collect()
     }
 
     /// Points on the set that span it.

@@ -49,6 +49,7 @@ pub(super) struct Camera {
 fn orientation(view: View) -> Quat {
     let (around, above): (f32, f32) = match view {
         View::ThreeQuarter => (-42.0, 14.0),
+        View::ThreeQuarterLeft => (42.0, 14.0),
         View::Front | View::Camera => (0.0, 9.0),
         View::Back => (180.0, 9.0),
         View::Left => (90.0, 9.0),

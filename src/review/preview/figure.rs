@@ -9,6 +9,7 @@ use super::body::Body;
 use super::camera::Bounds;
 use crate::clip::Curve;
 use crate::document::{Animation, Carrier, NodeTree, Part};
+use crate::error::suggestion;
 use crate::export::Stage;
 use crate::import::Character;
 use crate::math::{Quat, Vec3, transform};
@@ -35,6 +36,8 @@ pub struct Figure<'a> {
     pub label: String,
     character: &'a Character,
     clips: Vec<String>,
+    /// Its skeleton, with its humanoid bones as roles.
+    rig: Rig,
     pub(super) tree: NodeTree,
     pub(super) body: Body,
     /// A few of its vertices that stand for all in framing.
@@ -88,6 +91,7 @@ impl<'a> Figure<'a> {
             upright: turn.append_translation(&(-floor * Vec3::y())),
             size: if size.is_normal() { size } else { 1.0 },
             character,
+            rig,
             tree,
             body,
             outline,
@@ -103,6 +107,39 @@ impl<'a> Figure<'a> {
     /// What could not be drawn as it is in the file.
     pub fn warnings(&self) -> &[Warning] {
         &self.body.warnings
+    }
+
+    /// The node of a VRM bone, or of a joint with this name.
+    pub(super) fn node_called(&self, name: &str) -> Result<usize> {
+        let by_bone = Bone::named(name).and_then(|bone| self.rig.joint_for(bone));
+        let joint = by_bone.or_else(|| self.rig.joints_called(name).first().copied());
+        let node = joint.map(|joint| self.character.links()[joint].node).filter(|&node| node < self.tree.nodes.len());
+        node.ok_or_else(|| {
+            let bones = Vec::from_iter(self.rig.joints().iter().filter_map(|joint| Some(joint.role?.to_string())));
+            let names = self.rig.joints().iter().map(|joint| &joint.name).chain(&bones).map(String::as_str);
+            let message = format!("it has no joint `{name}` for a close-up{}", suggestion(name, names));
+            Error::usage(message).in_file(self.character.path())
+        })
+    }
+
+    /// Whether a node rests left of its middle.
+    pub(super) fn is_on_left(&self, node: usize) -> bool {
+        let world = self.tree.world_matrices();
+        let across = |node: usize| (self.upright * world[node])[(0, 3)];
+        across(node) - self.joints.first().map_or(0.0, |&(top, _)| across(top)) > 0.01 * self.size
+    }
+
+    /// How far the skin that mostly goes with a node lies from it at rest.
+    pub(super) fn reach_of(&self, node: usize) -> f32 {
+        let (world, mut reach) = (self.tree.world_matrices(), 0.0f32);
+        for part in &self.outline {
+            for (vertex, point) in part.posed(&world).enumerate() {
+                if part.palette[main_slot(part, vertex)].node == node {
+                    reach = reach.max((point - world[node].column(3).xyz()).norm());
+                }
+            }
+        }
+        reach.min(self.size)
     }
 
     /// The figure playing one of [`Self::clips`].

@@ -41,6 +41,8 @@ use self::sheet::Sheet;
 use self::shot::Shot;
 use crate::{Error, Result};
 
+const FAULT_INK: canvas::Colour = [200, 24, 32];
+
 /// Actors that play side by side, usually the same clip.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
@@ -107,7 +109,7 @@ impl<'a> Preview<'a> {
         let frame_size = [abreast * options.cell[0], options.cell[1] + 2 * LINE];
         let (times, sheet) = match options.format {
             Format::Png => {
-                let times: Vec<_> = scenes.iter().map(|scene| sheet::times(scene, options.frames)).collect();
+                let times = scenes.iter().map(|scene| sheet::times(scene, &options)).collect::<Result<Vec<_>>>()?;
                 let sheet = Sheet::new(&times, frame_size)?;
                 (times, Some(sheet))
             }
@@ -115,10 +117,11 @@ impl<'a> Preview<'a> {
         };
         let frames = times.iter().enumerate().flat_map(|(shot, times)| (0..times.len()).map(move |at| (shot, at)));
         let frames = frames.collect();
-        let shots = scenes.into_iter().zip(times).map(|(scene, times)| Shot::new(scene, times, &options)).collect();
+        let shots = scenes.into_iter().zip(times).map(|(scene, times)| Shot::new(scene, times, &options));
+        let shots = shots.collect::<Result<_>>()?;
         let layout = sheet.map_or(Layout::Film(Palette::default()), Layout::Sheet);
         let mut preview = Self { shots, frames, frame_size, options, layout };
-        if options.format == Format::Gif {
+        if preview.options.format == Format::Gif {
             preview.layout = Layout::Film(Palette::fit(preview.frame_count(), |frame| preview.draw(frame)));
         }
         Ok(preview)
@@ -173,6 +176,13 @@ impl<'a> Preview<'a> {
             let left = (width - shot.scene.actors.len() * cell) / 2 + place * cell;
             canvas.paste(&shot.draw(place, at, &self.options), [left, LINE]);
             canvas.write(&actor.figure.label, left..left + cell, height - LINE, 0.5, FAINT_INK);
+            for (line, fault) in actor.faults_at(shot.times[at]).iter().enumerate().filter(|_| self.options.worst) {
+                let strip = (canvas::text_width(fault) + LINE / 2).min(cell);
+                if (2 + line) * LINE < height {
+                    canvas.paste(&Canvas::new([strip, LINE], BACKDROP), [left + (cell - strip) / 2, (1 + line) * LINE]);
+                    canvas.write(fault, left..left + cell, (1 + line) * LINE, 0.5, FAULT_INK);
+                }
+            }
         }
         let time = shot.times[at];
         let clock = format!("{time:.2} s");

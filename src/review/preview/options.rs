@@ -16,7 +16,7 @@ pub const MOST_GIF_PIXELS: u64 = 4_000_000_000;
 /// The kind of picture.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum Format {
-    /// A contact sheet of evenly spaced frames, on which each scene has its own rows.
+    /// A contact sheet of frames, on which each scene has its own rows.
     #[default]
     Png,
     /// A looping animation at real speed, in which the scenes play in turn.
@@ -30,6 +30,8 @@ pub enum View {
     /// In front and to its right, a little above
     #[default]
     ThreeQuarter,
+    /// The same at its left. A close-up of a joint on the left takes this in place of the first
+    ThreeQuarterLeft,
     /// In front of it
     Front,
     /// Behind it
@@ -45,7 +47,7 @@ pub enum View {
 }
 
 /// How a preview is drawn.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct PreviewOptions {
     /// The kind of picture.
     pub format: Format,
@@ -55,6 +57,14 @@ pub struct PreviewOptions {
     pub cell: [usize; 2],
     /// The frames of each clip on a sheet. A GIF has as many as its length needs.
     pub frames: usize,
+    /// The numbers of the frames that a sheet shows, in place of evenly spaced ones.
+    pub at: Vec<usize>,
+    /// Shows only the clips that have faults, and on a sheet the worst frame of each fault.
+    pub worst: bool,
+    /// A VRM bone or a joint that fills each cell, in place of the whole character.
+    pub close_up: Option<String>,
+    /// Draws each clip that was just retargeted on its own rig too, as it was authored.
+    pub source: bool,
     /// Draws the joints over the mesh.
     pub skeleton: bool,
     /// Draws a ring at each goal of an actor's [`Marks`](super::Marks).
@@ -65,8 +75,8 @@ pub struct PreviewOptions {
 
 impl Default for PreviewOptions {
     fn default() -> Self {
-        let (format, view) = Default::default();
-        Self { format, view, cell: [240, 320], frames: 12, skeleton: false, goals: false, contacts: false }
+        let (format, view, at, worst, close_up, source, skeleton, goals, contacts) = Default::default();
+        Self { format, view, cell: [240, 320], frames: 12, at, worst, close_up, source, skeleton, goals, contacts }
     }
 }
 
@@ -78,7 +88,10 @@ impl PreviewOptions {
                 "the cell is {width}x{height} pixels, and each side must be from {least} to {most}"
             )));
         }
-        if !(1..=MOST_FRAMES).contains(&self.frames) {
+        if self.close_up.is_some() && self.view == View::Camera {
+            return Err(Error::usage("a close-up has a camera of its own; choose another view"));
+        }
+        if !(1..=MOST_FRAMES).contains(&self.frames) || self.at.len() > MOST_FRAMES {
             return Err(Error::usage(format!("a sheet shows from 1 to {MOST_FRAMES} frames of a clip")));
         }
         Ok(())

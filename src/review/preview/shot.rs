@@ -4,6 +4,7 @@ use super::camera::{Bounds, Camera};
 use super::canvas::{BACKDROP, Canvas};
 use super::floor::{Floor, TILE, cast_shadow};
 use super::{Actor, Format, PreviewOptions, Scene, View, shade};
+use crate::Result;
 use crate::math::Vec3;
 
 /// A figure less than this share of the tallest is taken to be in other units, and is enlarged to match it.
@@ -12,6 +13,8 @@ const SMALLEST_SHARE: f32 = 0.45;
 const LEEWAY: f32 = 0.3;
 /// The camera follows an actor's mean place over this many seconds each way, which hides a stride's sway.
 const SMOOTHING: f32 = 0.5;
+/// A close-up shows at least this far around its joint, in heights of the actor.
+const CLOSE_UP: f32 = 0.13;
 
 #[derive(Debug)]
 pub(super) struct Shot<'a> {
@@ -27,21 +30,33 @@ pub(super) struct Shot<'a> {
 struct Track {
     /// The size on the set of one of its file's units.
     scale: f32,
-    /// The point of the floor that the camera keeps to, on each frame.
+    /// The point that the camera keeps to, on each frame.
     path: Vec<Vec3>,
     /// The floor, as it lies around that point.
     floor: Floor,
 }
 
 impl<'a> Shot<'a> {
-    pub fn new(scene: Scene<'a>, times: Vec<f32>, options: &PreviewOptions) -> Self {
+    pub fn new(scene: Scene<'a>, times: Vec<f32>, options: &PreviewOptions) -> Result<Self> {
         let tallest = scene.actors.iter().map(|actor| actor.figure.size).fold(0.0, f32::max);
-        let followed = scene.actors.iter().map(|actor| {
+        let (mut tracks, mut framed) = (Vec::new(), Vec::new());
+        for actor in &scene.actors {
             let size = actor.figure.size;
-            Track::new(actor, &times, 1.0 / if size < SMALLEST_SHARE * tallest { size } else { tallest }, options)
-        });
-        let (tracks, subjects): (Vec<_>, Vec<_>) = followed.unzip();
-        Self { cameras: Camera::framing(&subjects, options.view, options.cell), scene, times, tracks }
+            let scale = 1.0 / if size < SMALLEST_SHARE * tallest { size } else { tallest };
+            let (track, points) = match &options.close_up {
+                Some(joint) => Track::close_up(actor, &times, scale, actor.figure.node_called(joint)?),
+                None => Track::new(actor, &times, scale, options),
+            };
+            tracks.push(track);
+            framed.push(points);
+        }
+        let mut view = options.view;
+        if let (Some(joint), Some(actor), View::ThreeQuarter) = (&options.close_up, scene.actors.last(), view)
+            && actor.figure.is_on_left(actor.figure.node_called(joint)?)
+        {
+            view = View::ThreeQuarterLeft;
+        }
+        Ok(Self { cameras: Camera::framing(&framed, view, options.cell), scene, times, tracks })
     }
 
     /// The cell of one actor on one frame.
@@ -55,7 +70,8 @@ impl<'a> Shot<'a> {
             // The floor is drawn only for a level camera that stands outside it.
             Some((node, yfov)) => Camera::through(&pose.world[*node], yfov.at(self.times[frame]), options.cell),
             None => {
-                Floor { centre: track.floor.centre + track.path[frame], ..track.floor }.draw(&mut canvas, &camera);
+                Floor { centre: track.floor.centre + on_floor(track.path[frame]), ..track.floor }
+                    .draw(&mut canvas, &camera);
                 cast_shadow(&mut canvas, &camera, &skinned.points, &body.triangles);
                 camera
             }
@@ -90,6 +106,14 @@ impl Track {
         let tile = if options.format == Format::Gif && pairs >= 1.0 { travel / (2.0 * pairs) } else { TILE };
         let floor = Floor { centre: on_floor(bounds.centre()), radius: 0.5 + 0.5 * bounds.size().xz().norm(), tile };
         (Self { scale, path, floor }, subject)
+    }
+
+    /// The same for a camera that keeps to one `node`, and shows all the skin that goes with it.
+    fn close_up(actor: &Actor, times: &[f32], scale: f32, node: usize) -> (Self, Vec<Vec3>) {
+        let path = times.iter().map(|&time| actor.pose(time, scale).world[node].column(3).xyz()).collect();
+        let radius = scale * actor.figure.reach_of(node).max(CLOSE_UP * actor.figure.size);
+        let around = [Vec3::x(), Vec3::y(), Vec3::z()].into_iter().flat_map(|axis| [axis * radius, axis * -radius]);
+        (Self { scale, path, floor: Floor { centre: Vec3::zeros(), radius: 1.0, tile: TILE } }, around.collect())
     }
 }
 
