@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use serde::{Deserialize, Serialize};
 
 use crate::math::{Frames, Placed, Quat, Vec3, Wide, about, splat, twist_angle, unit_or};
-use crate::rig::{FARTHEST, JointId, Limit, Subject};
+use crate::rig::{FARTHEST, JointId, Limit, StandingRig};
 use crate::solve::Poses;
 use crate::{Error, Result, Warning};
 
@@ -61,17 +61,17 @@ impl WheelSpec {
         Self { joint: joint.into(), ..Self::default() }
     }
 
-    /// Its wheels on a subject. A joint that it picks on another wheel, such as a tyre's mesh, only goes along.
-    pub fn find(&self, subject: &Subject) -> Result<Vec<Wheel>> {
-        let (rig, picked) = (&subject.rig, subject.matching(&self.joint).map_err(Error::new)?);
+    /// Its wheels on a rig. A joint that it picks on another wheel, such as a tyre's mesh, only goes along.
+    pub fn find(&self, standing: &StandingRig) -> Result<Vec<Wheel>> {
+        let (rig, picked) = (&standing.rig, standing.matching(&self.joint).map_err(Error::new)?);
         let is_hub = |&joint: &JointId| picked[joint] && !rig.lineage(joint).skip(1).any(|above| picked[above]);
-        let wheel = |hub| self.on(subject, hub).map_err(|fault| about_wheel(&rig.joints()[hub].name, fault));
+        let wheel = |hub| self.on(standing, hub).map_err(|fault| about_wheel(&rig.joints()[hub].name, fault));
         (0..picked.len()).filter(is_hub).map(wheel).collect()
     }
 
-    fn on(&self, subject: &Subject, joint: JointId) -> std::result::Result<Wheel, &'static str> {
-        let (rig, limit) = (&subject.rig, subject.rig.joints()[joint].limit);
-        let in_joint = |axle: Vec3| rig.rest_world()[joint].rotation.inverse() * subject.axes * axle;
+    fn on(&self, standing: &StandingRig, joint: JointId) -> std::result::Result<Wheel, &'static str> {
+        let (rig, limit) = (&standing.rig, standing.rig.joints()[joint].limit);
+        let in_joint = |axle: Vec3| rig.rest_world()[joint].rotation.inverse() * standing.axes * axle;
         let axle = match (self.axle, limit) {
             (_, Limit::Hinge { range, .. }) if range.max - range.min < WHOLE_TURN => {
                 return Err("has a limit of less than a whole turn");
@@ -85,7 +85,7 @@ impl WheelSpec {
         let children = rig.joints().iter().filter(|child| child.parent == Some(joint));
         let spokes = children.map(|child| child.rest.position().cross(&axle).norm()).filter(|&spoke| spoke > 0.0);
         let spoke = spokes.reduce(f32::max).filter(|_| matches!(limit, Limit::Hinge { .. }));
-        let radius = self.radius.or(spoke).unwrap_or(rig.rest_position(joint).dot(&subject.up()) - subject.floor);
+        let radius = self.radius.or(spoke).unwrap_or(rig.rest_position(joint).dot(&standing.up()) - standing.floor);
         if !(SMALLEST_RADIUS * rig.leg_length()..FARTHEST).contains(&radius) {
             return Err("needs a `radius` above 0, which a profile's [[wheel]] table can give");
         }
@@ -108,14 +108,14 @@ impl Wheel {
     }
 
     /// Turns it in solved poses. Only travel along the way that it rolls counts, and going back unwinds it.
-    pub fn roll(&self, subject: &Subject, poses: &mut Poses) -> Option<Warning> {
-        let (spec, frames) = (&subject.rig.joints()[self.joint], poses.timing().frames());
+    pub fn roll(&self, standing: &StandingRig, poses: &mut Poses) -> Option<Warning> {
+        let (spec, frames) = (&standing.rig.joints()[self.joint], poses.timing().frames());
         let (mut travel, mut longest_step, mut more_sideways) = (0.0, 0f64, 0.0);
         let spins = Frames::<Quat<Wide>>::from_fn(frames, |frame| {
             let [before, now] = [frame.saturating_sub(1), frame].map(|frame| poses.world(self.joint, frame));
-            let ahead = (before.rotation * self.axle + now.rotation * self.axle).cross(&subject.up());
+            let ahead = (before.rotation * self.axle + now.rotation * self.axle).cross(&standing.up());
             // On a slope it rolls up the slope, so only travel along the axle is left out.
-            let axle = unit_or(subject.up().cross(&ahead), self.axle);
+            let axle = unit_or(standing.up().cross(&ahead), self.axle);
             let moved = now.position() - before.position();
             let (level, rolled) = (moved.dot(&unit_or(ahead, Vec3::zeros())), moved - axle * moved.dot(&axle));
             let step =
@@ -125,7 +125,7 @@ impl Wheel {
             about(self.axle, (self.turns(travel) % 2.0 * TAU) as f32)
         });
         let (rest, axle) = (splat::<Quat<Wide>>(spec.rest.rotation), splat(self.axle));
-        poses.edit(&subject.rig, &[self.joint], false, |at| {
+        poses.edit(&standing.rig, &[self.joint], false, |at| {
             let own_spin = twist_angle(rest.inverse() * at.local.rotation, axle);
             at.local * (about(axle, -own_spin) * spins.blocks()[at.block])
         });

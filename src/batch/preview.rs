@@ -12,7 +12,7 @@ use super::report::Notes;
 use super::run::{Plan, run};
 use super::unused::no_effect;
 use crate::pipeline::{PreviewFile, draw_files, keep_worst};
-use crate::review::preview::{Format, PreviewOptions};
+use crate::review::preview::{PictureFormat, PreviewOptions};
 use crate::{Character, Error, Progress, Result, Source, parallel};
 
 /// The clips shown when none are picked.
@@ -37,8 +37,8 @@ pub struct PreviewReport {
 /// an overlay needs them solved.
 pub fn preview(job: &Job, mut options: PreviewOptions, output: &Path, progress: Progress) -> Result<PreviewReport> {
     options.format = match output.extension().map(|extension| extension.to_ascii_lowercase()) {
-        Some(extension) if extension == "png" => Format::Png,
-        Some(extension) if extension == "gif" => Format::Gif,
+        Some(extension) if extension == "png" => PictureFormat::Png,
+        Some(extension) if extension == "gif" => PictureFormat::Gif,
         _ => return Err(Error::usage("a picture's name must end in .png or .gif").in_file(output)),
     };
     job.check()?;
@@ -85,10 +85,10 @@ fn solve(job: &Job, options: &PreviewOptions) -> Result<(Vec<PreviewFile>, Notes
 fn unused_options(options: &PreviewOptions, models: &[PreviewFile]) -> Vec<crate::Warning> {
     let marks = || models.iter().flat_map(|model| &model.clips).filter_map(|clip| clip.marks.as_ref());
     let mut warnings = Vec::new();
-    if options.format == Format::Gif && options.frames != PreviewOptions::default().frames {
+    if options.format == PictureFormat::Gif && options.frames != PreviewOptions::default().frames {
         warnings.push(no_effect("--frames", "a GIF plays the whole clip"));
     }
-    if options.format == Format::Gif && !options.at.is_empty() {
+    if options.format == PictureFormat::Gif && !options.at.is_empty() {
         warnings.push(no_effect("--at", "a GIF plays the whole clip"));
     }
     if options.source && !models.is_empty() && models.iter().flat_map(|it| &it.clips).all(|it| it.source.is_none()) {

@@ -6,7 +6,7 @@ pub(crate) mod humanoid;
 pub mod mapping;
 pub(crate) mod reading;
 mod reference;
-mod subject;
+mod standing;
 pub(crate) mod view;
 
 pub use creature::{Anatomy, BodyChain, Creature};

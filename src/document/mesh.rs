@@ -6,7 +6,7 @@ use gltf::json::validation::Checked;
 use nalgebra::Matrix4;
 
 use super::instances::MOST_INSTANCES;
-use super::skin::{Carrier, Influence, weight_sets};
+use super::skin::{Influence, SkinJoint, weight_sets};
 use super::{Document, NodeTree};
 use crate::math::Vec3;
 use crate::rig::skinned;
@@ -17,23 +17,23 @@ pub(super) const MOST_VERTICES: usize = 16_000_000;
 
 /// One primitive on one node, or one instance of it. A rigid mesh is a skin with a single carrier.
 #[derive(Debug, Clone)]
-pub(crate) struct Part {
+pub(crate) struct MeshPart {
     /// The node that holds its mesh.
     pub node: usize,
     pub primitive: Primitive,
-    pub palette: Vec<Carrier>,
+    pub palette: Vec<SkinJoint>,
     pub positions: Vec<[f32; 3]>,
     pub influences: Vec<Influence>,
 }
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct MeshParts {
-    pub readable: Vec<Part>,
+    pub readable: Vec<MeshPart>,
     /// How many more there are in a compressed form.
     pub compressed: usize,
 }
 
-impl Part {
+impl MeshPart {
     fn is_sound(&self) -> bool {
         let mut slots = self.influences.iter().flat_map(|influence| influence.slots);
         self.influences.len() == self.positions.len() && slots.all(|slot| usize::from(slot) < self.palette.len())
@@ -98,7 +98,7 @@ impl Document {
     }
 
     /// The corners of a part's triangles. Points and lines have none.
-    pub fn triangles(&self, part: &Part) -> Result<Vec<[u32; 3]>> {
+    pub fn triangles(&self, part: &MeshPart) -> Result<Vec<[u32; 3]>> {
         let count = part.positions.len() as u32;
         let indices: Vec<u32> = match part.primitive.indices {
             Some(accessor) => self.floats(accessor.value())?.0.into_iter().map(|index| index as u32).collect(),
@@ -134,7 +134,7 @@ impl Document {
     }
 
     /// `None` if it has no vertices that can be read.
-    fn part(&self, node: usize, primitive: Primitive, skin: Option<&Skin>) -> Result<Option<Part>> {
+    fn part(&self, node: usize, primitive: Primitive, skin: Option<&Skin>) -> Result<Option<MeshPart>> {
         let Some(positions) = attribute(&primitive, Semantic::Positions) else { return Ok(None) };
         let sets = weight_sets(&primitive);
         let inverse_binds = skin.and_then(|skin| skin.inverse_bind_matrices).map(|accessor| accessor.value());
@@ -147,9 +147,9 @@ impl Document {
         let (palette, influences) = match skin.filter(|_| !sets.is_empty()) {
             Some(skin) => (self.palette(skin)?, self.influences(&sets)?),
             None => {
-                (vec![Carrier { node, inverse_bind: Matrix4::identity() }], vec![Influence::RIGID; positions.len()])
+                (vec![SkinJoint { node, inverse_bind: Matrix4::identity() }], vec![Influence::RIGID; positions.len()])
             }
         };
-        Ok(Some(Part { node, primitive, palette, positions, influences }))
+        Ok(Some(MeshPart { node, primitive, palette, positions, influences }))
     }
 }

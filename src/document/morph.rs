@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::json::{as_index, items};
-use super::{Document, NodeTree, Part};
+use super::{Document, MeshPart, NodeTree};
 use crate::math::Vec3;
 use crate::{Error, Result};
 
@@ -65,7 +65,7 @@ impl Document {
     }
 
     /// The [parts](Self::mesh_parts) that can be read, shaped by the morph weights that they rest with.
-    pub fn parts_at_rest(&self, tree: &NodeTree) -> Result<Vec<Part>> {
+    pub fn parts_at_rest(&self, tree: &NodeTree) -> Result<Vec<MeshPart>> {
         let (mut parts, mut offset_count) = (self.mesh_parts(tree)?.readable, 0);
         let meshes = self.json.all::<MeshWeights>("meshes")?;
         for part in &mut parts {

@@ -12,7 +12,7 @@ const MOST_SETS: u32 = 8;
 
 /// A node that carries vertices.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Carrier {
+pub(crate) struct SkinJoint {
     pub node: usize,
     /// From the mesh's space into the node's.
     pub inverse_bind: Matrix4<f32>,
@@ -62,15 +62,15 @@ pub(super) fn weight_sets(primitive: &Primitive) -> Vec<[usize; 2]> {
 
 impl Document {
     /// The joints of each skin that can be read, whether a mesh uses it or not.
-    pub fn palettes(&self) -> Vec<Vec<Carrier>> {
+    pub fn palettes(&self) -> Vec<Vec<SkinJoint>> {
         let skins = self.json.all::<Skin>("skins").unwrap_or_default();
         skins.iter().filter_map(|skin| self.palette(skin).ok()).collect()
     }
 
-    pub(super) fn palette(&self, skin: &Skin) -> Result<Vec<Carrier>> {
+    pub(super) fn palette(&self, skin: &Skin) -> Result<Vec<SkinJoint>> {
         let matrices = skin.inverse_bind_matrices.map(|accessor| self.elements::<16>(accessor.value()));
         let matrices = matrices.transpose()?.unwrap_or_default();
-        let carriers = skin.joints.iter().enumerate().map(|(slot, joint)| Carrier {
+        let carriers = skin.joints.iter().enumerate().map(|(slot, joint)| SkinJoint {
             node: joint.value(),
             inverse_bind: matrices.get(slot).map_or(Matrix4::identity(), |columns| Matrix4::from_column_slice(columns)),
         });

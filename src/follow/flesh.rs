@@ -9,9 +9,9 @@ const FEWEST_VERTICES: usize = 4;
 const MOST_CAPSULES: usize = 32;
 
 /// A mesh's vertices at rest, by the joint that has the largest share in each.
-pub struct Flesh(Vec<Vec<Vec3>>);
+pub struct JointVertices(Vec<Vec<Vec3>>);
 
-impl Flesh {
+impl JointVertices {
     /// `vertices` name the joints of `rig`.
     pub fn new(rig: &Rig, vertices: &[SkinVertex]) -> Self {
         let mut owned = vec![Vec::new(); rig.joints().len()];

@@ -8,7 +8,7 @@ use super::Looping;
 use super::strand::Strand;
 use crate::math::{Placed, Transform, Vec3, normalized, transform};
 use crate::motion::{Seam, round_between};
-use crate::rig::{Capsule, JointId, STANDARD_LEG, Subject};
+use crate::rig::{Capsule, JointId, STANDARD_LEG, StandingRig};
 use crate::solve::Poses;
 
 /// A strand feels the body on knots that are about this many a second, whatever the frame rate. Swinging
@@ -159,11 +159,11 @@ impl Leads<'_> {
     }
 
     /// Finds [`Self::round`].
-    pub fn find_round(&self, subject: &Subject, looping: Looping) -> Option<Transform> {
+    pub fn find_round(&self, standing: &StandingRig, looping: Looping) -> Option<Transform> {
         let body = self.strand.joints.iter().chain(self.capsules.iter().map(|(joint, _)| joint));
         let anchor =
             self.strand.anchor.map(|_| [0, self.poses.timing().frames() - 1].map(|frame| self.on(frame).anchor));
-        find_round(subject, self.poses, self.strand.joints[0], &Vec::from_iter(body.copied()), anchor, looping)
+        find_round(standing, self.poses, self.strand.joints[0], &Vec::from_iter(body.copied()), anchor, looping)
     }
 }
 
@@ -177,7 +177,7 @@ fn stride(poses: &Poses) -> usize {
 /// It is one if the joints of `body` and a point that is `held` end in their first pose and, if it travels, at their
 /// first speed.
 pub(crate) fn find_round(
-    subject: &Subject,
+    standing: &StandingRig,
     poses: &Poses,
     first: JointId,
     body: &[JointId],
@@ -187,7 +187,7 @@ pub(crate) fn find_round(
     let (timing, stride, declared) = (poses.timing(), stride(poses), looping == Looping::Declared);
     let last = Some(timing.frames() - 1).filter(|&last| last > stride && looping != Looping::Never)?;
     let [start, end] = [0, last].map(|frame| poses.world(first, frame));
-    let (round, leg) = (round_between(&start, &end, subject.up()), subject.rig.leg_length());
+    let (round, leg) = (round_between(&start, &end, standing.up()), standing.rig.leg_length());
     let points_of = |joint: JointId| {
         let ends = [0, last].map(|frame| poses.world(joint, frame));
         [Vec3::zeros(), Vec3::x(), Vec3::y()].map(|axis| ends.map(|end| end.place(axis * LEVER * leg)))

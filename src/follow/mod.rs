@@ -14,7 +14,7 @@ mod strand;
 mod swing;
 
 pub(crate) use constraint::{Constraint, ConstraintKind, Constraints};
-pub use flesh::Flesh;
+pub use flesh::JointVertices;
 pub(crate) use lead::find_round;
 pub use spec::{Anchor, ChainSpec, Fixed, Mode};
 pub use strand::Group;
@@ -22,7 +22,7 @@ pub use strand::Group;
 use self::lead::Leads;
 use self::strand::{Strand, link_lengths};
 use crate::math::{Frames, Placed, Transform, Vec3, Wide, mix, smoothstep, transform};
-use crate::rig::{Capsule, JointId, Subject};
+use crate::rig::{Capsule, JointId, StandingRig};
 use crate::solve::Poses;
 use crate::{Error, Result, Warning};
 
@@ -47,7 +47,7 @@ pub enum Looping {
     Never,
 }
 
-/// A subject's follow chains, ready for any number of its clips.
+/// A rig's follow chains, ready for any number of its clips.
 #[derive(Debug, Clone)]
 pub struct Chains {
     strands: Vec<Strand>,
@@ -67,15 +67,15 @@ trait Mover {
 }
 
 impl Chains {
-    /// `capsules` are the body's, each in its joint's frame. `tips` are from [`Flesh::tips`]: without
+    /// `capsules` are the body's, each in its joint's frame. `tips` are from [`JointVertices::tips`]: without
     /// them, a joint that has no child only goes along.
     pub fn new(
-        subject: &Subject,
+        standing: &StandingRig,
         groups: &[Group],
         capsules: Vec<(JointId, Capsule)>,
         tips: &[Option<Vec3>],
     ) -> Result<Self> {
-        Ok(Self { strands: strand::strands(groups, subject, tips)?, capsules })
+        Ok(Self { strands: strand::strands(groups, standing, tips)?, capsules })
     }
 
     /// Whether no joint follows.
@@ -83,10 +83,10 @@ impl Chains {
         self.strands.is_empty()
     }
 
-    /// Bakes the chains into poses of the subject's rig. A held end that is missed gives a warning.
+    /// Bakes the chains into poses of its rig. A held end that is missed gives a warning.
     pub fn bake(
         &self,
-        subject: &Subject,
+        standing: &StandingRig,
         poses: &mut Poses,
         looping: Looping,
         terrain: Option<Terrain>,
@@ -101,9 +101,9 @@ impl Chains {
         }
         for strand in &self.strands {
             let mut leads = Leads { strand, capsules: &self.capsules, poses, round: None };
-            leads.round = leads.find_round(subject, looping);
+            leads.round = leads.find_round(standing, looping);
             let locals = match strand.spec.mode {
-                Mode::Swing => run(&leads, |span| swing::Swing::new(subject, &leads, span, terrain)),
+                Mode::Swing => run(&leads, |span| swing::Swing::new(standing, &leads, span, terrain)),
                 Mode::Path => run(&leads, |span| path::Trail::new(strand, &leads.on(leads.frames(span).start))),
             };
             warnings.extend(missed_end(&leads, &locals));
@@ -111,11 +111,11 @@ impl Chains {
             let track =
                 |joint| Frames::<Transform<Wide>>::from_fn(timing.frames(), |frame| locals[frame * count + joint]);
             let tracks: Vec<_> = (0..count).map(track).collect();
-            poses.edit(&subject.rig, &strand.joints, false, |at| {
+            poses.edit(&standing.rig, &strand.joints, false, |at| {
                 transform(at.local.position(), tracks[at.index].blocks()[at.block].rotation)
             });
             if strand.spec.fixed == Fixed::End {
-                poses.edit(&subject.rig, &strand.joints[..1], true, |at| tracks[0].blocks()[at.block]);
+                poses.edit(&standing.rig, &strand.joints[..1], true, |at| tracks[0].blocks()[at.block]);
             }
         }
         Ok(warnings)

@@ -4,7 +4,7 @@ use super::Terrain;
 use super::lead::Lead;
 use super::strand::Strand;
 use crate::math::{Placed, Vec3, perpendicular, unit_or};
-use crate::rig::{Bone, Capsule, JointId, Subject};
+use crate::rig::{Bone, Capsule, JointId, StandingRig};
 
 /// A strand's radius unless it has one, as a share of a leg.
 const USUAL_RADIUS: f32 = 0.015;
@@ -51,11 +51,11 @@ impl<'a> Obstacles<'a> {
     /// A link that rests nearer to something than it should, as the roots of hair do, may stay that near. So may one that is held there.
     pub fn new(
         strand: &Strand,
-        subject: &Subject,
+        standing: &StandingRig,
         capsules: &[(JointId, Capsule)],
         terrain: Option<Terrain<'a>>,
     ) -> Self {
-        let (rig, up, mut rest) = (&subject.rig, subject.up(), Vec::new());
+        let (rig, up, mut rest) = (&standing.rig, standing.up(), Vec::new());
         let parent = strand.records[0].parent.map(|parent| rig.rest_world()[parent]).unwrap_or_default();
         strand.points(&parent, &strand.records.iter().map(|joint| joint.rest).collect::<Vec<_>>(), &mut rest);
         let radius = strand.spec.radius.unwrap_or(USUAL_RADIUS * rig.leg_length());
@@ -76,10 +76,10 @@ impl<'a> Obstacles<'a> {
             capsules.iter().map(clearance).collect()
         });
         // A rig that has nothing below the chain's start does not stand on anything: it hangs.
-        let stands = rest[0].dot(&up) > subject.floor + USUAL_RADIUS * rig.leg_length();
-        let ground = strand.spec.ground.unwrap_or(if stands { subject.floor } else { f32::NEG_INFINITY });
+        let stands = rest[0].dot(&up) > standing.floor + USUAL_RADIUS * rig.leg_length();
+        let ground = strand.spec.ground.unwrap_or(if stands { standing.floor } else { f32::NEG_INFINITY });
         let floors = rest.iter().map(|point| (ground + radius).min(point.dot(&up).max(ground))).collect();
-        let margins = || rest.iter().map(|point| (point.dot(&up) - subject.floor).clamp(0.0, radius)).collect();
+        let margins = || rest.iter().map(|point| (point.dot(&up) - standing.floor).clamp(0.0, radius)).collect();
         let terrain = terrain.filter(|_| strand.spec.ground.is_none()).map(|terrain| (terrain, margins()));
         Self {
             up,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::spec::{Anchor, ChainSpec, Fixed};
 use crate::math::{Placed, Quat, Transform, Vec3, about, arc, transform, twist_between, unit_or};
-use crate::rig::{Joint, JointId, Limit, Rig, Subject};
+use crate::rig::{Joint, JointId, Limit, Rig, StandingRig};
 use crate::{Error, Result};
 
 /// A bone shorter than this share of a leg is only a pivot.
@@ -44,12 +44,12 @@ pub(super) struct Strand {
 }
 
 impl Group {
-    /// The joints that a description picks on a subject.
-    pub fn find(spec: &ChainSpec, subject: &Subject) -> Result<Self> {
+    /// The joints that a description picks on a rig.
+    pub fn find(spec: &ChainSpec, standing: &StandingRig) -> Result<Self> {
         spec.fault().map_or(Ok(()), |fault| Err(Error::new(fault)))?;
-        let mut picked = subject.matching(&spec.from).map_err(Error::new)?;
-        let last = spec.to.as_ref().map(|to| subject.matching(to)).transpose().map_err(Error::new)?;
-        let (rig, is_last) = (&subject.rig, |joint: JointId| last.as_ref().is_some_and(|last| last[joint]));
+        let mut picked = standing.matching(&spec.from).map_err(Error::new)?;
+        let last = spec.to.as_ref().map(|to| standing.matching(to)).transpose().map_err(Error::new)?;
+        let (rig, is_last) = (&standing.rig, |joint: JointId| last.as_ref().is_some_and(|last| last[joint]));
         for (joint, record) in rig.joints().iter().enumerate() {
             picked[joint] |= record.parent.is_some_and(|parent| picked[parent]);
         }
@@ -68,8 +68,8 @@ impl Group {
 /// Splits groups into strands, each after those that carry it. A joint in several groups belongs to the last.
 ///
 /// `tips` has, for each joint that ends in flesh and not in another joint, where that ends at rest.
-pub(super) fn strands(groups: &[Group], subject: &Subject, tips: &[Option<Vec3>]) -> Result<Vec<Strand>> {
-    let (rig, count) = (&subject.rig, subject.rig.joints().len());
+pub(super) fn strands(groups: &[Group], standing: &StandingRig, tips: &[Option<Vec3>]) -> Result<Vec<Strand>> {
+    let (rig, count) = (&standing.rig, standing.rig.joints().len());
     let mut group_of = vec![None; count];
     groups
         .iter()
@@ -101,7 +101,7 @@ pub(super) fn strands(groups: &[Group], subject: &Subject, tips: &[Option<Vec3>]
             (spec.fixed, spec.end_at) = (Fixed::Start, None);
         }
         let tail = bone(joints[last]);
-        let anchor = anchor(&spec, subject, joints[last], tail)?;
+        let anchor = anchor(&spec, standing, joints[last], tail)?;
         let records = joints.iter().map(|&joint| rig.joints()[joint].clone()).collect();
         strands.push(Strand { joints, records, links, tail, anchor, spec });
     }
@@ -121,12 +121,12 @@ fn main_children(rig: &Rig) -> Vec<Option<JointId>> {
 }
 
 /// What holds a strand that ends at `tail` in the frame of its `last` joint.
-fn anchor(spec: &ChainSpec, subject: &Subject, last: JointId, tail: Vec3) -> Result<Option<Hold>> {
+fn anchor(spec: &ChainSpec, standing: &StandingRig, last: JointId, tail: Vec3) -> Result<Option<Hold>> {
     Ok(match &spec.end_at {
         _ if spec.fixed == Fixed::Start => None,
         None => Some((Some(last), tail)),
         Some(Anchor::Point(point)) => Some((None, Vec3::from(*point))),
-        Some(Anchor::Joint(name)) => Some((Some(subject.joint(name).map_err(Error::new)?), Vec3::zeros())),
+        Some(Anchor::Joint(name)) => Some((Some(standing.joint(name).map_err(Error::new)?), Vec3::zeros())),
     })
 }
 

@@ -9,7 +9,7 @@ use super::spec::{ChainSpec, Fixed};
 use super::strand::{Strand, link_lengths};
 use super::{Mover, Terrain};
 use crate::math::{Placed, Transform, Vec3, arc, smoothstep, unit_or};
-use crate::rig::Subject;
+use crate::rig::StandingRig;
 
 /// In metres a second, each second.
 const GRAVITY: f32 = 9.80665;
@@ -59,10 +59,10 @@ fn held_end(strand: &Strand, lead: &Lead, lengths: &[f32]) -> Vec3 {
 /// Steps a second, enough for the fastest ripple that `pull` and the body's jolts can send along a strand.
 ///
 /// `inertias` are each link's length times the mass of its bead.
-fn step_rate(spec: &ChainSpec, subject: &Subject, pull: f32, inertias: impl Iterator<Item = f32>) -> f32 {
+fn step_rate(spec: &ChainSpec, standing: &StandingRig, pull: f32, inertias: impl Iterator<Item = f32>) -> f32 {
     // A rope that is held at both ends bears many times its weight.
     let weights = if spec.fixed == Fixed::Both { 25.0 } else { 5.0 };
-    let jolts = GRAVITY / subject.metres_per_unit * spec.gravity.abs().max(1.0) * weights;
+    let jolts = GRAVITY / standing.metres_per_unit * spec.gravity.abs().max(1.0) * weights;
     let ripple = inertias.map(|inertia| 2.0 * ((pull + jolts) / inertia).sqrt()).fold(0.0, f32::max);
     ((ripple / MOST_PHASE / BASE_RATE).ceil() * BASE_RATE).clamp(BASE_RATE, MOST_RATE)
 }
@@ -82,7 +82,7 @@ pub(super) fn rejoin(strand: &Strand, lead: &Lead, locals: &mut [Transform]) {
 
 impl<'a> Swing<'a> {
     /// Lets the strand settle at the start of a span, and sets it off at the speed that the body has there.
-    pub fn new(subject: &Subject, leads: &Leads<'a>, span: usize, terrain: Option<Terrain<'a>>) -> Self {
+    pub fn new(standing: &StandingRig, leads: &Leads<'a>, span: usize, terrain: Option<Terrain<'a>>) -> Self {
         let (strand, spec, lead) = (leads.strand, &leads.strand.spec, leads.on(leads.frames(span).start));
         let origin = lead.start();
         let (lead, mut beads) = (lead.moved(&(-origin).into()), Vec::new());
@@ -99,12 +99,12 @@ impl<'a> Swing<'a> {
         // hanging chain, that sways it as a pendulum of this length, from its whole for one link to 0.69 for many.
         let pull = (TAU * spec.stiffness).powi(2) * length * (0.69 + 0.31 / links as f32);
         let springs = (0..links).map(|link| pull * (link + 1..=links).map(mass).sum::<f32>()).collect();
-        let gravity = -subject.up() * spec.gravity * GRAVITY / subject.metres_per_unit;
-        let rate = step_rate(spec, subject, pull, (0..links).map(|link| mass(link + 1) * lengths[link]));
+        let gravity = -standing.up() * spec.gravity * GRAVITY / standing.metres_per_unit;
+        let rate = step_rate(spec, standing, pull, (0..links).map(|link| mass(link + 1) * lengths[link]));
 
         let mut swing = Self {
             strand,
-            obstacles: Obstacles::new(strand, subject, leads.capsules, terrain),
+            obstacles: Obstacles::new(strand, standing, leads.capsules, terrain),
             rods,
             gravity,
             springs,

@@ -8,7 +8,7 @@ use crate::body::mapping::{Choice, Evidence, Unmapped};
 use crate::body::{Anatomy, Body, Creature, Humanoid};
 use crate::math::Quat;
 use crate::profile::{Numbered, Profile};
-use crate::rig::{Bone, Rig, Subject};
+use crate::rig::{Bone, Rig, StandingRig};
 use crate::{Error, Result, Warning};
 
 /// A body, or why a skeleton that is sound has none.
@@ -80,7 +80,7 @@ fn humanoid(
     let (Ok(found), Some(profile)) = (&body, profile.filter(|profile| profile.has_reference_pose())) else {
         return Ok(body);
     };
-    let further = profile.reference_pose(&Subject { numbers: skeleton.numbers.to_vec(), ..found.subject() })?;
+    let further = profile.reference_pose(&StandingRig { numbers: skeleton.numbers.to_vec(), ..found.standing() })?;
     reference.extend(further.into_iter().map(|(bone, turn)| (bone, turn * found.reference()[&bone])));
     Ok(Humanoid::new(skeleton.rig, evidence, &reference))
 }

@@ -15,7 +15,7 @@ use nalgebra::Matrix4;
 use self::clean::Found;
 pub(crate) use self::clean::StoredNode;
 use super::{MmdModel, TextRig, file};
-use crate::document::{Builder, Document, NodeTree, Part, Terms};
+use crate::document::{Builder, Document, MeshPart, NodeTree, Terms};
 use crate::math::{Placed, Transform, Vec3, reflected, transform};
 use crate::rig::{FARTHEST, Joint, JointId, Rig, SkinVertex};
 use crate::{Access, Error, Files, Result, Warning};
@@ -264,7 +264,7 @@ impl Character {
     }
 
     /// The vertices of some of its parts, given each node's world matrix.
-    fn skin_of(&self, parts: &[Part], world: &[Matrix4<f32>]) -> Vec<SkinVertex> {
+    fn skin_of(&self, parts: &[MeshPart], world: &[Matrix4<f32>]) -> Vec<SkinVertex> {
         let (joint_of, mut vertices) = (self.joints_by_node(), Vec::new());
         for part in parts {
             vertices.extend(part.posed(world).zip(&part.influences).map(|(position, influence)| SkinVertex {

@@ -5,12 +5,12 @@ use std::path::Path;
 use super::source::{ClipKind, Contents, Decode, Entry};
 use crate::Result;
 use crate::clip::Clip;
-use crate::rig::{Rig, Subject};
+use crate::rig::{Rig, StandingRig};
 use crate::script::{self, Script};
 
 struct OnFigure {
     script: Script,
-    figure: Subject,
+    figure: StandingRig,
 }
 
 pub(super) fn read(bytes: &[u8], path: &Path) -> Result<Contents> {

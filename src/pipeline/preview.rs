@@ -15,14 +15,14 @@ use crate::document::Document;
 use crate::export::{Animation, Container, Tolerance, baked_by_ikbake};
 use crate::import::{Character, timing_of};
 use crate::names::{clip_names, make_unique};
-use crate::review::preview::{Figure, Marks, Preview, PreviewOptions, Scene, Stance};
+use crate::review::preview::{Drawable, Lineup, Marks, Preview, PreviewOptions, Upright};
 use crate::{Error, Result, Warning, parallel};
 
 /// A character whose file holds the clips to draw.
 pub(crate) struct PreviewFile {
     pub name: String,
     pub character: Character,
-    stance: Stance,
+    upright: Upright,
     pub clips: Vec<PreviewClip>,
 }
 
@@ -82,26 +82,26 @@ impl SolvedClip {
     }
 }
 
-fn stance_of(body: &Body) -> Stance {
+fn upright_of(body: &Body) -> Upright {
     let bones = body.humanoid().map(|body| body.map().bones.clone()).unwrap_or_default();
-    Stance { axes: body.axes(), bones, floor: body.humanoid().map(|body| body.floor()), scenery_from: None }
+    Upright { axes: body.axes(), bones, floor: body.humanoid().map(|body| body.floor()), scenery_from: None }
 }
 
-fn find_stance(character: &Character) -> Result<Stance> {
-    Ok(character.find_body(None, &[])?.as_deref().map(stance_of).unwrap_or_default())
+fn find_upright(character: &Character) -> Result<Upright> {
+    Ok(character.find_body(None, &[])?.as_deref().map(upright_of).unwrap_or_default())
 }
 
 impl PreviewFile {
     /// A file as it is. Unless it shows `all_clips`, one with baked clips shows only those.
     pub fn baked(character: Character, all_clips: bool) -> Result<Self> {
-        let (stance, name) = (find_stance(&character)?, character.skeleton().name().to_owned());
+        let (upright, name) = (find_upright(&character)?, character.skeleton().name().to_owned());
         let in_file = |error: Error| error.in_file(character.path());
         let names = clip_names(character.document().given_animation_names().map_err(in_file)?, &name);
         let baked = baked_by_ikbake(character.document()).map_err(in_file)?;
         let only_baked = !all_clips && baked.contains(&true);
         let clips = names.into_iter().enumerate().filter(|(index, _)| !only_baked || baked[*index]);
         let clips = clips.map(|(animation, name)| PreviewClip { name, animation, marks: None, source: None }).collect();
-        Ok(Self { name, character, stance, clips })
+        Ok(Self { name, character, upright, clips })
     }
 
     /// Bakes into memory, so that what is drawn is what would be written.
@@ -115,13 +115,13 @@ impl PreviewFile {
         let file = target.stage(false, true)?.finish(animations, Container::Binary, &folder)?;
         let files = target.character().map(|it| it.document().folder.files.clone()).unwrap_or_default();
         let character = Character::new(path, Document::parse(file.to_bytes(), path, files)?)?;
-        let stance = match target.rigged().map(|rigged| (rigged, &rigged.body)) {
-            Some((rigged, Ok(body))) if !rigged.character.is_rig_text() => Stance {
+        let upright = match target.rigged().map(|rigged| (rigged, &rigged.body)) {
+            Some((rigged, Ok(body))) if !rigged.character.is_rig_text() => Upright {
                 scenery_from: Some(scene.first_node(rigged, Member::Prop(scene.props.len()))),
-                ..stance_of(body)
+                ..upright_of(body)
             },
-            Some(_) => Stance::default(),
-            None => Stance { floor: Some(0.0), ..find_stance(&character)? },
+            Some(_) => Upright::default(),
+            None => Upright { floor: Some(0.0), ..find_upright(&character)? },
         };
         let (in_file, mut clips) = (character.document().animation_names()?, Vec::new());
         for ((name, baked_as), (marks, source)) in titles.into_iter().zip(file.names()).zip(known) {
@@ -129,7 +129,7 @@ impl PreviewFile {
             let animation = in_file.iter().rposition(|other| other == baked_as);
             clips.extend(animation.map(|animation| PreviewClip { name, animation, marks: Some(marks), source }));
         }
-        Ok(Self { name: name.to_owned(), stance, clips, character })
+        Ok(Self { name: name.to_owned(), upright, clips, character })
     }
 
     /// A clip on its own rig, as it was authored and then edited, under this `name`.
@@ -200,7 +200,8 @@ pub(crate) fn draw_files(
     let sources = if options.source { sources_of(&files, warnings) } else { Vec::new() };
     let first_character = sources.len();
     files.splice(..0, sources);
-    let figures = parallel::all(files.len(), |index| Figure::new(&files[index].character, files[index].stance.clone()));
+    let figures =
+        parallel::all(files.len(), |index| Drawable::new(&files[index].character, files[index].upright.clone()));
     let (mut drawn, mut characters) = (Vec::new(), Vec::new());
     for (index, (file, figure)) in files.iter().zip(figures).enumerate() {
         match figure {
@@ -213,12 +214,12 @@ pub(crate) fn draw_files(
             Err(error) => errors.push(error),
         }
     }
-    let scenes = scenes(&drawn, errors);
-    if scenes.is_empty() {
+    let lineups = lineups(&drawn, errors);
+    if lineups.is_empty() {
         return Ok(None);
     }
-    let clips = scenes.iter().map(|scene| scene.title.clone()).collect();
-    let (preview, done) = (Preview::new(scenes, options)?, AtomicUsize::new(0));
+    let clips = lineups.iter().map(|lineup| lineup.title.clone()).collect();
+    let (preview, done) = (Preview::new(lineups, options)?, AtomicUsize::new(0));
     let frames = parallel::all(preview.frame_count(), |frame| {
         progress(done.fetch_add(1, Ordering::Relaxed), preview.frame_count());
         cancel.check().map(|()| preview.render(frame))
@@ -227,26 +228,26 @@ pub(crate) fn draw_files(
     Ok(Some(Picture { bytes, characters, clips }))
 }
 
-/// One scene for each clip's name, with the characters that have it. With no clips, the rest pose.
-fn scenes<'a>(drawn: &'a [(&PreviewFile, Figure)], errors: &mut Vec<Error>) -> Vec<Scene<'a>> {
-    let (mut names, mut scenes) = (IndexSet::new(), Vec::new());
+/// One lineup for each clip's name, with the characters that have it. With no clips, the rest pose.
+fn lineups<'a>(drawn: &'a [(&PreviewFile, Drawable)], errors: &mut Vec<Error>) -> Vec<Lineup<'a>> {
+    let (mut names, mut lineups) = (IndexSet::new(), Vec::new());
     for (file, figure) in drawn {
         for clip in &file.clips {
             let (index, is_new) = names.insert_full(&clip.name);
-            scenes.extend(is_new.then(|| Scene::new(&clip.name, Vec::new())));
+            lineups.extend(is_new.then(|| Lineup::new(&clip.name, Vec::new())));
             match figure.playing(clip.animation) {
                 Ok(mut actor) => {
-                    scenes[index].rate = file.rate_of(clip);
+                    lineups[index].rate = file.rate_of(clip);
                     actor.marks = clip.marks.clone().unwrap_or_default();
-                    scenes[index].actors.push(actor);
+                    lineups[index].actors.push(actor);
                 }
                 Err(error) => errors.push(error),
             }
         }
     }
-    if scenes.is_empty() && errors.is_empty() {
-        scenes.push(Scene::new("rest pose", drawn.iter().map(|(_, figure)| figure.at_rest()).collect()));
+    if lineups.is_empty() && errors.is_empty() {
+        lineups.push(Lineup::new("rest pose", drawn.iter().map(|(_, figure)| figure.at_rest()).collect()));
     }
-    scenes.retain(|scene| !scene.actors.is_empty());
-    scenes
+    lineups.retain(|lineup| !lineup.actors.is_empty());
+    lineups
 }

@@ -9,11 +9,11 @@ use super::solved::SolvedClip;
 use super::target::{Form, Target, TargetOptions};
 use crate::body::{Body, Humanoid};
 use crate::export::Puppet;
-use crate::follow::{Chains, Constraints, Flesh, Group, Looping, Terrain};
+use crate::follow::{Chains, Constraints, Group, JointVertices, Looping, Terrain};
 use crate::import::{Character, MmdModel, node_numbers};
 use crate::math::Placed;
 use crate::profile::Profile;
-use crate::rig::{JointId, Subject};
+use crate::rig::{JointId, StandingRig};
 use crate::script::{self, Offset, Script};
 use crate::secondary::Physics;
 use crate::solve::Solver;
@@ -21,8 +21,8 @@ use crate::wheel::Wheel;
 use crate::{Error, Result, Warning};
 
 pub(super) struct Secondary {
-    subject: Subject,
-    /// The subject's rig, unless clips are solved on that already.
+    standing: StandingRig,
+    /// Its rig, unless clips are solved on that already.
     bound: Option<BoundRig>,
     /// For a character: the same for poses that are final, and the joint of each node.
     nodes: Option<(BoundRig, Vec<JointId>)>,
@@ -79,11 +79,11 @@ impl Secondary {
             (Form::Own(_), _, Some(character)) => Self::of_character(options, character, known),
             (Form::Own(clip), _, None) => {
                 let rig = &clip.source.rigs()[clip.rig];
-                let subject =
-                    body.and_then(|it| it.humanoid()).map_or_else(|| Subject::new(rig.clone()), Humanoid::subject);
+                let standing =
+                    body.and_then(|it| it.humanoid()).map_or_else(|| StandingRig::new(rig.clone()), Humanoid::standing);
                 Self::of(
                     options,
-                    Subject { numbers: node_numbers(rig), floor: 0.0, metres_per_unit: 1.0, ..subject },
+                    StandingRig { numbers: node_numbers(rig), floor: 0.0, metres_per_unit: 1.0, ..standing },
                     known,
                 )
             }
@@ -96,67 +96,71 @@ impl Secondary {
 
     /// Physics alone, on the rig that a model's own clips are solved on. That needs neither its mesh nor its body.
     fn of_own_model(model: &MmdModel) -> Result<Self> {
-        let (subject, joints) = (Subject::new(model.rig().clone()), Vec::from_iter(0..model.rig().joints().len()));
+        let (standing, joints) = (StandingRig::new(model.rig().clone()), Vec::from_iter(0..model.rig().joints().len()));
         let physics = model.rigid_bodies(model.rig(), &joints)?.map(Physics::Rigid);
-        let (chains, bound) = (Chains::new(&subject, &[], Vec::new(), &[])?, None);
+        let (chains, bound) = (Chains::new(&standing, &[], Vec::new(), &[])?, None);
         let (nodes, offsets, wheels, constraints, warnings) = Default::default();
-        Ok(Self { subject, bound, nodes, offsets, wheels, constraints, physics, chains, warnings })
+        Ok(Self { standing, bound, nodes, offsets, wheels, constraints, physics, chains, warnings })
     }
 
     fn of_character(options: &TargetOptions, character: &Character, known: Known) -> Result<Self> {
-        Self::of(options, character_subject(character, known.body.map(Arc::as_ref), known.profile)?, known)
+        Self::of(options, standing_rig_of(character, known.body.map(Arc::as_ref), known.profile)?, known)
     }
 
-    fn of(options: &TargetOptions, mut subject: Subject, Known { character, body, profile }: Known) -> Result<Self> {
-        let limits = profile.map_or(Ok(Vec::new()), |profile| profile.limits(&subject.rig, body.map(Arc::as_ref)))?;
-        subject.rig = subject.rig.with_limits(&limits);
+    fn of(
+        options: &TargetOptions,
+        mut standing: StandingRig,
+        Known { character, body, profile }: Known,
+    ) -> Result<Self> {
+        let limits = profile.map_or(Ok(Vec::new()), |profile| profile.limits(&standing.rig, body.map(Arc::as_ref)))?;
+        standing.rig = standing.rig.with_limits(&limits);
         let in_option = |option: &'static str| {
             move |error: Error| Error { message: format!("{option}: {}", error.message), ..error }
         };
-        let mut offsets = Vec::from_iter(profile.map_or(Ok(None), |profile| profile.offset(&subject))?);
+        let mut offsets = Vec::from_iter(profile.map_or(Ok(None), |profile| profile.offset(&standing))?);
         for commands in &options.offsets {
-            offsets.push(Offset::new(&script::parse(commands)?, &subject).map_err(in_option("--offset"))?);
+            offsets.push(Offset::new(&script::parse(commands)?, &standing).map_err(in_option("--offset"))?);
         }
 
         // Patterns may be meant for many characters, so one that lacks the joints only gets a warning.
         let mut warnings = Vec::new();
         let mut has = |option: &str, pattern: &str| {
-            subject.matching(pattern).map_err(|why| warnings.push(Error::new(format!("{option}: {why}")))).is_ok()
+            standing.matching(pattern).map_err(|why| warnings.push(Error::new(format!("{option}: {why}")))).is_ok()
         };
         let mut wheels = Vec::new();
         for spec in options.wheels.iter().filter(|spec| has("--wheel", &spec.joint)) {
-            wheels.extend(spec.find(&subject)?);
+            wheels.extend(spec.find(&standing)?);
         }
-        wheels.extend(profile.map_or(Ok(Vec::new()), |profile| profile.wheels(&subject))?);
+        wheels.extend(profile.map_or(Ok(Vec::new()), |profile| profile.wheels(&standing))?);
         let is_simulated = |it: &&Character| if it.model().is_some() { !options.no_physics } else { options.springs };
         let physics = character.filter(is_simulated).map_or(Ok(None), Character::physics)?;
         let (lacks_springs, mut groups) = (options.springs && !options.no_physics && physics.is_none(), Vec::new());
         for spec in options.follow.iter().filter(|spec| has("--follow", &spec.from)) {
-            groups.push(Group::find(spec, &subject)?);
+            groups.push(Group::find(spec, &standing)?);
         }
-        groups.extend(profile.map_or(Ok(Vec::new()), |profile| profile.follow(&subject))?);
+        groups.extend(profile.map_or(Ok(Vec::new()), |profile| profile.follow(&standing))?);
         warnings.extend(lacks_springs.then(|| Error::new("--springs: it has no spring bones or simulated bodies")));
 
-        let chains = chains(&subject, &groups, Known { character, body, profile })?;
+        let chains = chains(&standing, &groups, Known { character, body, profile })?;
         if chains.is_empty() && !groups.is_empty() {
             warnings.push(Error::new("nothing follows: the joints that were picked have no child and no flesh"));
         }
         let bound = match character {
-            Some(character) => BoundRig::whole(character, &subject.rig, body),
-            None => BoundRig::new(&subject.rig, Puppet::for_rig(&subject.rig), body),
+            Some(character) => BoundRig::whole(character, &standing.rig, body),
+            None => BoundRig::new(&standing.rig, Puppet::for_rig(&standing.rig), body),
         };
         let nodes = character
             .map(|it| (BoundRig { puppet: bound.puppet.alone().into(), ..bound.clone() }, it.joints_by_node()));
         let (bound, constraints) = (Some(bound), Constraints::default());
-        Ok(Self { subject, bound, nodes, offsets, wheels, constraints, physics, chains, warnings })
+        Ok(Self { standing, bound, nodes, offsets, wheels, constraints, physics, chains, warnings })
     }
 
     /// Plays the script of a `source` on the target's own joints. Refused commands become warnings.
     pub fn play_script(&self, script: &Script, source: &SourceClip, target: &Target) -> Result<SolvedClip> {
-        let (clip, refused) = script::clip(script, source.name(), &self.subject)?;
+        let (clip, refused) = script::clip(script, source.name(), &self.standing)?;
         let timing = source.timing(&clip, !target.is_own)?;
-        let mut poses = Solver::new(&self.subject.rig, &clip, source.options.solver)?.poses(timing)?;
-        script::attach(&self.subject, &mut poses);
+        let mut poses = Solver::new(&self.standing.rig, &clip, source.options.solver)?.poses(timing)?;
+        script::attach(&self.standing, &mut poses);
         let bound = self.bound.clone().ok_or_else(|| Error::usage("the target was not made ready for pose scripts"))?;
         let lead = BoundPoses { bound, poses: poses.into(), contacts: Vec::new() };
         let warnings = refused.into_iter().map(|warning| warning.in_file(source.source.path())).collect();
@@ -169,16 +173,17 @@ impl Secondary {
         if solved.clip.is_face_alone() && !solved.target.is_own {
             return Ok(());
         }
-        let (subject, SolvedClip { lead, target, clip, source, warnings: all_warnings, .. }) = (&self.subject, solved);
+        let (standing, SolvedClip { lead, target, clip, source, warnings: all_warnings, .. }) =
+            (&self.standing, solved);
         match (&self.nodes, &self.bound) {
             (Some((whole, by_node)), _) => *lead = lead.on_whole_skeleton(whole, by_node)?,
             (None, Some(bound)) => lead.bound = BoundRig { puppet: lead.bound.puppet.clone(), ..bound.clone() },
             (None, None) => {}
         }
         let poses = Arc::make_mut(&mut lead.poses);
-        self.offsets.iter().for_each(|offset| offset.apply(subject, poses));
-        let mut warnings: Vec<_> = self.wheels.iter().filter_map(|wheel| wheel.roll(subject, poses)).collect();
-        self.constraints.apply(&subject.rig, poses);
+        self.offsets.iter().for_each(|offset| offset.apply(standing, poses));
+        let mut warnings: Vec<_> = self.wheels.iter().filter_map(|wheel| wheel.roll(standing, poses)).collect();
+        self.constraints.apply(&standing.rig, poses);
         let looping = match clip.looping {
             _ if source.options.no_loop => Looping::Never,
             true => Looping::Declared,
@@ -186,51 +191,52 @@ impl Secondary {
         };
         let drop_from = target.options.scene.ground.as_ref().map(|(ground, _)| {
             let to_scene = target.character().map(facing).unwrap_or_default();
-            move |point| ground.cast(to_scene.place(point), to_scene.rotation * -subject.up())
+            move |point| ground.cast(to_scene.place(point), to_scene.rotation * -standing.up())
         });
         let terrain = drop_from.as_ref().map(|cast| cast as Terrain);
         if let Some(physics) = &self.physics {
-            physics.bake(subject, poses, looping, terrain)?;
+            physics.bake(standing, poses, looping, terrain)?;
         }
-        warnings.extend(self.chains.bake(subject, poses, looping, terrain)?);
+        warnings.extend(self.chains.bake(standing, poses, looping, terrain)?);
         all_warnings.extend(warnings.into_iter().map(|it| it.in_clip(&clip.name).in_file(target.path())));
         Ok(())
     }
 }
 
 /// A character's skeleton, standing as its `body` does. Rig text always keeps its own axes and units.
-fn character_subject(character: &Character, body: Option<&Body>, profile: Option<&Profile>) -> Result<Subject> {
+fn standing_rig_of(character: &Character, body: Option<&Body>, profile: Option<&Profile>) -> Result<StandingRig> {
     let (rig, links) = (character.skeleton(), character.links());
-    let mut subject = Subject { numbers: links.iter().map(|link| link.node).collect(), ..Subject::new(rig.clone()) };
+    let mut standing =
+        StandingRig { numbers: links.iter().map(|link| link.node).collect(), ..StandingRig::new(rig.clone()) };
     let skinned: Vec<_> = (0..links.len()).filter(|&joint| links[joint].in_skin).collect();
-    subject.carriers.retain(|&root| skinned.is_empty() || skinned.iter().any(|&joint| rig.carries(root, joint)));
+    standing.carriers.retain(|&root| skinned.is_empty() || skinned.iter().any(|&joint| rig.carries(root, joint)));
     // Any machine has something like a spine, which says little of the way that it faces.
     let is_declared = profile.is_some_and(Profile::is_for_creature);
     match body {
         Some(Body::Creature(body)) if is_declared || (body.leg_count() > 0 && !character.is_rig_text()) => {
-            (subject.axes, subject.detached) = (body.axes(), body.detached_paws());
+            (standing.axes, standing.detached) = (body.axes(), body.detached_paws());
         }
-        _ if character.is_rig_text() => return Ok(subject),
-        Some(Body::Humanoid(body)) => return Ok(Subject { numbers: subject.numbers, ..body.subject() }),
+        _ if character.is_rig_text() => return Ok(standing),
+        Some(Body::Humanoid(body)) => return Ok(StandingRig { numbers: standing.numbers, ..body.standing() }),
         _ => {}
     }
-    let heights = character.skin()?.into_iter().map(|vertex| vertex.position.dot(&subject.up()));
-    Ok(Subject { floor: heights.reduce(f32::min).unwrap_or(subject.floor), ..subject })
+    let heights = character.skin()?.into_iter().map(|vertex| vertex.position.dot(&standing.up()));
+    Ok(StandingRig { floor: heights.reduce(f32::min).unwrap_or(standing.floor), ..standing })
 }
 
-fn chains(subject: &Subject, groups: &[Group], Known { character, body, profile }: Known) -> Result<Chains> {
-    let rig = &subject.rig;
+fn chains(standing: &StandingRig, groups: &[Group], Known { character, body, profile }: Known) -> Result<Chains> {
+    let rig = &standing.rig;
     // Rig text has every tip as a joint, and its mesh says nothing of how thick it is.
     let meshed = character.filter(|character| !groups.is_empty() && !character.is_rig_text());
-    let flesh = Flesh::new(rig, &meshed.map_or(Ok(Vec::new()), Character::skin)?);
+    let flesh = JointVertices::new(rig, &meshed.map_or(Ok(Vec::new()), Character::skin)?);
     let mut follows = vec![false; rig.joints().len()];
     groups.iter().flat_map(|group| &group.joints).for_each(|&joint| follows[joint] = true);
     let mut capsules = body.and_then(|body| body.humanoid()).map_or_else(
         || flesh.capsules(rig, |joint| !rig.lineage(joint).any(|above| follows[above])),
         Humanoid::capsules,
     );
-    let given = profile.map_or(Ok(Vec::new()), |profile| profile.capsules(subject))?;
+    let given = profile.map_or(Ok(Vec::new()), |profile| profile.capsules(standing))?;
     capsules.retain(|(joint, _)| given.iter().all(|(own, _)| own != joint));
     capsules.extend(given.into_iter().filter(|(_, capsule)| capsule.radius > 0.0));
-    Chains::new(subject, groups, capsules, &flesh.tips(rig))
+    Chains::new(standing, groups, capsules, &flesh.tips(rig))
 }

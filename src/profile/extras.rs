@@ -6,7 +6,7 @@ use super::Profile;
 use crate::Result;
 use crate::follow::Group;
 use crate::math::{Placed, Quat, Vec3};
-use crate::rig::{Bone, Capsule, JointId, Subject};
+use crate::rig::{Bone, Capsule, JointId, StandingRig};
 use crate::script::{self, Offset, Script};
 use crate::wheel::Wheel;
 
@@ -36,38 +36,38 @@ impl Profile {
     }
 
     /// The further turns that its commands give to a humanoid's bones once they are in the T-pose.
-    pub(crate) fn reference_pose(&self, subject: &Subject) -> Result<Vec<(Bone, Quat)>> {
+    pub(crate) fn reference_pose(&self, standing: &StandingRig) -> Result<Vec<(Bone, Quat)>> {
         let commands = self.contents.reference_pose.as_ref();
         commands.map_or(Ok(Vec::new()), |commands| {
-            self.with_script(commands, |script| script::reference_turns(script, subject))
+            self.with_script(commands, |script| script::reference_turns(script, standing))
         })
     }
 
     /// What it adds to every frame.
-    pub(crate) fn offset(&self, subject: &Subject) -> Result<Option<Offset>> {
+    pub(crate) fn offset(&self, standing: &StandingRig) -> Result<Option<Offset>> {
         let commands = self.contents.offset.as_ref();
-        commands.map(|commands| self.with_script(commands, |script| Offset::new(script, subject))).transpose()
+        commands.map(|commands| self.with_script(commands, |script| Offset::new(script, standing))).transpose()
     }
 
     /// Its follow chains.
-    pub(crate) fn follow(&self, subject: &Subject) -> Result<Vec<Group>> {
-        self.contents.follow.iter().map(|chain| self.about(chain, Group::find(chain.get_ref(), subject))).collect()
+    pub(crate) fn follow(&self, standing: &StandingRig) -> Result<Vec<Group>> {
+        self.contents.follow.iter().map(|chain| self.about(chain, Group::find(chain.get_ref(), standing))).collect()
     }
 
     /// Its wheels.
-    pub(crate) fn wheels(&self, subject: &Subject) -> Result<Vec<Wheel>> {
-        let wheels = self.contents.wheel.iter().map(|wheel| self.about(wheel, wheel.get_ref().find(subject)));
+    pub(crate) fn wheels(&self, standing: &StandingRig) -> Result<Vec<Wheel>> {
+        let wheels = self.contents.wheel.iter().map(|wheel| self.about(wheel, wheel.get_ref().find(standing)));
         wheels.collect::<Result<Vec<_>>>().map(|wheels| wheels.concat())
     }
 
     /// The capsules that it gives to joints: one toward each child, or a ball if there is none.
-    pub(crate) fn capsules(&self, subject: &Subject) -> Result<Vec<(JointId, Capsule)>> {
+    pub(crate) fn capsules(&self, standing: &StandingRig) -> Result<Vec<(JointId, Capsule)>> {
         let mut capsules = Vec::new();
         for (name, entry) in &self.contents.capsules {
-            let joint = subject.joint(name.get_ref()).map_err(|message| self.text.error(name.span(), message))?;
+            let joint = standing.joint(name.get_ref()).map_err(|message| self.text.error(name.span(), message))?;
             let radius = Some(*entry.get_ref()).filter(|radius| (0.0..1e6).contains(radius));
             let radius = radius.ok_or_else(|| self.text.error(entry.span(), "a radius must be a number from 0 up"))?;
-            let children = subject.rig.joints().iter().filter(|child| child.parent == Some(joint));
+            let children = standing.rig.joints().iter().filter(|child| child.parent == Some(joint));
             let mut ends: Vec<_> = children.map(|child| child.rest.position()).collect();
             ends.resize(ends.len().max(1), Vec3::zeros());
             capsules.extend(ends.into_iter().map(|end| (joint, Capsule { ends: [Vec3::zeros(), end], radius })));

@@ -6,8 +6,8 @@ mod plan;
 mod proxy;
 mod skin;
 mod skinning;
+mod standing;
 mod step;
-mod subject;
 
 pub use bone::{Bone, Finger, Segment, Side};
 pub use limit::{Limit, Range};
@@ -15,8 +15,8 @@ pub(crate) use plan::Op;
 pub use proxy::{Capsule, OrientedBox, PosedBone};
 pub use skin::SkinVertex;
 pub(crate) use skinning::skinned;
+pub use standing::StandingRig;
 pub use step::{Bounds, Chain, ChainId, Inherit, Pace, Rules, Step};
-pub use subject::Subject;
 
 use crate::math::{Lanes, Placed, Transform, Vec3};
 use crate::{Error, Result};

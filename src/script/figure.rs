@@ -3,7 +3,7 @@
 use super::limb::anatomical_words;
 use crate::Result;
 use crate::math::Vec3;
-use crate::rig::{Bone, Joint, Limit, Range, Rig, Side, Subject};
+use crate::rig::{Bone, Joint, Limit, Range, Rig, Side, StandingRig};
 
 /// A bone, the one that it hangs from, its place from there in metres, and the degrees allowed to `fwd`, `turn` and `side`.
 type Row = (Bone, Bone, [f32; 3], [[f32; 2]; 3]);
@@ -33,7 +33,7 @@ fn limbs(side: Side) -> [Row; 8] {
 }
 
 /// An adult in a T-pose, with VRM bone names and a range on each axis of each limb.
-pub fn figure() -> Result<Subject> {
+pub fn figure() -> Result<StandingRig> {
     let joint =
         |bone: Bone, parent, at: Vec3| Joint { role: Some(bone), ..Joint::new(bone.to_string(), parent, at.into()) };
     let mut joints = vec![joint(Bone::Hips, None, Vec3::y() * HIPS_HEIGHT)];
@@ -47,5 +47,5 @@ pub fn figure() -> Result<Subject> {
         let at = Vec3::new(x * bone.side().map_or(1.0, Side::sign), y, z);
         joints.push(Joint { limit: Limit::PerAxis(ranges), ..joint(bone, parent, at) });
     }
-    Ok(Subject { floor: 0.0, ..Subject::new(Rig::new("figure", joints, Vec::new(), &[])?) })
+    Ok(StandingRig { floor: 0.0, ..StandingRig::new(Rig::new("figure", joints, Vec::new(), &[])?) })
 }

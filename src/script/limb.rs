@@ -3,7 +3,7 @@
 use ikbake_formats::pose::Axis;
 
 use crate::math::{Quat, Vec3, arc, from_half_angles};
-use crate::rig::{Bone, JointId, Limit, Range, Side, Subject};
+use crate::rig::{Bone, JointId, Limit, Range, Side, StandingRig};
 
 /// A turn is tried against a cone in this many steps.
 const TRIALS: usize = 72;
@@ -33,13 +33,13 @@ pub(super) struct Refusal {
 }
 
 /// The joint that a script means by a name.
-pub(super) fn find(subject: &Subject, name: &str) -> Result<JointId, String> {
+pub(super) fn find(standing: &StandingRig, name: &str) -> Result<JointId, String> {
     let stand_ins = match short_name(name).or(Bone::named(name)) {
         Some(Bone::Chest) => vec![Bone::Chest, Bone::UpperChest, Bone::Spine],
         bone => Vec::from_iter(bone),
     };
-    let found = stand_ins.iter().find_map(|&bone| subject.rig.joint_for(bone));
-    found.map_or_else(|| subject.joint(name), Ok)
+    let found = stand_ins.iter().find_map(|&bone| standing.rig.joint_for(bone));
+    found.map_or_else(|| standing.joint(name), Ok)
 }
 
 /// Whether a name is one that only a humanoid is sure to have.
@@ -83,14 +83,14 @@ pub(super) fn rotation_of(angles: Angles) -> Quat {
 }
 
 impl ScriptJoint {
-    pub fn new(subject: &Subject, joint: JointId) -> Self {
-        let (rig, spec) = (&subject.rig, &subject.rig.joints()[joint]);
+    pub fn new(standing: &StandingRig, joint: JointId) -> Self {
+        let (rig, spec) = (&standing.rig, &standing.rig.joints()[joint]);
         let (mut frame, mut words, mut arm) = (Quat::identity(), [(0, 1.0), (1, 1.0), (2, 1.0)], None);
         if let Some(bone) = spec.role {
-            (frame, words) = (rig.rest_world()[joint].rotation.inverse() * subject.axes, anatomical_words(bone));
+            (frame, words) = (rig.rest_world()[joint].rotation.inverse() * standing.axes, anatomical_words(bone));
             if let Some(side) = arm_side(bone) {
                 // An arm may rest lowered, and its axes are lowered with it.
-                let at = |bone: Bone| Some(subject.axes.inverse() * rig.rest_position(rig.joint_for(bone)?));
+                let at = |bone: Bone| Some(standing.axes.inverse() * rig.rest_position(rig.joint_for(bone)?));
                 let (outward, tip) = (Vec3::x() * side.sign(), at(Bone::Hand(side)).or(at(Bone::LowerArm(side))));
                 let along = tip.zip(at(Bone::UpperArm(side))).filter(|_| bone != Bone::Shoulder(side));
                 frame *= arc(outward, along.map_or(outward, |(tip, top)| tip - top));

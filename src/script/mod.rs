@@ -15,7 +15,7 @@ pub(crate) use offset::{Offset, reference_turns};
 use self::pose::{ScriptJoints, ScriptPose, error_at};
 use crate::clip::{Clip, PointTrack, RotationTrack, Timing};
 use crate::math::{Frames, Placed, Quat, Transform, Vec3, splat};
-use crate::rig::Subject;
+use crate::rig::StandingRig;
 use crate::solve::{Poses, check_size};
 use crate::{Error, Result, Warning};
 
@@ -51,10 +51,10 @@ pub fn timing(script: &Script) -> Result<Timing> {
 /// Plays a script on a subject, at an even pace from each key to the next.
 ///
 /// Each command that a limit refuses gives one warning. A limb that the subject lacks is an error.
-pub fn clip(script: &Script, name: &str, subject: &Subject) -> Result<(Clip, Vec<Warning>)> {
-    let (limbs, timing, rig) = (ScriptJoints::of(script, subject)?, timing(script)?, &subject.rig);
+pub fn clip(script: &Script, name: &str, standing: &StandingRig) -> Result<(Clip, Vec<Warning>)> {
+    let (limbs, timing, rig) = (ScriptJoints::of(script, standing)?, timing(script)?, &standing.rig);
     check_size(timing, rig.joints().len())?;
-    let carriers = if moves_figure(script) { &subject.carriers[..] } else { &[] };
+    let carriers = if moves_figure(script) { &standing.carriers[..] } else { &[] };
     let mut tracks = BTreeMap::<_, Vec<Transform>>::new();
 
     let (mut from, mut to) = (ScriptPose::start(&limbs, true), ScriptPose::start(&limbs, true));
@@ -73,7 +73,7 @@ pub fn clip(script: &Script, name: &str, subject: &Subject) -> Result<(Clip, Vec
             }
         }
         let pose = from.toward(&to, if span.is_empty() { 0.0 } else { (time - span.start) / (span.end - span.start) });
-        for (joint, local) in pose.locals(&limbs, carriers, subject) {
+        for (joint, local) in pose.locals(&limbs, carriers, standing) {
             tracks.entry(joint).or_default().push(local);
         }
     }
@@ -91,12 +91,12 @@ pub fn clip(script: &Script, name: &str, subject: &Subject) -> Result<(Clip, Vec
 }
 
 /// Puts each detached joint of a script's poses on the joint that it belongs on, as if it were its child.
-pub(crate) fn attach(subject: &Subject, poses: &mut Poses) {
-    let rig = &subject.rig;
-    for &(joint, leader) in &subject.detached {
+pub(crate) fn attach(standing: &StandingRig, poses: &mut Poses) {
+    let rig = &standing.rig;
+    for &(joint, leader) in &standing.detached {
         let offset: Transform<_> = splat(rig.rest_world()[leader].inverse() * rig.rest_world()[joint]);
         let rest = splat::<Quat<_>>(rig.joints()[joint].rest.rotation.inverse());
-        let is_carrier = subject.carriers.contains(&joint);
+        let is_carrier = standing.carriers.contains(&joint);
         poses.edit(rig, &[joint], true, |at| {
             let own_turn = if is_carrier { Quat::identity() } else { rest * at.local.rotation };
             at.parent.inverse() * at.world[leader] * offset * own_turn

@@ -6,7 +6,7 @@ use super::limb::{Angles, ScriptJoint, anatomical_words, rotation_of};
 use super::pose::{ScriptJoints, ScriptPose, error_at};
 use crate::Result;
 use crate::math::{Quat, Transform, Vec3, Wide, arc, splat, transform};
-use crate::rig::{Bone, Subject};
+use crate::rig::{Bone, StandingRig};
 use crate::solve::Poses;
 
 /// Turns and moves that are added to every frame of a clip.
@@ -32,19 +32,19 @@ fn last_stance(script: &Script, limbs: &ScriptJoints) -> ScriptPose {
 
 impl Offset {
     /// Adds up a script's commands on a subject.
-    pub fn new(script: &Script, subject: &Subject) -> Result<Self> {
-        let limbs = ScriptJoints::of(script, subject)?;
+    pub fn new(script: &Script, standing: &StandingRig) -> Result<Self> {
+        let limbs = ScriptJoints::of(script, standing)?;
         let pose = last_stance(script, &limbs);
         let turns = limbs.all.into_iter().zip(&pose.angles).map(|(limb, &angles)| {
             let turn = limb.rotation(angles);
             (limb, turn)
         });
-        Ok(Self { turns: turns.collect(), travel: super::moves_figure(script).then(|| pose.travel(subject)) })
+        Ok(Self { turns: turns.collect(), travel: super::moves_figure(script).then(|| pose.travel(standing)) })
     }
 
     /// Adds it to poses of the same subject. A joint stops at its limit.
-    pub fn apply(&self, subject: &Subject, poses: &mut Poses) {
-        let (rig, before) = (&subject.rig, subject.detached.first().map(|_| poses.clone()));
+    pub fn apply(&self, standing: &StandingRig, poses: &mut Poses) {
+        let (rig, before) = (&standing.rig, standing.detached.first().map(|_| poses.clone()));
         let joints: Vec<_> = self.turns.iter().map(|(limb, _)| limb.joint).collect();
         poses.edit(rig, &joints, false, |at| {
             let (limb, turn) = &self.turns[at.index];
@@ -55,7 +55,7 @@ impl Offset {
             let swing = limb.arm.map_or(posed, |along| arc(splat(along), posed * splat::<Vec3<Wide>>(along)));
             transform(at.local.translation.vector, rest * spec.limit.offer(swing * turn * swing.inverse() * posed))
         });
-        for (&(joint, leader), before) in subject.detached.iter().zip(before.iter().cycle()) {
+        for (&(joint, leader), before) in standing.detached.iter().zip(before.iter().cycle()) {
             if joints.iter().any(|&turned| rig.carries(turned, leader)) {
                 poses.edit(rig, &[joint], true, |at| {
                     let old = before.block(at.block);
@@ -65,24 +65,24 @@ impl Offset {
             }
         }
         if let Some(travel) = self.travel.map(splat::<Transform<Wide>>) {
-            let mut moved = subject.carriers.clone();
-            let left_behind = |joint: &usize| !subject.carriers.iter().any(|&carrier| rig.carries(carrier, *joint));
-            moved.extend(subject.detached.iter().map(|pair| pair.0).filter(left_behind));
+            let mut moved = standing.carriers.clone();
+            let left_behind = |joint: &usize| !standing.carriers.iter().any(|&carrier| rig.carries(carrier, *joint));
+            moved.extend(standing.detached.iter().map(|pair| pair.0).filter(left_behind));
             poses.edit(rig, &moved, true, |at| at.parent.inverse() * travel * at.parent * at.local);
         }
     }
 }
 
 /// The turns that a script gives to a humanoid's bones in a T-pose, about the figure's own axes.
-pub(crate) fn reference_turns(script: &Script, subject: &Subject) -> Result<Vec<(Bone, Quat)>> {
+pub(crate) fn reference_turns(script: &Script, standing: &StandingRig) -> Result<Vec<(Bone, Quat)>> {
     let mut turns = std::collections::BTreeMap::new();
     for command in commands_run(script) {
         match &command.action {
             Action::Reset => turns.clear(),
             Action::Figure(_) => return Err(error_at(command, "a reference pose only has limbs to turn")),
             Action::Limb { limb, axis, degrees } => {
-                let joint = super::limb::find(subject, limb).map_err(|message| error_at(command, message))?;
-                let bone = subject.rig.joints()[joint].role;
+                let joint = super::limb::find(standing, limb).map_err(|message| error_at(command, message))?;
+                let bone = standing.rig.joints()[joint].role;
                 let bone = bone.ok_or_else(|| error_at(command, format!("`{limb}` is not mapped to a VRM bone")))?;
                 let (axis, sign) = anatomical_words(bone)[*axis as usize];
                 turns.entry(bone).or_insert(Angles::zeros())[axis] += sign * degrees;

@@ -6,7 +6,7 @@ use ikbake_formats::pose::{Action, Command, Move, Script};
 
 use super::limb::{self, Angles, Refusal, ScriptJoint};
 use crate::math::{Transform, Vec3, about, transform};
-use crate::rig::{Bone, JointId, Subject};
+use crate::rig::{Bone, JointId, StandingRig};
 use crate::{Error, Result};
 
 /// How far one command moves the figure, in metres.
@@ -37,14 +37,14 @@ pub(super) fn error_at(command: &Command, message: impl Into<String>) -> Error {
 }
 
 impl<'a> ScriptJoints<'a> {
-    pub fn of(script: &'a Script, subject: &Subject) -> Result<Self> {
+    pub fn of(script: &'a Script, standing: &StandingRig) -> Result<Self> {
         let mut limbs = Self { all: Vec::new(), by_name: HashMap::new() };
         for command in super::commands(script) {
             let Action::Limb { limb: name, .. } = &command.action else { continue };
             if !limbs.by_name.contains_key(name.as_str()) {
-                let joint = match limb::find(subject, name) {
+                let joint = match limb::find(standing, name) {
                     Ok(joint) => joint,
-                    Err(_) if limb::is_anatomical(name) && subject.rig.joint_for(Bone::Hips).is_some() => {
+                    Err(_) if limb::is_anatomical(name) && standing.rig.joint_for(Bone::Hips).is_some() => {
                         limbs.by_name.insert(name, None);
                         continue;
                     }
@@ -52,7 +52,7 @@ impl<'a> ScriptJoints<'a> {
                 };
                 let known = limbs.all.iter().position(|limb| limb.joint == joint);
                 limbs.by_name.insert(name, known.or(Some(limbs.all.len())));
-                limbs.all.extend(known.is_none().then(|| ScriptJoint::new(subject, joint)));
+                limbs.all.extend(known.is_none().then(|| ScriptJoint::new(standing, joint)));
             }
         }
         Ok(limbs)
@@ -125,12 +125,12 @@ impl ScriptPose {
         &self,
         limbs: &ScriptJoints,
         carriers: &[JointId],
-        subject: &Subject,
+        standing: &StandingRig,
     ) -> BTreeMap<JointId, Transform> {
-        let (rig, mut locals) = (&subject.rig, BTreeMap::new());
+        let (rig, mut locals) = (&standing.rig, BTreeMap::new());
         for &joint in carriers {
             let parent = rig.joints()[joint].parent.map_or(Transform::identity(), |parent| rig.rest_world()[parent]);
-            locals.insert(joint, parent.inverse() * self.travel(subject) * rig.rest_world()[joint]);
+            locals.insert(joint, parent.inverse() * self.travel(standing) * rig.rest_world()[joint]);
         }
         for (limb, &angles) in limbs.all.iter().zip(&self.angles) {
             locals.entry(limb.joint).or_insert(rig.joints()[limb.joint].rest).rotation *= limb.rotation(angles);
@@ -139,10 +139,10 @@ impl ScriptPose {
     }
 
     /// What it does to the whole figure, in the subject's space. A humanoid turns about its hips, and others about the origin.
-    pub fn travel(&self, subject: &Subject) -> Transform {
-        let pivot = subject.rig.joint_for(Bone::Hips).map_or(Vec3::zeros(), |hips| subject.rig.rest_position(hips));
-        let turn = about(subject.up(), (self.heading % 720.0).to_radians() as f32);
-        let moved = subject.axes * (self.place * STEP).cast::<f32>() / subject.metres_per_unit;
+    pub fn travel(&self, standing: &StandingRig) -> Transform {
+        let pivot = standing.rig.joint_for(Bone::Hips).map_or(Vec3::zeros(), |hips| standing.rig.rest_position(hips));
+        let turn = about(standing.up(), (self.heading % 720.0).to_radians() as f32);
+        let moved = standing.axes * (self.place * STEP).cast::<f32>() / standing.metres_per_unit;
         transform(pivot - turn * pivot + moved, turn)
     }
 }

@@ -10,7 +10,7 @@ pub(crate) use springs::{Collider, SpringBone, SpringBones};
 
 use crate::follow::{Looping, Terrain, find_round};
 use crate::math::{Frames, Placed, Transform, Wide, mix, smoothstep, transform};
-use crate::rig::{JointId, Rig, Subject};
+use crate::rig::{JointId, Rig, StandingRig};
 use crate::solve::Poses;
 use crate::{Error, Result};
 
@@ -52,8 +52,14 @@ impl Physics {
     }
 
     /// Bakes it into poses of the subject's rig.
-    pub fn bake(&self, subject: &Subject, poses: &mut Poses, looping: Looping, terrain: Option<Terrain>) -> Result<()> {
-        let (rig, joints) = (&subject.rig, self.joints());
+    pub fn bake(
+        &self,
+        standing: &StandingRig,
+        poses: &mut Poses,
+        looping: Looping,
+        terrain: Option<Terrain>,
+    ) -> Result<()> {
+        let (rig, joints) = (&standing.rig, self.joints());
         let Some(&first) = joints.first() else { return Ok(()) };
         let (mut watched, parts) = match self {
             Self::Rigid(bodies) => (bodies.watched(), bodies.parts()),
@@ -68,7 +74,7 @@ impl Physics {
         watched.extend(anchors.iter().flatten());
         watched.sort_unstable();
         watched.dedup();
-        let round = find_round(subject, poses, first, &watched, None, looping);
+        let round = find_round(standing, poses, first, &watched, None, looping);
         let timeline = Timeline::new(poses, watched, anchors.clone(), round);
         let start = timeline.first_pose();
         let steps = match self {

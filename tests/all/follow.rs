@@ -9,7 +9,7 @@ use ikbake::clip::{Clip, Timing};
 use ikbake::follow::{ChainSpec, Chains, Group, Looping};
 use ikbake::import::TextRig;
 use ikbake::math::Vec3;
-use ikbake::rig::Subject;
+use ikbake::rig::StandingRig;
 use ikbake::solve::solve;
 use nalgebra::Vector3;
 
@@ -213,13 +213,13 @@ fn a_bad_chain_in_a_profile_gets_its_line() {
 
 #[test]
 fn a_chain_lies_on_uneven_ground() {
-    let subject = Subject::new(TextRig::read(chain(6, 0.2, 0.5).as_bytes()).unwrap().rig().clone());
+    let standing = StandingRig::new(TextRig::read(chain(6, 0.2, 0.5).as_bytes()).unwrap().rig().clone());
     let mut spec = ChainSpec::new("bone0");
     (spec.stiffness, spec.settle) = (0.0, 3.0);
-    let chains = Chains::new(&subject, &[Group::find(&spec, &subject).unwrap()], Vec::new(), &[]).unwrap();
-    let mut poses = solve(&subject.rig, &Clip::new("still", Timing::new(30.0, 5).unwrap())).unwrap();
+    let chains = Chains::new(&standing, &[Group::find(&spec, &standing).unwrap()], Vec::new(), &[]).unwrap();
+    let mut poses = solve(&standing.rig, &Clip::new("still", Timing::new(30.0, 5).unwrap())).unwrap();
     let above_slope = |point: Vec3| point.y + 0.3 + 0.25 * point.x;
-    chains.bake(&subject, &mut poses, Looping::Never, Some(&|point| Some(above_slope(point)))).unwrap();
+    chains.bake(&standing, &mut poses, Looping::Never, Some(&|point| Some(above_slope(point)))).unwrap();
     let heights: Vec<_> = (0..7).map(|joint| above_slope(poses.position(joint, 4))).collect();
     assert!(
         heights.iter().all(|&height| height > -1e-3) && heights[4..].iter().all(|&height| height < 0.01),

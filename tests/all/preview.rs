@@ -8,7 +8,7 @@ use ikbake::export::{Container, Puppet, Stage, Tolerance};
 use ikbake::import::{Access, Character, Source};
 use ikbake::math::{Quat, Vec3};
 use ikbake::review::preview::{
-    Actor, Figure, Format, Marks, Preview, PreviewOptions, Scene, Stance, StickFigure, View, compare_poses,
+    Actor, Drawable, Lineup, Marks, PictureFormat, Preview, PreviewOptions, StickFigure, Upright, View, compare_poses,
 };
 use ikbake::solve::{Contact, solve};
 use image::RgbImage;
@@ -25,7 +25,7 @@ fn decoded(png: &[u8]) -> RgbImage {
 }
 
 fn sheet(actors: Vec<Actor>, options: PreviewOptions) -> RgbImage {
-    decoded(&Preview::new(vec![Scene::new("", actors)], options).unwrap().to_bytes().unwrap())
+    decoded(&Preview::new(vec![Lineup::new("", actors)], options).unwrap().to_bytes().unwrap())
 }
 
 /// The places of the pixels in which one primary colour clearly leads.
@@ -75,7 +75,7 @@ fn card(edit: impl FnOnce(&mut Value)) -> ikbake::Result<Character> {
 }
 
 fn card_picture(view: View, edit: impl FnOnce(&mut Value)) -> RgbImage {
-    sheet(vec![Figure::new(&card(edit).unwrap(), Stance::default()).unwrap().at_rest()], small(view, 1))
+    sheet(vec![Drawable::new(&card(edit).unwrap(), Upright::default()).unwrap().at_rest()], small(view, 1))
 }
 
 #[test]
@@ -122,7 +122,8 @@ fn units_and_axes_do_not_change_the_picture() {
         file["nodes"][0] = json!({ "mesh": 0, "scale": [100, 100, 100], "rotation": axes.coords.as_slice(), "translation": [7, 8, 9] });
     });
     let odd = odd.unwrap();
-    let figures = [Figure::new(&plain, Stance::default()), Figure::new(&odd, Stance { axes, ..Stance::default() })];
+    let figures =
+        [Drawable::new(&plain, Upright::default()), Drawable::new(&odd, Upright { axes, ..Upright::default() })];
     let picture =
         sheet(figures.iter().map(|figure| figure.as_ref().unwrap().at_rest()).collect(), small(View::Front, 1));
     let (left, right): (Vec<_>, Vec<_>) = mostly(&picture, 0).into_iter().partition(|&(x, _)| x < picture.width() / 2);
@@ -132,7 +133,7 @@ fn units_and_axes_do_not_change_the_picture() {
 #[test]
 fn damage_gives_a_picture_a_warning_or_an_error() {
     let broken = card(|file| file["images"][0]["uri"] = "missing.png".into()).unwrap();
-    assert!(Figure::new(&broken, Stance::default()).unwrap().warnings()[0].message.contains("missing.png"));
+    assert!(Drawable::new(&broken, Upright::default()).unwrap().warnings()[0].message.contains("missing.png"));
     let places = [
         "/nodes/0/mesh",
         "/accessors/0/count",
@@ -151,7 +152,7 @@ fn damage_gives_a_picture_a_warning_or_an_error() {
                 *file.pointer_mut(place).unwrap() = value.into();
                 file["nodes"][0]["scale"] = json!([scale, 1, scale]);
             });
-            if let Ok(Ok(figure)) = character.as_ref().map(|character| Figure::new(character, Stance::default())) {
+            if let Ok(Ok(figure)) = character.as_ref().map(|character| Drawable::new(character, Upright::default())) {
                 let options = PreviewOptions { cell: [32, 32], skeleton: true, ..PreviewOptions::default() };
                 drawn += usize::from(sheet(vec![figure.at_rest()], options).width() == 40);
             }
@@ -163,7 +164,7 @@ fn damage_gives_a_picture_a_warning_or_an_error() {
 #[test]
 fn the_camera_keeps_a_travelling_figure_in_every_cell_from_every_side() {
     let walker = walker();
-    let figure = Figure::new(&walker, Stance::default()).unwrap();
+    let figure = Drawable::new(&walker, Upright::default()).unwrap();
     assert_eq!(figure.clips(), ["walk"]);
     for view in [View::ThreeQuarter, View::Front, View::Back, View::Left, View::Right, View::Top] {
         let picture = sheet(vec![figure.playing(0).unwrap()], small(view, 8));
@@ -177,9 +178,9 @@ fn the_camera_keeps_a_travelling_figure_in_every_cell_from_every_side() {
 #[test]
 fn a_gif_plays_at_real_speed_in_any_order_of_rendering() {
     let walker = walker();
-    let figure = Figure::new(&walker, Stance::default()).unwrap();
-    let scenes = vec![Scene::new("歩く\u{1b}[0m😀".repeat(500), vec![figure.playing(0).unwrap()]); 2];
-    let preview = Preview::new(scenes, PreviewOptions { format: Format::Gif, ..small(View::Left, 1) }).unwrap();
+    let figure = Drawable::new(&walker, Upright::default()).unwrap();
+    let lineups = vec![Lineup::new("歩く\u{1b}[0m😀".repeat(500), vec![figure.playing(0).unwrap()]); 2];
+    let preview = Preview::new(lineups, PreviewOptions { format: PictureFormat::Gif, ..small(View::Left, 1) }).unwrap();
     let mut frames: Vec<_> = (0..preview.frame_count()).rev().map(|frame| preview.render(frame)).collect();
     frames.reverse();
     let bytes = preview.encode(&frames).unwrap();
@@ -191,7 +192,7 @@ fn a_gif_plays_at_real_speed_in_any_order_of_rendering() {
 #[test]
 fn overlays_show_on_their_frames_when_asked_for() {
     let walker = walker();
-    let figure = Figure::new(&walker, Stance::default()).unwrap();
+    let figure = Drawable::new(&walker, Upright::default()).unwrap();
     let foot = walker.links()[walker.skeleton().joint_named("leftFoot").unwrap()].node;
     let mut actor = figure.playing(0).unwrap();
     let contacts = vec![Contact { joint: foot, frames: 0..20 }, Contact { joint: 999, frames: 0..33 }];
@@ -216,7 +217,8 @@ fn a_bare_skeleton_is_drawn_as_a_mannequin() {
     let bare = Character::from_bytes(file.to_bytes(), "walker.glb", Access::default()).unwrap();
     let joints = bare.skeleton().joints().iter().enumerate();
     let bones = joints.filter_map(|(index, joint)| Some((ikbake::rig::Bone::named(&joint.name)?, index))).collect();
-    let figures = [Figure::new(&walker, Stance::default()), Figure::new(&bare, Stance { bones, ..Stance::default() })];
+    let figures =
+        [Drawable::new(&walker, Upright::default()), Drawable::new(&bare, Upright { bones, ..Upright::default() })];
     let [own, stand_in] =
         figures.map(|figure| mostly(&sheet(vec![figure.unwrap().at_rest()], small(View::Front, 1)), 0).len());
     assert!(own > 100 && own.abs_diff(stand_in) < 5);
@@ -225,14 +227,14 @@ fn a_bare_skeleton_is_drawn_as_a_mannequin() {
 #[test]
 fn pictures_past_the_limits_are_refused() {
     let walker = walker();
-    let figure = Figure::new(&walker, Stance::default()).unwrap();
-    let (scene, usual) = (Scene::new("walk", vec![figure.playing(0).unwrap()]), PreviewOptions::default());
-    let refusal = |count, options| Preview::new(vec![scene.clone(); count], options).unwrap_err().message;
+    let figure = Drawable::new(&walker, Upright::default()).unwrap();
+    let (lineup, usual) = (Lineup::new("walk", vec![figure.playing(0).unwrap()]), PreviewOptions::default());
+    let refusal = |count, options| Preview::new(vec![lineup.clone(); count], options).unwrap_err().message;
     assert!(refusal(0, usual.clone()).contains("nothing to draw"));
     assert!(refusal(1, PreviewOptions { cell: [0, 5000], ..usual.clone() }).contains("from 32 to 1600"));
     assert!(refusal(1, PreviewOptions { frames: 0, ..usual.clone() }).contains("frames"));
     assert!(refusal(100, usual.clone()).contains("--clip"));
-    assert!(refusal(1000, PreviewOptions { format: Format::Gif, ..usual.clone() }).contains("10 minutes"));
+    assert!(refusal(1000, PreviewOptions { format: PictureFormat::Gif, ..usual.clone() }).contains("10 minutes"));
     assert!(figure.playing(1).is_err());
 }
 
@@ -254,7 +256,7 @@ fn every_corpus_character_fills_its_cell() {
     let characters: Vec<_> = files.filter_map(|path| Character::open(path, Access::default()).ok()).collect();
     assert_eq!(characters.len(), 23);
     for character in &characters {
-        let figure = Figure::new(character, Stance::default()).unwrap();
+        let figure = Drawable::new(character, Upright::default()).unwrap();
         assert!(figure.warnings().iter().all(|warning| warning.message.contains("mannequin")), "{}", figure.label);
         (0..figure.clips().len()).for_each(|clip| assert!(figure.playing(clip).unwrap().duration() < 60.0));
         let picture = sheet(vec![figure.playing(0).unwrap_or(figure.at_rest())], small(View::ThreeQuarter, 1));

@@ -7,7 +7,7 @@
 use super::survey::Survey;
 use super::symmetry::Symmetry;
 use super::{Anatomy, BodyChain, NECK, SPINE, TAIL, joints_of};
-use crate::body::mapping::{Evidence, Part, Skeleton};
+use crate::body::mapping::{Evidence, NamedPart, Skeleton};
 use crate::math::{Quat, Vec3};
 use crate::rig::{JointId, Limit, Side};
 use crate::wheel::free_axle;
@@ -54,7 +54,8 @@ impl Survey<'_> {
         let ends = [neck.last().or(spine.last()), tail.last().or(spine.first())];
         let [front, rear] = ends.map(|end| {
             let Some(&end) = end else { return 0.0 };
-            let named = skeleton.rig.lineage(end).take(3).any(|joint| skeleton[joint].hint.part == Some(Part::Head));
+            let named =
+                skeleton.rig.lineage(end).take(3).any(|joint| skeleton[joint].hint.part == Some(NamedPart::Head));
             // A head has ears, eyes or a jaw.
             4.0 * f32::from(named) + f32::from(skeleton[end].children.len() > 1 && !spine.contains(&end))
         });
@@ -209,7 +210,7 @@ impl Survey<'_> {
         }
         while leg.len() > 3 {
             let mean = self.length(&leg[1..]) / (leg.len() - 2) as f32;
-            let named = matches!(self.skeleton[leg[0]].hint.part, Some(Part::Clavicle | Part::Shoulder));
+            let named = matches!(self.skeleton[leg[0]].hint.part, Some(NamedPart::Clavicle | NamedPart::Shoulder));
             if self.length(&leg[..2]) >= mean * if named { 0.8 } else { 0.45 } {
                 break;
             }
@@ -257,7 +258,7 @@ impl Survey<'_> {
 
     /// The place of the head in a neck that may run on into a jaw or a trunk.
     fn head_of(&self, neck: &[JointId]) -> usize {
-        let named = neck.iter().position(|&joint| self.skeleton[joint].hint.part == Some(Part::Head));
+        let named = neck.iter().position(|&joint| self.skeleton[joint].hint.part == Some(NamedPart::Head));
         let has_face = |&joint: &JointId| {
             let children = &self.skeleton[joint].children;
             children.len() > 1 && children.iter().all(|&child| self.skeleton[child].reach < 0.6 * self.height(joint))

@@ -1,7 +1,7 @@
 //! The arms, legs and head that make the best body, and whether that body is a humanoid's.
 
 use super::limbs::{self, Kind, Pair};
-use super::names::Part;
+use super::names::NamedPart;
 use super::skeleton::Skeleton;
 use super::{REQUIRED, Unmapped, best, excess, feet, hands, misfit, torso, when};
 use crate::math::{Vec3, unit_or};
@@ -181,7 +181,7 @@ impl BodyCandidate {
             let thigh = skeleton.between(self.legs.fork, leg.upper).next();
             thigh.is_some_and(|thigh| skeleton.offset(leg.upper, thigh).dot(&self.up) > 0.2 * self.legs.length)
         };
-        let named = skeleton.bones().find(|&joint| skeleton[joint].hint.part == Some(Part::Head));
+        let named = skeleton.bones().find(|&joint| skeleton[joint].hint.part == Some(NamedPart::Head));
         let has_long_neck = named.or(self.head).is_some_and(|head| {
             let base = skeleton.fork(head, self.arms.fork).unwrap_or(head);
             skeleton.between(base, head).count() > 3
@@ -293,7 +293,7 @@ fn incomplete(skeleton: &Skeleton, arms: &[Pair], legs: &[Pair]) -> Unmapped {
 }
 
 fn is_named_like_one(skeleton: &Skeleton) -> bool {
-    use Part::*;
+    use NamedPart::*;
     let parts = || skeleton.nodes.iter().filter_map(|node| node.hint.part);
     [[UpperArm, Arm, Forearm], [Thigh, Leg, Shin], [Hip, Spine, Head]]
         .iter()

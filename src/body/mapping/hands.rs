@@ -1,7 +1,7 @@
 //! The rest of an arm: its clavicle, its twist joints, its hand and the fingers.
 
 use super::limbs::{LimbCandidate, Pair};
-use super::names::Part;
+use super::names::NamedPart;
 use super::skeleton::Skeleton;
 use super::{Bones, Twist, best, when};
 use crate::math::{Vec3, unit_or};
@@ -29,7 +29,7 @@ pub(super) fn hand(skeleton: &Skeleton, arm: &LimbCandidate) -> Option<JointId> 
     };
     let peers = skeleton[skeleton[end].parent?].children.iter().filter(is_peer).count();
     let is_finger = peers >= 2 || peers == 1 && skeleton[end].levels > 1;
-    (!is_finger || skeleton[end].hint.part == Some(Part::Hand)).then_some(end)
+    (!is_finger || skeleton[end].hint.part == Some(NamedPart::Hand)).then_some(end)
 }
 
 /// For an arm without a hand: its forearm, and the joint amid those that grow from it.
@@ -100,7 +100,7 @@ fn thumb(skeleton: &Skeleton, wrist: JointId, base: Vec3, chains: &[Vec<JointId>
 fn named_finger(skeleton: &Skeleton, chain: &[JointId]) -> Option<Finger> {
     chain
         .iter()
-        .find_map(|&joint| if let Some(Part::Digit(finger)) = skeleton[joint].hint.part { finger } else { None })
+        .find_map(|&joint| if let Some(NamedPart::Digit(finger)) = skeleton[joint].hint.part { finger } else { None })
 }
 
 /// A finger's chain without any bone of the palm.
@@ -133,8 +133,9 @@ fn chains(skeleton: &Skeleton, palm: JointId, wrist: JointId) -> Vec<Vec<JointId
     });
 
     // Sockets, props and sleeves are the odd ones out: unnamed and alone, or unlike the rest in joints or length.
-    let is_named =
-        |chain: &Vec<JointId>| chain.iter().any(|&joint| matches!(skeleton[joint].hint.part, Some(Part::Digit(_))));
+    let is_named = |chain: &Vec<JointId>| {
+        chain.iter().any(|&joint| matches!(skeleton[joint].hint.part, Some(NamedPart::Digit(_))))
+    };
     let jointed = chains.iter().filter(|chain| chain.len() > 1).count();
     let stubs_count = jointed == 0 && chains.len() >= 3;
     chains.retain(|chain| is_named(chain) || stubs_count || jointed >= 2 && chain.len() > 1);

@@ -22,7 +22,7 @@ use std::fmt;
 use crate::math::Quat;
 use crate::rig::{Bone, JointId, Rig, Side, SkinVertex};
 use body::BodyCandidate;
-pub(super) use names::Part;
+pub(super) use names::NamedPart;
 pub(super) use skeleton::Skeleton;
 pub(super) use upper::map_upper_body;
 

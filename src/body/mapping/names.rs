@@ -4,7 +4,7 @@ use crate::rig::{Finger, Rig, Side};
 
 /// A part of the body, as vaguely as names mean it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Part {
+pub(crate) enum NamedPart {
     /// The pelvis or a thigh.
     Hip,
     Spine,
@@ -30,10 +30,10 @@ pub(crate) enum Part {
     Toes,
 }
 
-impl Part {
+impl NamedPart {
     /// Its chain (torso, arm or leg), and the first and last place that it can have there.
     fn place(self) -> (u8, u8, u8) {
-        use Part::*;
+        use NamedPart::*;
         match self {
             Hip => (0, 0, 0),
             Spine => (0, 0, 3),
@@ -62,7 +62,7 @@ impl Part {
 /// All that one name says.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Hint {
-    pub part: Option<Part>,
+    pub part: Option<NamedPart>,
     pub side: Option<Side>,
     pub twist: bool,
     /// It only marks where its parent ends.
@@ -102,7 +102,7 @@ fn promote_leading_twists(rig: &Rig, hints: &mut [Hint]) {
     let parent = |joint: usize| rig.joints()[joint].parent;
     for joint in 0..hints.len() {
         let own = hints[joint];
-        if own.twist || !matches!(own.part, Some(Part::UpperArm | Part::Arm | Part::Thigh)) {
+        if own.twist || !matches!(own.part, Some(NamedPart::UpperArm | NamedPart::Arm | NamedPart::Thigh)) {
             continue;
         }
         let twists =
@@ -155,7 +155,7 @@ const JAPANESE: [(&str, &str); 31] = [
 impl Hint {
     /// Whether the names say that a joint hangs directly from this one, or that it cannot. `None` if they say neither.
     pub fn carries(self, child: Self) -> Option<bool> {
-        use Part::*;
+        use NamedPart::*;
         let (above, below) = (self.part?, child.part?);
         let crosses = self.side.is_some() && self.side.map(Side::opposite) == child.side;
         match (above, below) {
@@ -192,8 +192,8 @@ impl Hint {
             }
         }
         hint.part = match (hint.part, upper) {
-            (Some(Part::Arm), Some(upper)) => Some(if upper { Part::UpperArm } else { Part::Forearm }),
-            (Some(Part::Leg), Some(upper)) => Some(if upper { Part::Thigh } else { Part::Shin }),
+            (Some(NamedPart::Arm), Some(upper)) => Some(if upper { NamedPart::UpperArm } else { NamedPart::Forearm }),
+            (Some(NamedPart::Leg), Some(upper)) => Some(if upper { NamedPart::Thigh } else { NamedPart::Shin }),
             (part, _) => part,
         };
         hint
@@ -213,9 +213,9 @@ impl Hint {
             | "ribbon" | "tail" | "wing" | "ear" | "breast" | "bust" | "heel" | "hat" => self.extra = true,
             _ => match (part_called(word), self.part) {
                 (None, _) => return false,
-                (Some(Part::Digit(None)), Some(Part::Digit(_))) => {}
+                (Some(NamedPart::Digit(None)), Some(NamedPart::Digit(_))) => {}
                 // `spine_mid` is no finger.
-                (Some(Part::Digit(_)), Some(part)) if !matches!(part, Part::Hand | Part::Digit(_)) => {}
+                (Some(NamedPart::Digit(_)), Some(part)) if !matches!(part, NamedPart::Hand | NamedPart::Digit(_)) => {}
                 (part, _) => self.part = part,
             },
         }
@@ -223,31 +223,31 @@ impl Hint {
     }
 }
 
-fn part_called(word: &str) -> Option<Part> {
+fn part_called(word: &str) -> Option<NamedPart> {
     Some(match word {
-        "hip" | "hips" | "pelvis" => Part::Hip,
-        "spine" | "chest" | "torso" | "abdomen" | "waist" | "thorax" | "upperchest" => Part::Spine,
-        "neck" => Part::Neck,
-        "head" => Part::Head,
-        "eye" => Part::Eye,
-        "jaw" => Part::Jaw,
-        "clavicle" | "collar" | "clav" | "scapula" => Part::Clavicle,
-        "shoulder" | "shldr" => Part::Shoulder,
-        "upperarm" | "uparm" | "humerus" | "bicep" => Part::UpperArm,
-        "arm" => Part::Arm,
-        "forearm" | "lowerarm" | "elbow" | "radius" => Part::Forearm,
-        "hand" | "wrist" => Part::Hand,
-        "finger" => Part::Digit(None),
-        "thumb" => Part::Digit(Some(Finger::Thumb)),
-        "index" => Part::Digit(Some(Finger::Index)),
-        "middle" | "mid" => Part::Digit(Some(Finger::Middle)),
-        "ring" => Part::Digit(Some(Finger::Ring)),
-        "little" | "pinky" | "pinkie" => Part::Digit(Some(Finger::Little)),
-        "thigh" | "upperleg" | "upleg" | "femur" => Part::Thigh,
-        "leg" => Part::Leg,
-        "shin" | "calf" | "knee" | "lowerleg" | "tibia" => Part::Shin,
-        "foot" | "ankle" => Part::Foot,
-        "toe" | "toes" | "toebase" | "ball" => Part::Toes,
+        "hip" | "hips" | "pelvis" => NamedPart::Hip,
+        "spine" | "chest" | "torso" | "abdomen" | "waist" | "thorax" | "upperchest" => NamedPart::Spine,
+        "neck" => NamedPart::Neck,
+        "head" => NamedPart::Head,
+        "eye" => NamedPart::Eye,
+        "jaw" => NamedPart::Jaw,
+        "clavicle" | "collar" | "clav" | "scapula" => NamedPart::Clavicle,
+        "shoulder" | "shldr" => NamedPart::Shoulder,
+        "upperarm" | "uparm" | "humerus" | "bicep" => NamedPart::UpperArm,
+        "arm" => NamedPart::Arm,
+        "forearm" | "lowerarm" | "elbow" | "radius" => NamedPart::Forearm,
+        "hand" | "wrist" => NamedPart::Hand,
+        "finger" => NamedPart::Digit(None),
+        "thumb" => NamedPart::Digit(Some(Finger::Thumb)),
+        "index" => NamedPart::Digit(Some(Finger::Index)),
+        "middle" | "mid" => NamedPart::Digit(Some(Finger::Middle)),
+        "ring" => NamedPart::Digit(Some(Finger::Ring)),
+        "little" | "pinky" | "pinkie" => NamedPart::Digit(Some(Finger::Little)),
+        "thigh" | "upperleg" | "upleg" | "femur" => NamedPart::Thigh,
+        "leg" => NamedPart::Leg,
+        "shin" | "calf" | "knee" | "lowerleg" | "tibia" => NamedPart::Shin,
+        "foot" | "ankle" => NamedPart::Foot,
+        "toe" | "toes" | "toebase" | "ball" => NamedPart::Toes,
         _ => return None,
     })
 }
@@ -272,14 +272,14 @@ mod tests {
     #[test]
     fn names_of_many_conventions_are_read() {
         let left = [
-            ("mixamorig7:LeftForeArm", Part::Forearm),
-            ("LHipJoint", Part::Hip),
-            ("lfemur", Part::Thigh),
-            ("DEF-upper_arm.L.001", Part::UpperArm),
-            ("BIP01 L CALF", Part::Shin),
-            ("LeftHandMiddle2", Part::Digit(Some(Finger::Middle))),
-            ("CC_Base_L_IndexToe1", Part::Toes),
-            ("左足首", Part::Foot),
+            ("mixamorig7:LeftForeArm", NamedPart::Forearm),
+            ("LHipJoint", NamedPart::Hip),
+            ("lfemur", NamedPart::Thigh),
+            ("DEF-upper_arm.L.001", NamedPart::UpperArm),
+            ("BIP01 L CALF", NamedPart::Shin),
+            ("LeftHandMiddle2", NamedPart::Digit(Some(Finger::Middle))),
+            ("CC_Base_L_IndexToe1", NamedPart::Toes),
+            ("左足首", NamedPart::Foot),
         ];
         for (name, part) in left {
             assert_eq!(Hint::of(name), Hint { part: Some(part), side: Some(Side::Left), ..Hint::default() }, "{name}");

@@ -1,6 +1,6 @@
 //! A rig with its meshes and props set aside, and the facts about each joint that scores use.
 
-use super::names::{Hint, Part, hints};
+use super::names::{Hint, NamedPart, hints};
 use super::strays::Clutter;
 use super::{Bones, Evidence, when};
 use crate::math::Vec3;
@@ -186,21 +186,21 @@ impl<'a> Skeleton<'a> {
             return if given == bone || given == bone.mirrored() { GIVEN } else { -GIVEN };
         }
         let named = hint.part.map_or(0.0, |part| match (bone, part) {
-            (Bone::Hips, Part::Hip)
-            | (Bone::Neck, Part::Neck)
-            | (Bone::Head, Part::Head)
-            | (Bone::Shoulder(_), Part::Clavicle | Part::Shoulder)
-            | (Bone::UpperArm(_), Part::UpperArm)
-            | (Bone::LowerArm(_), Part::Forearm)
-            | (Bone::Hand(_), Part::Hand)
-            | (Bone::UpperLeg(_), Part::Thigh)
-            | (Bone::LowerLeg(_), Part::Shin)
-            | (Bone::Foot(_), Part::Foot)
-            | (Bone::Toes(_), Part::Toes) => 0.8,
-            (Bone::UpperArm(_), Part::Arm) | (Bone::UpperLeg(_) | Bone::LowerLeg(_), Part::Leg) => 0.6,
-            (Bone::UpperArm(_), Part::Shoulder) | (Bone::UpperLeg(_), Part::Hip) => 0.3,
-            (Bone::LowerArm(_) | Bone::Hand(_), Part::Arm) | (Bone::Foot(_), Part::Leg) => 0.2,
-            (Bone::Toes(_), Part::Foot | Part::Leg) | (Bone::Head, Part::Spine) => 0.0,
+            (Bone::Hips, NamedPart::Hip)
+            | (Bone::Neck, NamedPart::Neck)
+            | (Bone::Head, NamedPart::Head)
+            | (Bone::Shoulder(_), NamedPart::Clavicle | NamedPart::Shoulder)
+            | (Bone::UpperArm(_), NamedPart::UpperArm)
+            | (Bone::LowerArm(_), NamedPart::Forearm)
+            | (Bone::Hand(_), NamedPart::Hand)
+            | (Bone::UpperLeg(_), NamedPart::Thigh)
+            | (Bone::LowerLeg(_), NamedPart::Shin)
+            | (Bone::Foot(_), NamedPart::Foot)
+            | (Bone::Toes(_), NamedPart::Toes) => 0.8,
+            (Bone::UpperArm(_), NamedPart::Arm) | (Bone::UpperLeg(_) | Bone::LowerLeg(_), NamedPart::Leg) => 0.6,
+            (Bone::UpperArm(_), NamedPart::Shoulder) | (Bone::UpperLeg(_), NamedPart::Hip) => 0.3,
+            (Bone::LowerArm(_) | Bone::Hand(_), NamedPart::Arm) | (Bone::Foot(_), NamedPart::Leg) => 0.2,
+            (Bone::Toes(_), NamedPart::Foot | NamedPart::Leg) | (Bone::Head, NamedPart::Spine) => 0.0,
             _ => -0.4,
         });
         let is_aside = hint.extra || hint.twist && bone.side().is_some();

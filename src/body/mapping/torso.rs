@@ -1,7 +1,7 @@
 //! The hips, the spine and the head of a body.
 
 use super::body::BodyCandidate;
-use super::names::Part;
+use super::names::NamedPart;
 use super::skeleton::Skeleton;
 use super::{best, misfit, when};
 use crate::math::{Vec3, unit_or};
@@ -29,8 +29,8 @@ pub(super) fn hips(skeleton: &Skeleton, body: &BodyCandidate) -> JointId {
     let is_pelvis = |&parent: &JointId| {
         let named = skeleton[root].hint.part;
         let placed = from_thighs(root) > 0.05 * leg && from_thighs(parent) < 0.2 * from_thighs(root);
-        let called = named == Some(Part::Spine) && skeleton[parent].hint.part == Some(Part::Hip);
-        skeleton[parent].is_bone && root != body.arms.fork && (called || placed && named != Some(Part::Hip))
+        let called = named == Some(NamedPart::Spine) && skeleton[parent].hint.part == Some(NamedPart::Hip);
+        skeleton[parent].is_bone && root != body.arms.fork && (called || placed && named != Some(NamedPart::Hip))
     };
     skeleton[root].parent.filter(is_pelvis).unwrap_or(root)
 }
@@ -84,7 +84,7 @@ fn column(skeleton: &Skeleton, body: &BodyCandidate, base: JointId) -> Vec<Joint
             let mut limbs = body.arms.limbs.iter().chain(&body.legs.limbs);
             let centred = (node.position - body.arms.middle).dot(&across).abs() < 0.1 * body.arms.across.norm();
             node.levels > 0
-                && (at != base || centred || matches!(node.hint.part, Some(Part::Neck | Part::Head)))
+                && (at != base || centred || matches!(node.hint.part, Some(NamedPart::Neck | NamedPart::Head)))
                 && step.dot(&body.up) > -0.02 - when(at == base, 0.1)
                 && step.dot(&across).abs() < 0.03 + 0.6 * step.norm()
                 && (at != base || !limbs.any(|limb| skeleton.rig.carries(child, limb.upper)))
@@ -116,7 +116,9 @@ pub(super) fn spine_to_head(skeleton: &Skeleton, body: &BodyCandidate, hips: Joi
         .collect();
     chain.reverse();
     let height = |joint: JointId| skeleton[joint].position.dot(&body.up) / body.leg_length();
-    if chain.len() > 1 && (height(chain[0]) < height(hips) - 0.03 || skeleton[chain[0]].hint.part == Some(Part::Hip)) {
+    if chain.len() > 1
+        && (height(chain[0]) < height(hips) - 0.03 || skeleton[chain[0]].hint.part == Some(NamedPart::Hip))
+    {
         chain.remove(0);
     }
 
@@ -126,13 +128,13 @@ pub(super) fn spine_to_head(skeleton: &Skeleton, body: &BodyCandidate, hips: Joi
         // Arms that hang from low on the trunk do not make a neck of the rest of it.
         let is_low = |joint: &&JointId| {
             (body.arms.middle - skeleton[**joint].position).dot(&body.up) > 0.15 * body.torso
-                && skeleton[**joint].hint.part != Some(Part::Neck)
+                && skeleton[**joint].hint.part != Some(NamedPart::Neck)
         };
         spine_count += chain[spine_count..].iter().take_while(is_low).count();
     }
     let named = skeleton[chest].hint.part;
     let is_high = (skeleton[chest].position - body.arms.middle).dot(&body.up) > 0.05 * body.torso;
-    if spine_count > 1 && (named == Some(Part::Neck) || named.is_none() && is_high && spine_count == chain.len()) {
+    if spine_count > 1 && (named == Some(NamedPart::Neck) || named.is_none() && is_high && spine_count == chain.len()) {
         spine_count -= 1;
     }
     let (spine, neck) = chain.split_at(spine_count);
@@ -156,8 +158,8 @@ fn face(skeleton: &Skeleton, body: &BodyCandidate, head: JointId) -> Vec<(Bone, 
         let is_it = |joint: &JointId| skeleton[*joint].hint.part == Some(part) && skeleton[*joint].hint.side == side;
         joints.iter().copied().filter(is_it).min_by_key(|&joint| skeleton.rig.joints()[joint].name.len())
     };
-    let mut bones = Vec::from_iter(named(Part::Jaw, None).map(|jaw| (Bone::Jaw, jaw)));
-    if let [Some(left), Some(right)] = Side::BOTH.map(|side| named(Part::Eye, Some(side))) {
+    let mut bones = Vec::from_iter(named(NamedPart::Jaw, None).map(|jaw| (Bone::Jaw, jaw)));
+    if let [Some(left), Some(right)] = Side::BOTH.map(|side| named(NamedPart::Eye, Some(side))) {
         let side = if skeleton.offset(right, left).dot(&body.arms.across) < 0.0 { Side::Right } else { Side::Left };
         bones.extend([(Bone::Eye(side), left), (Bone::Eye(side.opposite()), right)]);
     }

@@ -1,6 +1,6 @@
 //! A stand-in skin for a skeleton that has no mesh, so that its loose limbs can be linked too.
 
-use crate::body::mapping::{Evidence, Part, Skeleton};
+use crate::body::mapping::{Evidence, NamedPart, Skeleton};
 use crate::math::Vec3;
 use crate::rig::{Rig, SkinVertex};
 
@@ -20,7 +20,7 @@ pub(super) fn stand_in_skin(rig: &Rig, evidence: &Evidence) -> Option<Vec<SkinVe
     let extent = (places().reduce(|a, b| a.sup(&b))? - places().reduce(|a, b| a.inf(&b))?).norm();
     let mut vertices = Vec::new();
     for &joint in &joints {
-        let is_finger = matches!(skeleton[joint].hint.part, Some(Part::Digit(_)));
+        let is_finger = matches!(skeleton[joint].hint.part, Some(NamedPart::Digit(_)));
         let radius = RADIUS * extent * if is_finger { 0.3 } else { 1.0 };
         let offsets = (0..3).flat_map(|axis| [Vec3::ith(axis, radius), Vec3::ith(axis, -radius)]);
         vertices.extend(offsets.map(|offset| SkinVertex::rigid(joint, skeleton[joint].position + offset)));

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use super::volume::Volume;
-use crate::body::mapping::{Evidence, Part, Skeleton, best};
+use crate::body::mapping::{Evidence, NamedPart, Skeleton, best};
 use crate::math::{Vec3, angle_between};
 use crate::rig::JointId;
 
@@ -161,7 +161,7 @@ impl<'a> Sites<'a> {
         // The bones of a palm may all start at the wrist.
         let are_siblings =
             skeleton[site].parent.is_some_and(|it| skeleton[joint].parent == Some(it) && self.mass[it] > 0.0);
-        let are_fingers = [site, joint].iter().all(|&it| matches!(skeleton[it].hint.part, Some(Part::Digit(_))));
+        let are_fingers = [site, joint].iter().all(|&it| matches!(skeleton[it].hint.part, Some(NamedPart::Digit(_))));
         if are_fingers && skeleton[site].hint.part != skeleton[joint].hint.part {
             return false;
         }

@@ -4,7 +4,7 @@ use super::hierarchy::Hierarchy;
 use super::mirror::{self, Place};
 use super::relink;
 use super::sites::{MOST_SITES, Sites};
-use crate::body::mapping::{Bones, Part, best};
+use crate::body::mapping::{Bones, NamedPart, best};
 use crate::math::smoothstep;
 use crate::rig::JointId;
 
@@ -137,7 +137,7 @@ impl<'a> SkinTree<'a> {
         };
         let is_hips = |&at: &usize| {
             let hint = self.sites.skeleton[solid[at]].hint;
-            hint.part == Some(Part::Hip) && hint.side.is_none() && !hint.extra
+            hint.part == Some(NamedPart::Hip) && hint.side.is_none() && !hint.extra
         };
         let bulkiest = |among: &mut dyn Iterator<Item = usize>| {
             best(among, |&at| self.sites.volume(solid[at]).radius * self.sites.volume(solid[at]).mass.sqrt().sqrt())

@@ -23,7 +23,7 @@ const MOST_SPACES: usize = 3;
 
 /// For each joint that has one, its matrix when it was bound, in the space of the main skin's mesh.
 struct Bind<'a> {
-    subject: &'a StoredCharacter<'a>,
+    in_file: &'a StoredCharacter<'a>,
     matrices: Vec<Option<Matrix4<f32>>>,
     /// A joint amid the skin, and the way from the mesh's space into the world as that joint has it.
     centre: JointId,
@@ -31,8 +31,8 @@ struct Bind<'a> {
 }
 
 /// The bind pose, if it makes a better body than the nodes' own.
-pub(super) fn better_pose(subject: &StoredCharacter, nodes: &Posed) -> Option<Posed> {
-    let mut bind = Bind::new(subject, nodes).filter(Bind::differs)?;
+pub(super) fn better_pose(in_file: &StoredCharacter, nodes: &Posed) -> Option<Posed> {
+    let mut bind = Bind::new(in_file, nodes).filter(Bind::differs)?;
     bind.centre_on_hips(nodes);
     let posed = bind.placed(nodes)?;
     let (own, other) = (&posed.reading, &nodes.reading);
@@ -67,13 +67,13 @@ fn has_same_bones(bind: &Posed, nodes: &Posed) -> bool {
 }
 
 impl<'a> Bind<'a> {
-    fn new(subject: &'a StoredCharacter<'a>, nodes: &Posed) -> Option<Self> {
-        let (character, count) = (subject.character, subject.matrices.len());
+    fn new(in_file: &'a StoredCharacter<'a>, nodes: &Posed) -> Option<Self> {
+        let (character, count) = (in_file.character, in_file.matrices.len());
         let mut is_weighted = vec![false; count];
         nodes.skin.iter().flat_map(|vertex| vertex.shares()).for_each(|(joint, _)| is_weighted[joint] = true);
         let by_node = character.joints_by_node();
         // Exporters fill in the identity for a joint that they know nothing of.
-        let known = |palette: Vec<crate::document::Carrier>| {
+        let known = |palette: Vec<crate::document::SkinJoint>| {
             let joints = palette.into_iter().map(|carrier| (by_node[carrier.node], carrier.inverse_bind));
             let joints = joints.filter(|&(joint, matrix)| {
                 character.links[joint].in_skin && (is_weighted[joint] || matrix != Matrix4::identity())
@@ -90,8 +90,8 @@ impl<'a> Bind<'a> {
             -(matrix.column(3).xyz() - middle).norm() * if is_weighted[*joint] { 1.0 } else { 100.0 }
         };
         let &(centre, at_centre) = best(main, nearness)?;
-        let by_centre = subject.matrices[centre] * at_centre.try_inverse()?;
-        let mut bind = Self { subject, matrices: vec![None; count], centre, by_centre };
+        let by_centre = in_file.matrices[centre] * at_centre.try_inverse()?;
+        let mut bind = Self { in_file, matrices: vec![None; count], centre, by_centre };
         for skin in &skins {
             let to_main = bind.way_to_main(skin, main).unwrap_or_else(Matrix4::identity);
             skin.iter().for_each(|&(joint, matrix)| _ = bind.matrices[joint].get_or_insert(to_main * matrix));
@@ -103,7 +103,7 @@ impl<'a> Bind<'a> {
     /// have in the same place, if most are.
     fn way_to_main(&self, skin: &[(JointId, Matrix4<f32>)], main: &[(JointId, Matrix4<f32>)]) -> Option<Matrix4<f32>> {
         const MOST_TRIED: usize = 16;
-        let world = &self.subject.matrices;
+        let world = &self.in_file.matrices;
         if let Some((own, known)) = skin.iter().find_map(|&(joint, own)| Some((own, self.matrices[joint]?))) {
             return Some(known * own.try_inverse()?);
         }
@@ -119,16 +119,16 @@ impl<'a> Bind<'a> {
 
     /// The pose, with the mesh's space placed by `to_world`. Joints that no skin knows go along with their parents.
     fn pose(&self, to_world: &Matrix4<f32>) -> Vec<Transform> {
-        let (rig, mut world) = (self.subject.rig(), Vec::<Transform>::new());
+        let (rig, mut world) = (self.in_file.rig(), Vec::<Transform>::new());
         for (id, joint) in rig.joints().iter().enumerate() {
-            let bound = self.matrices[id].and_then(|matrix| self.subject.frame(id, &(to_world * matrix)));
+            let bound = self.matrices[id].and_then(|matrix| self.in_file.frame(id, &(to_world * matrix)));
             world.push(bound.unwrap_or_else(|| rig.to_world(id, &joint.rest, &world)));
         }
         world
     }
 
     fn differs(&self) -> bool {
-        let (rest, pose) = (self.subject.rig().rest_world(), self.pose(&self.by_centre));
+        let (rest, pose) = (self.in_file.rig().rest_world(), self.pose(&self.by_centre));
         let bound = || (0..rest.len()).filter(|&joint| self.matrices[joint].is_some());
         let reaches =
             Vec::from_iter(bound().map(|joint| (rest[joint].position() - rest[self.centre].position()).norm()));
@@ -142,10 +142,10 @@ impl<'a> Bind<'a> {
     /// A thigh lies amid the skin too, but only the hips say how the figure as a whole is placed.
     fn centre_on_hips(&mut self, nodes: &Posed) {
         let in_bind_pose =
-            || self.subject.posed(&self.pose(&self.squared(Quat::identity())?))?.reading.origin_of(Bone::Hips);
+            || self.in_file.posed(&self.pose(&self.squared(Quat::identity())?))?.reading.origin_of(Bone::Hips);
         let hips = nodes.reading.origin_of(Bone::Hips).or_else(in_bind_pose);
         if let Some((hips, inverse)) = hips.and_then(|hips| Some((hips, self.matrices[hips]?.try_inverse()?))) {
-            (self.centre, self.by_centre) = (hips, self.subject.matrices[hips] * inverse);
+            (self.centre, self.by_centre) = (hips, self.in_file.matrices[hips] * inverse);
         }
     }
 
@@ -154,8 +154,8 @@ impl<'a> Bind<'a> {
         let up = |posed: &Posed| posed.reading.axes * Vec3::y();
         let settled = |to_world: &Matrix4<f32>| {
             let mut world = self.pose(to_world);
-            self.subject.settle(&mut world);
-            self.subject.posed(&world)
+            self.in_file.settle(&mut world);
+            self.in_file.posed(&world)
         };
         for space in self.likely_spaces() {
             let posed = settled(&space)?;
@@ -174,10 +174,10 @@ impl<'a> Bind<'a> {
 
     /// The spaces of the file that have the scale of the mesh's, with those first that are turned least from it.
     fn likely_spaces(&self) -> Vec<Matrix4<f32>> {
-        let (subject, by_node) = (self.subject, self.subject.character.joints_by_node());
-        let meshes = subject.parts.iter().filter(|part| part.palette.len() > 1).map(|part| by_node[part.node]).take(1);
-        let armatures = subject.rig().lineage(self.centre).filter(|&joint| !subject.character.links[joint].in_skin);
-        let mut spaces = Vec::from_iter(armatures.chain(meshes).map(|joint| subject.matrices[joint]));
+        let (in_file, by_node) = (self.in_file, self.in_file.character.joints_by_node());
+        let meshes = in_file.parts.iter().filter(|part| part.palette.len() > 1).map(|part| by_node[part.node]).take(1);
+        let armatures = in_file.rig().lineage(self.centre).filter(|&joint| !in_file.character.links[joint].in_skin);
+        let mut spaces = Vec::from_iter(armatures.chain(meshes).map(|joint| in_file.matrices[joint]));
         spaces.insert(0, Matrix4::identity());
         let volume = linear(&self.by_centre).determinant();
         spaces.retain(|space| {
@@ -186,7 +186,7 @@ impl<'a> Bind<'a> {
         });
         let distance = |space: &Matrix4<f32>| {
             let bound = self.matrices[self.centre].unwrap_or_default();
-            ((space * bound).column(3) - subject.matrices[self.centre].column(3)).xz().norm()
+            ((space * bound).column(3) - in_file.matrices[self.centre].column(3)).xz().norm()
         };
         spaces.sort_by(|a, b| {
             self.turn_from_centre(a).total_cmp(&self.turn_from_centre(b)).then(distance(a).total_cmp(&distance(b)))
@@ -208,7 +208,7 @@ impl<'a> Bind<'a> {
         let x = Direction::nearest((own.column(0) - y * own.column(0).dot(&y)) / scale).vector();
         let axes = turn.to_rotation_matrix() * Matrix3::from_columns(&[x, y, x.cross(&y)]) * scale;
         let (bound, at) =
-            (self.matrices[self.centre]?.column(3).xyz(), self.subject.matrices[self.centre].column(3).xyz());
+            (self.matrices[self.centre]?.column(3).xyz(), self.in_file.matrices[self.centre].column(3).xyz());
         Some(axes.to_homogeneous().append_translation(&(at - axes * bound)))
     }
 }

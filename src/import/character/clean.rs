@@ -8,7 +8,7 @@ use super::{Character, NodeLink, bind, stand};
 use crate::Result;
 use crate::body::mapping::{Choice, Evidence, Unmapped};
 use crate::body::reading::{self, Reading};
-use crate::document::Part;
+use crate::document::MeshPart;
 use crate::math::{Placed, Quat, Transform, Vec3, angle_between, transform, unit_or};
 use crate::profile::{Numbered, Profile};
 use crate::rig::{Bone, Joint, JointId, Rig, SkinVertex};
@@ -49,7 +49,7 @@ pub(crate) struct StoredNode {
 /// A character as it is stored, with all that is needed to read it in any pose.
 pub(super) struct StoredCharacter<'a> {
     pub character: &'a Character,
-    pub parts: Vec<Part>,
+    pub parts: Vec<MeshPart>,
     /// Each joint's world matrix in the file.
     pub matrices: Vec<Matrix4<f32>>,
     chosen: Vec<Choice>,
@@ -96,14 +96,14 @@ impl Character {
         let Some(parts) = parts.flatten() else { return self };
         let by_node = self.tree.world_matrices();
         let matrices = self.links.iter().map(|link| by_node[link.node]).collect();
-        let subject = StoredCharacter { character: &self, parts, matrices, chosen };
-        let mut best = subject.read(&self.skeleton);
+        let in_file = StoredCharacter { character: &self, parts, matrices, chosen };
+        let mut best = in_file.read(&self.skeleton);
         if !self.rests_in_t_pose() && !self.keeps_pose {
-            best = bind::better_pose(&subject, &best).unwrap_or(best);
-            best = stand::better_pose(&subject, &best).unwrap_or(best);
+            best = bind::better_pose(&in_file, &best).unwrap_or(best);
+            best = stand::better_pose(&in_file, &best).unwrap_or(best);
         }
 
-        let chosen = subject.chosen;
+        let chosen = in_file.chosen;
         let Posed { mut skin, reading: Reading { rig, origins, bones, refusal, .. }, .. } = best;
         let (mut ids, mut links, mut next_node) = (vec![0; self.links.len()], Vec::new(), self.links.len());
         for (joint, origin) in origins.into_iter().enumerate() {

@@ -21,7 +21,7 @@ const MOST_CLIPS: usize = 4;
 const MOST_JOINTS: usize = 2000;
 
 /// The standing pose, if it is needed and makes a better body than the best pose so far.
-pub(super) fn better_pose(subject: &StoredCharacter, best: &Posed) -> Option<Posed> {
+pub(super) fn better_pose(in_file: &StoredCharacter, best: &Posed) -> Option<Posed> {
     let (reading, is_bare) = (&best.reading, best.skin.is_empty());
     let is_posed =
         if is_bare { reading.posedness > POSED || reading.refusal.is_some() } else { reading.stride > STRIDING };
@@ -29,7 +29,7 @@ pub(super) fn better_pose(subject: &StoredCharacter, best: &Posed) -> Option<Pos
         return None;
     }
     let rig = &reading.rig;
-    let mut frames = sampled(subject, best);
+    let mut frames = sampled(in_file, best);
     if frames.is_empty() {
         frames.extend((!is_bare).then(|| rig.rest_world().to_vec()));
     }
@@ -80,15 +80,15 @@ pub(super) fn better_pose(subject: &StoredCharacter, best: &Posed) -> Option<Pos
     for (joint, origin) in reading.origins.iter().enumerate().filter(|(joint, _)| rig.carries(carrier, *joint)) {
         origin.iter().for_each(|&origin| stored[origin] = world[joint]);
     }
-    subject.settle(&mut stored);
-    let posed = subject.posed(&stored)?;
+    in_file.settle(&mut stored);
+    let posed = in_file.posed(&stored)?;
     let is_better = reading.refusal.is_some() || posed.reading.posedness < reading.posedness;
     (posed.reading.refusal.is_none() && is_better).then_some(posed)
 }
 
 /// Frames from all over the file's first clips, as world transforms of the clean rig.
-fn sampled(subject: &StoredCharacter, best: &Posed) -> Vec<Frame> {
-    let (character, rig) = (subject.character, &best.reading.rig);
+fn sampled(in_file: &StoredCharacter, best: &Posed) -> Vec<Frame> {
+    let (character, rig) = (in_file.character, &best.reading.rig);
     let clips = (0..MOST_CLIPS).filter_map(|index| character.document.animation(index).ok());
     let clips = Vec::from_iter(clips.filter(|clip| clip.compressed == 0));
     let (mut frames, count) = (Vec::new(), FRAMES / clips.len().max(1));
@@ -98,7 +98,7 @@ fn sampled(subject: &StoredCharacter, best: &Posed) -> Vec<Frame> {
             clip.apply(clip.duration * sample as f32 / count as f32, &mut tree);
             let (matrices, mut frame) = (tree.world_matrices(), Frame::new());
             for (id, origin) in best.reading.origins.iter().enumerate() {
-                let own = origin.and_then(|origin| subject.frame(origin, &matrices[character.links[origin].node]));
+                let own = origin.and_then(|origin| in_file.frame(origin, &matrices[character.links[origin].node]));
                 frame.push(own.unwrap_or_else(|| rig.to_world(id, &rig.joints()[id].rest, &frame)));
             }
             frames.push(frame);

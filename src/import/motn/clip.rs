@@ -2,7 +2,7 @@
 
 use ikbake_formats::motn::{self, BakedSequence, CurveSequence, Extra, FRAME_RATE, Property, Sequence, Setup};
 
-use super::control::Part;
+use super::control::ControlKind;
 use super::rig::{self, FROM_CLIP_SPACE, FamilyRig};
 use crate::clip::{Clip, Curve, Event, Goal, Key, PointTrack, RotationTrack, Timing};
 use crate::math::angle_between;
@@ -99,7 +99,8 @@ impl Keyed<'_> {
             self.family.controls.iter().enumerate().filter(|(index, _)| (sequence.stored | 1) >> index & 1 == 1);
         let columns: Vec<_> = stored
             .flat_map(|(index, control)| {
-                let z_only = matches!(control.part, Part::Forearm(_) | Part::Shin(_) | Part::Tail2);
+                let z_only =
+                    matches!(control.part, ControlKind::Forearm(_) | ControlKind::Shin(_) | ControlKind::Tail2);
                 (if z_only { 2..3 } else { 0..3 }).map(move |axis| (index, axis))
             })
             .collect();
@@ -129,7 +130,8 @@ impl Keyed<'_> {
 
     fn take_rotation(&mut self, control: usize) -> RotationTrack {
         let spec = &self.family.controls[control];
-        let keeps_default = !self.baked || matches!(spec.part, Part::Pelvis | Part::HipMount(_) | Part::Neck);
+        let keeps_default =
+            !self.baked || matches!(spec.part, ControlKind::Pelvis | ControlKind::HipMount(_) | ControlKind::Neck);
         let angles = if keeps_default { spec.angles } else { [0; 3] };
         let turns = rig::point(angles.map(|angle| f32::from(angle) / 65536.0));
         match fill(&mut self.rotations[control], turns.into()) {
@@ -154,7 +156,7 @@ impl Keyed<'_> {
         }
         for control in (0..settled.len()).filter(|&control| !settled[control]) {
             let track = self.take_rotation(control);
-            let in_world = matches!(self.family.controls[control].part, Part::Foot(_));
+            let in_world = matches!(self.family.controls[control].part, ControlKind::Foot(_));
             let rest = rig.joints()[control].rest.rotation;
             if in_world || !matches!(track, RotationTrack::Constant(held) if angle_between(held, rest) < 1e-6) {
                 clip.rotations.push((control, track));

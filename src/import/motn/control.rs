@@ -4,7 +4,7 @@ use crate::rig::{Bone, Side};
 
 /// What a control is. Its index differs from family to family, and its part does not.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Part {
+pub(super) enum ControlKind {
     Root,
     PelvisBase,
     Pelvis,
@@ -39,9 +39,9 @@ pub(super) enum Part {
     Toes(Side),
 }
 
-use Part::*;
+use ControlKind::*;
 
-impl Part {
+impl ControlKind {
     /// A chain's controls are consecutive: a base, one or two bones, and an end.
     pub fn is_base(self) -> bool {
         matches!(self, PelvisBase | SpineBase | NeckBase | HeadBase | ArmBase(_) | LegBase(_))
@@ -120,7 +120,7 @@ impl Part {
 /// One control, in clip space: the figure faces -Z, and bones point along their own +X.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Control {
-    pub part: Part,
+    pub part: ControlKind,
     /// The index of its parent. The root gives its own.
     pub parent: usize,
     pub offset: [f32; 3],
@@ -129,7 +129,7 @@ pub(super) struct Control {
 }
 
 impl Control {
-    pub const fn new(part: Part, parent: usize) -> Self {
+    pub const fn new(part: ControlKind, parent: usize) -> Self {
         Self { part, parent, offset: [0.0; 3], angles: [0; 3] }
     }
 
@@ -198,7 +198,7 @@ pub(super) enum Family {
 
 impl Family {
     /// The side of its own Y that a limb's middle joint bulges toward.
-    pub fn bulge(&self, part: Part) -> f32 {
+    pub fn bulge(&self, part: ControlKind) -> f32 {
         match (self, part) {
             (Self::Human(_), Shin(_)) => 1.0,
             (Self::Human(_), _) => -1.0,
@@ -216,7 +216,7 @@ impl Family {
         };
         let mut controls = vec![Control::new(Root, 0).at([0.0, human.root_height, 0.0])];
         // Adds controls that each hang from the one before, and returns the index of the last.
-        let mut add = |mut parent: usize, run: &[(Part, [f32; 3], [i16; 3])]| {
+        let mut add = |mut parent: usize, run: &[(ControlKind, [f32; 3], [i16; 3])]| {
             for &(part, offset, angles) in run {
                 controls.push(Control { part, parent, offset, angles });
                 parent = controls.len() - 1;

@@ -4,7 +4,7 @@
 //! LemonHaze420/shenmue and TheMrIron2/shenmue-psp (all families). Lengths are metres, in each
 //! control's parent frame, and angles are 1/65536 turn. Default angles of under 3° on humans are left out.
 
-use super::control::Part::*;
+use super::control::ControlKind::*;
 use super::control::{Animal, Arm, Control, Family, Human, Leg};
 use crate::rig::Side::{Left, Right};
 

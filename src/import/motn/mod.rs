@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use ikbake_formats::motn::{self, Directory, Extra, Outline, Sequence};
 
 pub(crate) use self::clip::event_type;
-use self::control::Part;
+use self::control::ControlKind;
 pub(crate) use self::rig::FROM_CLIP_SPACE;
 use self::rig::FamilyRig;
 use super::source::{ClipKind, Contents, Decode, Entry};
@@ -109,8 +109,10 @@ fn classify(outline: &Outline, offset: u64, rig: usize, family: &FamilyRig, fill
         return ClipKind::Damaged(Error::new(message));
     }
     let keyed = || (0..count).filter(|index| outline.keyed >> index & 1 == 1).map(|index| family.controls[index].part);
-    let moves_legs = keyed().any(|part| matches!(part, Part::LegBase(_) | Part::Thigh(_) | Part::AnkleEnd(_)));
-    let moves_upper_body = keyed().any(|part| matches!(part, Part::ArmBase(_) | Part::UpperArm(_) | Part::HeadBase));
+    let moves_legs =
+        keyed().any(|part| matches!(part, ControlKind::LegBase(_) | ControlKind::Thigh(_) | ControlKind::AnkleEnd(_)));
+    let moves_upper_body =
+        keyed().any(|part| matches!(part, ControlKind::ArmBase(_) | ControlKind::UpperArm(_) | ControlKind::HeadBase));
     if filler {
         ClipKind::Placeholder { rig }
     } else if moves_upper_body && !moves_legs {

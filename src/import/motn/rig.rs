@@ -5,7 +5,7 @@
 
 use std::f32::consts::{FRAC_PI_2, PI};
 
-use super::control::{Control, Family, Part};
+use super::control::{Control, ControlKind, Family};
 use super::families::FAMILIES;
 use crate::Result;
 use crate::math::{Quat, Vec3, about, from_half_angles, transform, twist_angle};
@@ -43,8 +43,8 @@ pub(super) fn build(number: u16) -> Result<(Rig, FamilyRig)> {
         let shown_name = control.part.shown_name(human);
         let shown = match control.part {
             _ if shown_name.is_none() => Shown::Hidden,
-            Part::Spine => index_of(Part::Pelvis).map_or(Shown::InPlace, Shown::Under),
-            Part::Clavicle(_) if human => index_of(Part::Spine).map_or(Shown::InPlace, Shown::Under),
+            ControlKind::Spine => index_of(ControlKind::Pelvis).map_or(Shown::InPlace, Shown::Under),
+            ControlKind::Clavicle(_) if human => index_of(ControlKind::Spine).map_or(Shown::InPlace, Shown::Under),
             _ => Shown::InPlace,
         };
         let name = shown_name.unwrap_or_else(|| format!("{:?}", control.part));
@@ -66,7 +66,7 @@ pub(super) fn build(number: u16) -> Result<(Rig, FamilyRig)> {
             }
             steps.push(Step::Reach(chains.len()));
             chains.push(chain);
-        } else if let Part::Foot(_) = control.part {
+        } else if let ControlKind::Foot(_) = control.part {
             steps.push(Step::Orient(index));
         }
     }
@@ -82,8 +82,8 @@ fn rest_rotations(controls: &[Control], human: bool) -> Vec<Quat> {
     for (index, control) in controls.iter().enumerate() {
         let default = world[control.parent] * rotation(control.angles);
         world[index] = match control.part {
-            Part::Foot(_) => rotation(control.angles),
-            Part::UpperArm(side) if human => about(Vec3::z(), side.sign() * FRAC_PI_2) * default,
+            ControlKind::Foot(_) => rotation(control.angles),
+            ControlKind::UpperArm(side) if human => about(Vec3::z(), side.sign() * FRAC_PI_2) * default,
             _ => default,
         };
     }

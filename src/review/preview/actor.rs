@@ -4,7 +4,7 @@ use nalgebra::Matrix4;
 
 use super::camera::Camera;
 use super::canvas::{Canvas, Colour, INK, PAPER};
-use super::{Figure, PreviewOptions};
+use super::{Drawable, PreviewOptions};
 use crate::clip::Curve;
 use crate::document::{Animation, NodeTree};
 use crate::math::Vec3;
@@ -28,10 +28,10 @@ pub struct Marks {
     pub faults: Vec<Fault>,
 }
 
-/// A figure playing a clip, from [`Figure::playing`] or [`Figure::at_rest`].
+/// A figure playing a clip, from [`Drawable::playing`] or [`Drawable::at_rest`].
 #[derive(Debug, Clone)]
 pub struct Actor<'a> {
-    pub(super) figure: &'a Figure<'a>,
+    pub(super) figure: &'a Drawable<'a>,
     pub(super) animation: Animation,
     /// The node of its file's camera, and that camera's field of view over time.
     pub(super) camera: Option<(usize, Curve)>,

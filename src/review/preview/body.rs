@@ -4,7 +4,7 @@ use gltf::json::mesh::Semantic;
 use nalgebra::Matrix4;
 
 use super::material::{Material, Paints, Rgba, Uv, encoded};
-use crate::document::{Document, NodeTree, Part, attribute};
+use crate::document::{Document, MeshPart, NodeTree, attribute};
 use crate::math::Vec3;
 use crate::{Error, Result, Warning};
 
@@ -39,7 +39,7 @@ struct Morph {
 /// One primitive on one node.
 #[derive(Debug, Clone)]
 pub(super) struct Surface {
-    pub part: Part,
+    pub part: MeshPart,
     pub material: Material,
     /// Zero where the mesh has none, which asks for flat shading.
     normals: Vec<[f32; 3]>,
@@ -47,7 +47,7 @@ pub(super) struct Surface {
 }
 
 #[derive(Debug, Clone, Default)]
-pub(super) struct Body {
+pub(super) struct Meshes {
     pub surfaces: Vec<Surface>,
     pub triangles: Vec<Triangle>,
     /// For each vertex.
@@ -67,8 +67,8 @@ pub(super) struct Skinned {
     pub mirrored: Vec<bool>,
 }
 
-impl Body {
-    pub fn new(document: &Document, tree: &NodeTree, parts: Vec<Part>) -> Result<Self> {
+impl Meshes {
+    pub fn new(document: &Document, tree: &NodeTree, parts: Vec<MeshPart>) -> Result<Self> {
         let (mut body, mut paints, mut morph_offsets) = (Self::default(), Paints::new(document), 0);
         for part in parts {
             let corners = document.triangles(&part)?;
@@ -128,7 +128,7 @@ impl Body {
 /// An attribute of each vertex, with `blank` standing in for whatever the mesh lacks.
 fn per_vertex<const N: usize>(
     document: &Document,
-    part: &Part,
+    part: &MeshPart,
     name: Semantic,
     blank: [f32; N],
 ) -> Result<Vec<[f32; N]>> {
@@ -144,7 +144,7 @@ fn per_vertex<const N: usize>(
     Ok(elements)
 }
 
-fn morphs(document: &Document, tree: &NodeTree, part: &Part) -> Result<Vec<Morph>> {
+fn morphs(document: &Document, tree: &NodeTree, part: &MeshPart) -> Result<Vec<Morph>> {
     #[derive(serde::Deserialize)]
     struct Mesh {
         weights: Option<Vec<f32>>,

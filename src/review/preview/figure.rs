@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use nalgebra::Matrix4;
 
 use super::actor::{Actor, Marks};
-use super::body::Body;
+use super::body::Meshes;
 use super::camera::Bounds;
 use crate::clip::Curve;
-use crate::document::{Animation, Carrier, NodeTree, Part};
+use crate::document::{Animation, MeshPart, NodeTree, SkinJoint};
 use crate::error::suggestion;
 use crate::export::Stage;
 use crate::import::Character;
@@ -18,7 +18,7 @@ use crate::{Error, Result, Warning};
 
 /// What is known of how a character stands at rest.
 #[derive(Debug, Clone, Default)]
-pub struct Stance {
+pub struct Upright {
     /// Turns +Y onto its up and +Z onto the way that it faces.
     pub axes: Quat,
     /// Its humanoid bones, as joints of [`Character::skeleton`]. If there are none, the skeleton's own roles count.
@@ -31,7 +31,7 @@ pub struct Stance {
 
 /// A character's meshes and textures, read once for any number of clips and frames.
 #[derive(Debug, Clone)]
-pub struct Figure<'a> {
+pub struct Drawable<'a> {
     /// The name under it, which starts as its file's stem.
     pub label: String,
     character: &'a Character,
@@ -39,9 +39,9 @@ pub struct Figure<'a> {
     /// Its skeleton, with its humanoid bones as roles.
     rig: Rig,
     pub(super) tree: NodeTree,
-    pub(super) body: Body,
+    pub(super) body: Meshes,
     /// A few of its vertices that stand for all in framing.
-    pub(super) outline: Vec<Part>,
+    pub(super) outline: Vec<MeshPart>,
     /// The nodes that are drawn as its skeleton, each with the one that it hangs from.
     pub(super) joints: Vec<(usize, Option<usize>)>,
     /// From its file's world to one in which it stands on y = 0 and faces +Z.
@@ -50,24 +50,24 @@ pub struct Figure<'a> {
     pub(super) size: f32,
 }
 
-impl<'a> Figure<'a> {
+impl<'a> Drawable<'a> {
     /// Reads its meshes. If they are compressed or there are none, a mannequin stands in.
-    pub fn new(character: &'a Character, stance: Stance) -> Result<Self> {
-        let mut figure = Self::read(character, &stance).map_err(|error| error.in_file(character.path()))?;
+    pub fn new(character: &'a Character, upright: Upright) -> Result<Self> {
+        let mut figure = Self::read(character, &upright).map_err(|error| error.in_file(character.path()))?;
         figure.body.warnings.iter_mut().for_each(|warning| *warning = warning.clone().in_file(character.path()));
         Ok(figure)
     }
 
-    fn read(character: &'a Character, stance: &Stance) -> Result<Self> {
+    fn read(character: &'a Character, upright: &Upright) -> Result<Self> {
         let (document, tree) = (character.document(), character.document().node_tree()?);
-        let (rest, turn) = (tree.world_matrices(), stance.axes.inverse().to_homogeneous());
+        let (rest, turn) = (tree.world_matrices(), upright.axes.inverse().to_homogeneous());
         let turned: Vec<_> = rest.iter().map(|matrix| turn * matrix).collect();
-        let (rig, node_of) = (upright_rig(character, stance, &turned)?, |joint: usize| character.links()[joint].node);
+        let (rig, node_of) = (upright_rig(character, upright, &turned)?, |joint: usize| character.links()[joint].node);
         let joints: Vec<_> = rig.shown_joints().map(|(joint, parent)| (node_of(joint), parent.map(node_of))).collect();
 
         let parts = document.mesh_parts(&tree)?;
         let body = if parts.compressed == 0 && has_body(&parts.readable, &rig) {
-            Body::new(document, &tree, parts.readable)?
+            Meshes::new(document, &tree, parts.readable)?
         } else {
             let mut body = mannequin(&rig, &joints, &turned)?;
             let why = "its mesh is compressed, so a mannequin is drawn in its place";
@@ -75,7 +75,7 @@ impl<'a> Figure<'a> {
             body
         };
         let framed =
-            body.surfaces.iter().filter(|surface| stance.scenery_from.is_none_or(|first| surface.part.node < first));
+            body.surfaces.iter().filter(|surface| upright.scenery_from.is_none_or(|first| surface.part.node < first));
         let outline: Vec<_> = framed.map(|surface| outline(&surface.part)).collect();
         let bounds = Bounds::of(outline.iter().flat_map(|part| part.posed(&turned)));
 
@@ -83,7 +83,7 @@ impl<'a> Figure<'a> {
         let in_feet =
             (0..rig.joints().len()).filter(|&joint| feet.iter().flatten().any(|&foot| rig.carries(foot, joint)));
         let soles = lowest(&body, &turned, &in_feet.map(node_of).collect());
-        let floor = stance.floor.or(soles).unwrap_or(bounds.low.y);
+        let floor = upright.floor.or(soles).unwrap_or(bounds.low.y);
         let size = bounds.size().y.max(0.6 * bounds.size().max());
         Ok(Self {
             label: character.skeleton().name().to_owned(),
@@ -166,10 +166,10 @@ impl<'a> Figure<'a> {
 }
 
 /// The character's skeleton, placed by `world` and unturned. It shows the humanoid, or else the skin's joints.
-fn upright_rig(character: &Character, stance: &Stance, world: &[Matrix4<f32>]) -> Result<Rig> {
+fn upright_rig(character: &Character, upright: &Upright, world: &[Matrix4<f32>]) -> Result<Rig> {
     let (mut joints, links) = (character.skeleton().joints().to_vec(), character.links());
-    if !stance.bones.is_empty() {
-        let roles: BTreeMap<_, _> = stance.bones.iter().map(|(&bone, &joint)| (joint, bone)).collect();
+    if !upright.bones.is_empty() {
+        let roles: BTreeMap<_, _> = upright.bones.iter().map(|(&bone, &joint)| (joint, bone)).collect();
         joints.iter_mut().enumerate().for_each(|(index, joint)| joint.role = roles.get(&index).copied());
     }
     let (humanoid, skinned) = (joints.iter().any(|joint| joint.role.is_some()), links.iter().any(|link| link.in_skin));
@@ -194,32 +194,32 @@ fn upright_rig(character: &Character, stance: &Stance, world: &[Matrix4<f32>]) -
 }
 
 /// Whether the meshes are more than a prop or two on a bare humanoid.
-fn has_body(parts: &[Part], rig: &Rig) -> bool {
+fn has_body(parts: &[MeshPart], rig: &Rig) -> bool {
     const FEWEST_PIECES: usize = 6;
     let carriers: usize = parts.iter().map(|part| part.palette.len()).sum();
     carriers >= if rig.joint_for(Bone::Hips).is_some() { FEWEST_PIECES } else { 1 }
 }
 
 /// A mannequin for a rig, carried by the nodes that its shown joints stand for, which rest at `world`.
-fn mannequin(rig: &Rig, joints: &[(usize, Option<usize>)], world: &[Matrix4<f32>]) -> Result<Body> {
+fn mannequin(rig: &Rig, joints: &[(usize, Option<usize>)], world: &[Matrix4<f32>]) -> Result<Meshes> {
     let document = Stage::mannequin(rig).into_document();
     let tree = document.node_tree()?;
-    let mut body = Body::new(&document, &tree, document.mesh_parts(&tree)?.readable)?;
+    let mut body = Meshes::new(&document, &tree, document.mesh_parts(&tree)?.readable)?;
     for carrier in body.surfaces.iter_mut().flat_map(|surface| &mut surface.part.palette) {
         let (node, _) = joints[carrier.node];
-        *carrier = Carrier { node, inverse_bind: world[node].try_inverse().unwrap_or_default() };
+        *carrier = SkinJoint { node, inverse_bind: world[node].try_inverse().unwrap_or_default() };
     }
     Ok(body)
 }
 
 /// The slot that weighs most on a vertex.
-fn main_slot(part: &Part, vertex: usize) -> usize {
+fn main_slot(part: &MeshPart, vertex: usize) -> usize {
     let influence = &part.influences[vertex];
     influence.slots[nalgebra::Vector4::from(influence.weights).imax()].into()
 }
 
 /// The height of the lowest vertex that one of `nodes` carries.
-fn lowest(body: &Body, world: &[Matrix4<f32>], nodes: &BTreeSet<usize>) -> Option<f32> {
+fn lowest(body: &Meshes, world: &[Matrix4<f32>], nodes: &BTreeSet<usize>) -> Option<f32> {
     let heights = body.surfaces.iter().map(|surface| &surface.part).filter(|_| !nodes.is_empty()).flat_map(|part| {
         let carried = |(vertex, _): &(usize, Vec3)| nodes.contains(&part.palette[main_slot(part, *vertex)].node);
         part.posed(world).enumerate().filter(carried).map(|(_, point)| point.y)
@@ -228,7 +228,7 @@ fn lowest(body: &Body, world: &[Matrix4<f32>], nodes: &BTreeSet<usize>) -> Optio
 }
 
 /// A part cut down to the vertices that lie farthest in 14 directions, among those of each carrier.
-fn outline(part: &Part) -> Part {
+fn outline(part: &MeshPart) -> MeshPart {
     let mut extremes = BTreeMap::<usize, [[(f32, usize); 2]; 7]>::new();
     for (vertex, &[x, y, z]) in part.positions.iter().enumerate() {
         let reaches = [x, y, z, x + y + z, x + y - z, x - y + z, x - y - z];
@@ -243,5 +243,11 @@ fn outline(part: &Part) -> Part {
     }
     let kept: BTreeSet<_> = extremes.values().flatten().flatten().map(|&(_, vertex)| vertex).collect();
     let (positions, influences) = kept.iter().map(|&vertex| (part.positions[vertex], part.influences[vertex])).unzip();
-    Part { positions, influences, palette: part.palette.clone(), primitive: part.primitive.clone(), node: part.node }
+    MeshPart {
+        positions,
+        influences,
+        palette: part.palette.clone(),
+        primitive: part.primitive.clone(),
+        node: part.node,
+    }
 }

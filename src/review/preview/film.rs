@@ -3,7 +3,7 @@
 use color_quant::NeuQuant;
 
 use super::canvas::{BACKDROP, Canvas};
-use super::{MOST_FRAMES, MOST_GIF_PIXELS, Scene};
+use super::{Lineup, MOST_FRAMES, MOST_GIF_PIXELS};
 use crate::{Error, Result, parallel};
 
 /// GIF counts time in hundredths of a second, which this rate divides.
@@ -17,10 +17,10 @@ const PALETTE_FRAMES: usize = 6;
 /// About how many of their pixels are learnt from.
 const PALETTE_SAMPLES: usize = 20_000;
 
-/// The times of each scene's frames. The end is left out, since in a cycle it repeats the start.
-pub(super) fn times(scenes: &[Scene], [width, height]: [usize; 2]) -> Result<Vec<Vec<f32>>> {
-    let count = |scene: &Scene| ((scene.duration() * FRAME_RATE).round() as usize).max(1);
-    let total = scenes.iter().map(count).fold(0, usize::saturating_add);
+/// The times of each lineup's frames. The end is left out, since in a cycle it repeats the start.
+pub(super) fn times(lineups: &[Lineup], [width, height]: [usize; 2]) -> Result<Vec<Vec<f32>>> {
+    let count = |lineup: &Lineup| ((lineup.duration() * FRAME_RATE).round() as usize).max(1);
+    let total = lineups.iter().map(count).fold(0, usize::saturating_add);
     if total > MOST_FRAMES {
         let minutes = MOST_FRAMES as f32 / FRAME_RATE / 60.0;
         return Err(Error::usage(format!(
@@ -33,8 +33,8 @@ pub(super) fn times(scenes: &[Scene], [width, height]: [usize; 2]) -> Result<Vec
              or for fewer clips or characters"
         )));
     }
-    let spread = |scene| (0..count(scene)).map(|at| scene.duration() * at as f32 / count(scene) as f32).collect();
-    Ok(scenes.iter().map(spread).collect())
+    let spread = |lineup| (0..count(lineup)).map(|at| lineup.duration() * at as f32 / count(lineup) as f32).collect();
+    Ok(lineups.iter().map(spread).collect())
 }
 
 /// How long a frame is shown, in hundredths of a second. Rounding does not add up.

@@ -1,17 +1,17 @@
 //! Pictures of animated characters, drawn with no GPU: PNG contact sheets and animated GIFs.
 //!
-//! A [`Figure`] is a character that is ready to draw, an [`Actor`] is one playing a clip, and a
-//! [`Scene`] stands actors side by side. A [`Preview`] lays scenes out as frames that can be rendered
+//! A [`Drawable`] is a character that is ready to draw, an [`Actor`] is one playing a clip, and a
+//! [`Lineup`] stands actors side by side. A [`Preview`] lays lineups out as frames that can be rendered
 //! in any order and on any thread.
 //!
 //! ```no_run
 //! use ikbake::import::{Access, Character};
-//! use ikbake::review::preview::{Figure, Preview, PreviewOptions, Scene, Stance};
+//! use ikbake::review::preview::{Drawable, Preview, PreviewOptions, Lineup, Upright};
 //!
 //! let character = Character::open("out/tall.glb", Access::default())?;
-//! let figure = Figure::new(&character, Stance::default())?;
-//! let scene = Scene::new(&figure.clips()[0], vec![figure.playing(0)?]);
-//! let png = Preview::new(vec![scene], PreviewOptions::default())?.to_bytes()?;
+//! let figure = Drawable::new(&character, Upright::default())?;
+//! let lineup = Lineup::new(&figure.clips()[0], vec![figure.playing(0)?]);
+//! let png = Preview::new(vec![lineup], PreviewOptions::default())?.to_bytes()?;
 //! # Ok::<(), ikbake::Error>(())
 //! ```
 
@@ -31,8 +31,8 @@ mod shot;
 mod sticks;
 
 pub use actor::{Actor, Marks};
-pub use figure::{Figure, Stance};
-pub use options::{CELL_SIDES, Format, MOST_FRAMES, MOST_GIF_PIXELS, MOST_SHEET_PIXELS, PreviewOptions, View};
+pub use figure::{Drawable, Upright};
+pub use options::{CELL_SIDES, MOST_FRAMES, MOST_GIF_PIXELS, MOST_SHEET_PIXELS, PictureFormat, PreviewOptions, View};
 pub use sticks::{StickFigure, compare_poses};
 
 use self::canvas::{BACKDROP, Canvas, FAINT_INK, INK, LINE};
@@ -46,7 +46,7 @@ const FAULT_INK: canvas::Colour = [200, 24, 32];
 /// Actors that play side by side, usually the same clip.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-pub struct Scene<'a> {
+pub struct Lineup<'a> {
     /// Its heading, usually the clip's name.
     pub title: String,
     /// From left to right.
@@ -55,8 +55,8 @@ pub struct Scene<'a> {
     pub rate: Option<f32>,
 }
 
-impl<'a> Scene<'a> {
-    /// A scene whose frame rate is not known.
+impl<'a> Lineup<'a> {
+    /// A lineup whose frame rate is not known.
     pub fn new(title: impl Into<String>, actors: Vec<Actor<'a>>) -> Self {
         Self { title: title.into(), actors, rate: None }
     }
@@ -66,7 +66,7 @@ impl<'a> Scene<'a> {
     }
 }
 
-/// Scenes, laid out as the frames of one picture.
+/// Lineups, laid out as the frames of one picture.
 #[derive(Debug)]
 pub struct Preview<'a> {
     shots: Vec<Shot<'a>>,
@@ -97,31 +97,31 @@ enum Pixels {
 
 impl<'a> Preview<'a> {
     /// Picks the frames and places the cameras. A picture that would pass a limit is refused at once.
-    pub fn new(scenes: Vec<Scene<'a>>, options: PreviewOptions) -> Result<Self> {
+    pub fn new(lineups: Vec<Lineup<'a>>, options: PreviewOptions) -> Result<Self> {
         options.check()?;
-        let abreast = scenes.iter().map(|scene| scene.actors.len()).max().filter(|&most| most > 0);
+        let abreast = lineups.iter().map(|lineup| lineup.actors.len()).max().filter(|&most| most > 0);
         let abreast = abreast.ok_or_else(|| Error::new("there is nothing to draw"))?;
-        let mut actors = scenes.iter().flat_map(|scene| &scene.actors);
+        let mut actors = lineups.iter().flat_map(|lineup| &lineup.actors);
         if let Some(actor) = actors.find(|actor| options.view == View::Camera && actor.camera.is_none()) {
             let label = &actor.figure.label;
             return Err(Error::usage(format!("`{label}` has no camera to look through; merge one with its clip")));
         }
         let frame_size = [abreast * options.cell[0], options.cell[1] + 2 * LINE];
         let (times, sheet) = match options.format {
-            Format::Png => {
-                let times = scenes.iter().map(|scene| sheet::times(scene, &options)).collect::<Result<Vec<_>>>()?;
+            PictureFormat::Png => {
+                let times = lineups.iter().map(|lineup| sheet::times(lineup, &options)).collect::<Result<Vec<_>>>()?;
                 let sheet = Sheet::new(&times, frame_size)?;
                 (times, Some(sheet))
             }
-            Format::Gif => (film::times(&scenes, frame_size)?, None),
+            PictureFormat::Gif => (film::times(&lineups, frame_size)?, None),
         };
         let frames = times.iter().enumerate().flat_map(|(shot, times)| (0..times.len()).map(move |at| (shot, at)));
         let frames = frames.collect();
-        let shots = scenes.into_iter().zip(times).map(|(scene, times)| Shot::new(scene, times, &options));
+        let shots = lineups.into_iter().zip(times).map(|(lineup, times)| Shot::new(lineup, times, &options));
         let shots = shots.collect::<Result<_>>()?;
         let layout = sheet.map_or(Layout::Film(Palette::default()), Layout::Sheet);
         let mut preview = Self { shots, frames, frame_size, options, layout };
-        if preview.options.format == Format::Gif {
+        if preview.options.format == PictureFormat::Gif {
             preview.layout = Layout::Film(Palette::fit(preview.frame_count(), |frame| preview.draw(frame)));
         }
         Ok(preview)
@@ -139,7 +139,7 @@ impl<'a> Preview<'a> {
         Frame(match &self.layout {
             Layout::Sheet(_) => Pixels::Plain(canvas),
             Layout::Film(palette) => {
-                Pixels::Packed(palette.pack(&canvas, film::delay(&shot.times, at, shot.scene.duration())))
+                Pixels::Packed(palette.pack(&canvas, film::delay(&shot.times, at, shot.lineup.duration())))
             }
         })
     }
@@ -155,7 +155,7 @@ impl<'a> Preview<'a> {
         }
         match &self.layout {
             Layout::Sheet(sheet) if plain.len() == self.frame_count() => {
-                sheet.compose(self.shots.iter().map(|shot| shot.scene.title.as_str()), &plain).to_png()
+                sheet.compose(self.shots.iter().map(|shot| shot.lineup.title.as_str()), &plain).to_png()
             }
             Layout::Film(palette) if packed.len() == self.frame_count() => palette.encode(self.frame_size, &packed),
             _ => Err(Error::new("the frames to encode are not those of this preview")),
@@ -172,8 +172,8 @@ impl<'a> Preview<'a> {
         let (shot, at) = self.frames[frame];
         let (shot, [width, height], cell) = (&self.shots[shot], self.frame_size, self.options.cell[0]);
         let mut canvas = Canvas::new(self.frame_size, BACKDROP);
-        for (place, actor) in shot.scene.actors.iter().enumerate() {
-            let left = (width - shot.scene.actors.len() * cell) / 2 + place * cell;
+        for (place, actor) in shot.lineup.actors.iter().enumerate() {
+            let left = (width - shot.lineup.actors.len() * cell) / 2 + place * cell;
             canvas.paste(&shot.draw(place, at, &self.options), [left, LINE]);
             canvas.write(&actor.figure.label, left..left + cell, height - LINE, 0.5, FAINT_INK);
             for (line, fault) in actor.faults_at(shot.times[at]).iter().enumerate().filter(|_| self.options.worst) {
@@ -188,8 +188,8 @@ impl<'a> Preview<'a> {
         let clock = format!("{time:.2} s");
         let before_clock = 0..width.saturating_sub(canvas::text_width(&clock) + LINE / 2);
         canvas.write(&clock, 0..width, 0, 1.0, FAINT_INK);
-        match (self.options.format, shot.scene.rate) {
-            (Format::Gif, _) => canvas.write(&shot.scene.title, before_clock, 0, 0.0, INK),
+        match (self.options.format, shot.lineup.rate) {
+            (PictureFormat::Gif, _) => canvas.write(&shot.lineup.title, before_clock, 0, 0.0, INK),
             (_, Some(rate)) => canvas.write(&format!("frame {:.0}", time * rate), before_clock, 0, 0.0, FAINT_INK),
             (_, None) => {}
         }

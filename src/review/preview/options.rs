@@ -15,11 +15,11 @@ pub const MOST_GIF_PIXELS: u64 = 4_000_000_000;
 
 /// The kind of picture.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub enum Format {
-    /// A contact sheet of frames, on which each scene has its own rows.
+pub enum PictureFormat {
+    /// A contact sheet of frames, on which each lineup has its own rows.
     #[default]
     Png,
-    /// A looping animation at real speed, in which the scenes play in turn.
+    /// A looping animation at real speed, in which the lineups play in turn.
     Gif,
 }
 
@@ -50,7 +50,7 @@ pub enum View {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct PreviewOptions {
     /// The kind of picture.
-    pub format: Format,
+    pub format: PictureFormat,
     /// Where the camera stands.
     pub view: View,
     /// The width and height in pixels that each actor gets in each frame, within [`CELL_SIDES`].

@@ -2,7 +2,7 @@
 //!
 //! The nearest triangle is found at nine samples a pixel. Each that shows is then shaded once a pixel.
 
-use super::body::{Body, Skinned, Triangle};
+use super::body::{Meshes, Skinned, Triangle};
 use super::camera::Camera;
 use super::canvas::Canvas;
 use super::material::Rgba;
@@ -28,7 +28,7 @@ struct Hit {
 }
 
 struct Projected<'a> {
-    body: &'a Body,
+    body: &'a Meshes,
     skinned: &'a Skinned,
     camera: &'a Camera,
     grid: Grid,
@@ -36,7 +36,7 @@ struct Projected<'a> {
     nearness: Vec<f32>,
 }
 
-pub(super) fn draw(canvas: &mut Canvas, camera: &Camera, body: &Body, skinned: &Skinned) {
+pub(super) fn draw(canvas: &mut Canvas, camera: &Camera, body: &Meshes, skinned: &Skinned) {
     let places: Vec<_> = skinned.points.iter().map(|&point| camera.project(point)).collect();
     let grid = Grid::around(&places, 0.0, canvas.size, DENSITY);
     let (corners, nearness) = places.iter().map(|place| (grid.corner(place), place.z)).unzip();

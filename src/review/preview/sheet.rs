@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::canvas::{Canvas, INK, LINE, PAPER};
-use super::{MOST_SHEET_PIXELS, PreviewOptions, Scene};
+use super::{Lineup, MOST_SHEET_PIXELS, PreviewOptions};
 use crate::{Error, Result};
 
 /// Rows wrap before they are wider than this many pixels, so that a sheet fits a screen.
@@ -13,42 +13,42 @@ const GUTTER: usize = 4;
 #[derive(Debug)]
 pub(super) struct Sheet {
     size: [usize; 2],
-    /// The top of each scene's title.
+    /// The top of each lineup's title.
     titles: Vec<usize>,
     /// The top left corner of each frame.
     corners: Vec<[usize; 2]>,
 }
 
 /// The times of the frames that the options choose, in order. A clip shows those that it has.
-pub(super) fn times(scene: &Scene, options: &PreviewOptions) -> Result<Vec<f32>> {
-    let faults = scene.actors.iter().flat_map(|actor| &actor.marks.faults).filter(|_| options.worst);
+pub(super) fn times(lineup: &Lineup, options: &PreviewOptions) -> Result<Vec<f32>> {
+    let faults = lineup.actors.iter().flat_map(|actor| &actor.marks.faults).filter(|_| options.worst);
     let chosen = BTreeSet::from_iter(options.at.iter().copied().chain(faults.map(|fault| fault.frame)));
     if chosen.is_empty() {
-        return Ok(evenly_spaced(scene, options.frames));
+        return Ok(evenly_spaced(lineup, options.frames));
     }
-    let (duration, rate) = (scene.duration(), scene.rate.unwrap_or(f32::MIN_POSITIVE));
+    let (duration, rate) = (lineup.duration(), lineup.rate.unwrap_or(f32::MIN_POSITIVE));
     // The last frame may come early, at the clip's end.
     let last = (duration * rate - 0.01).ceil() as usize;
     let times: Vec<_> = chosen.range(..=last).map(|&frame| frame as f32 / rate).collect();
     if times.is_empty() {
         return Err(
-            Error::usage(format!("its frames are 0 to {last}, and none of them was chosen")).in_clip(&scene.title)
+            Error::usage(format!("its frames are 0 to {last}, and none of them was chosen")).in_clip(&lineup.title)
         );
     }
     Ok(times)
 }
 
-/// Up to `count` evenly spaced times, from a scene's first frame to its last.
-fn evenly_spaced(scene: &Scene, count: usize) -> Vec<f32> {
-    let (duration, steps) = (scene.duration(), (count - 1).max(1) as f32);
-    let snapped = |time: f32| scene.rate.map_or(time, |rate| ((time * rate).round() / rate).min(duration));
+/// Up to `count` evenly spaced times, from a lineup's first frame to its last.
+fn evenly_spaced(lineup: &Lineup, count: usize) -> Vec<f32> {
+    let (duration, steps) = (lineup.duration(), (count - 1).max(1) as f32);
+    let snapped = |time: f32| lineup.rate.map_or(time, |rate| ((time * rate).round() / rate).min(duration));
     let mut times: Vec<_> = (0..count).map(|step| snapped(duration * step as f32 / steps)).collect();
     times.dedup();
     times
 }
 
 impl Sheet {
-    /// Gives each scene a title, and rows for a frame at each of its times.
+    /// Gives each lineup a title, and rows for a frame at each of its times.
     pub fn new(times: &[Vec<f32>], frame: [usize; 2]) -> Result<Self> {
         let [across, down] = frame.map(|side| side + GUTTER);
         let longest = times.iter().map(Vec::len).fold(1, usize::max);

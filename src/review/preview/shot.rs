@@ -1,9 +1,9 @@
-//! Filming a scene: how large each actor is, and how its camera follows it.
+//! Filming a lineup: how large each actor is, and how its camera follows it.
 
 use super::camera::{Bounds, Camera};
 use super::canvas::{BACKDROP, Canvas};
 use super::floor::{Floor, TILE, cast_shadow};
-use super::{Actor, Format, PreviewOptions, Scene, View, shade};
+use super::{Actor, Lineup, PictureFormat, PreviewOptions, View, shade};
 use crate::Result;
 use crate::math::Vec3;
 
@@ -18,7 +18,7 @@ const CLOSE_UP: f32 = 0.13;
 
 #[derive(Debug)]
 pub(super) struct Shot<'a> {
-    pub scene: Scene<'a>,
+    pub lineup: Lineup<'a>,
     pub times: Vec<f32>,
     /// For each actor.
     tracks: Vec<Track>,
@@ -37,10 +37,10 @@ struct Track {
 }
 
 impl<'a> Shot<'a> {
-    pub fn new(scene: Scene<'a>, times: Vec<f32>, options: &PreviewOptions) -> Result<Self> {
-        let tallest = scene.actors.iter().map(|actor| actor.figure.size).fold(0.0, f32::max);
+    pub fn new(lineup: Lineup<'a>, times: Vec<f32>, options: &PreviewOptions) -> Result<Self> {
+        let tallest = lineup.actors.iter().map(|actor| actor.figure.size).fold(0.0, f32::max);
         let (mut tracks, mut framed) = (Vec::new(), Vec::new());
-        for actor in &scene.actors {
+        for actor in &lineup.actors {
             let size = actor.figure.size;
             let scale = 1.0 / if size < SMALLEST_SHARE * tallest { size } else { tallest };
             let (track, points) = match &options.close_up {
@@ -51,17 +51,17 @@ impl<'a> Shot<'a> {
             framed.push(points);
         }
         let mut view = options.view;
-        if let (Some(joint), Some(actor), View::ThreeQuarter) = (&options.close_up, scene.actors.last(), view)
+        if let (Some(joint), Some(actor), View::ThreeQuarter) = (&options.close_up, lineup.actors.last(), view)
             && actor.figure.is_on_left(actor.figure.node_called(joint)?)
         {
             view = View::ThreeQuarterLeft;
         }
-        Ok(Self { cameras: Camera::framing(&framed, view, options.cell), scene, times, tracks })
+        Ok(Self { cameras: Camera::framing(&framed, view, options.cell), lineup, times, tracks })
     }
 
     /// The cell of one actor on one frame.
     pub fn draw(&self, actor: usize, frame: usize, options: &PreviewOptions) -> Canvas {
-        let (track, camera, actor) = (&self.tracks[actor], self.cameras[actor], &self.scene.actors[actor]);
+        let (track, camera, actor) = (&self.tracks[actor], self.cameras[actor], &self.lineup.actors[actor]);
         let (camera, body) = (camera.moved(track.path[frame]), &actor.figure.body);
         let pose = actor.pose(self.times[frame], track.scale);
         let skinned = body.skinned(&pose.tree, &pose.world);
@@ -103,7 +103,7 @@ impl Track {
         // With whole pairs of tiles in its travel, a cycle loops without a jump.
         let travel = (place(actor.duration()) - place(0.0)).amax();
         let pairs = (travel / (2.0 * TILE)).round();
-        let tile = if options.format == Format::Gif && pairs >= 1.0 { travel / (2.0 * pairs) } else { TILE };
+        let tile = if options.format == PictureFormat::Gif && pairs >= 1.0 { travel / (2.0 * pairs) } else { TILE };
         let floor = Floor { centre: on_floor(bounds.centre()), radius: 0.5 + 0.5 * bounds.size().xz().norm(), tile };
         (Self { scale, path, floor }, subject)
     }

@@ -3,23 +3,23 @@
 use super::figure::Part;
 use super::humanoid::Humanoid;
 use crate::math::Vec3;
-use crate::rig::{Capsule, JointId, Subject};
+use crate::rig::{Capsule, JointId, StandingRig};
 
 /// A part that is this much wider than deep takes two capsules side by side.
 const FLAT: f32 = 1.15;
 
 impl Humanoid {
     /// Its skeleton, with a role on each mapped joint.
-    pub fn subject(&self) -> Subject {
+    pub fn standing(&self) -> StandingRig {
         let limbs = self.legs.iter().chain(&self.arms);
         let detached = limbs.filter(|limb| limb.has_end() && !self.rig.carries(limb.lower, limb.end));
-        Subject {
+        StandingRig {
             axes: self.map.axes,
             metres_per_unit: self.map.metres_per_unit,
             floor: self.floor(),
             carriers: vec![self.carrier],
             detached: detached.map(|limb| (limb.end, limb.lower)).collect(),
-            ..Subject::new(self.rig.clone().with_roles(self.map.bones.clone()))
+            ..StandingRig::new(self.rig.clone().with_roles(self.map.bones.clone()))
         }
     }
 

@@ -8,7 +8,7 @@ use crate::math::{Quat, Vec3};
 /// A whole skeleton in its file's own space, with what scripts, follow chains and wheels need to know of it.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
-pub struct Subject {
+pub struct StandingRig {
     /// The skeleton, with its limits. It is a humanoid if its joints have roles.
     pub rig: Rig,
     /// The number by which its file knows each joint.
@@ -25,7 +25,7 @@ pub struct Subject {
     pub detached: Vec<(JointId, JointId)>,
 }
 
-impl Subject {
+impl StandingRig {
     /// A rig in metres that stands along +Y on its lowest joint, and is carried by its roots.
     pub fn new(rig: Rig) -> Self {
         let joints = 0..rig.joints().len();
