@@ -8,8 +8,13 @@ import fs from 'node:fs';
 
 const [modulePath, native] = process.argv.slice(2);
 const module = new WebAssembly.Module(fs.readFileSync(modulePath));
-assert.deepEqual(WebAssembly.Module.imports(module), []);
-const { memory, buffer, bake } = new WebAssembly.Instance(module).exports;
+// The zip crate links in wasm-bindgen's own imports. A bake must call none of them, and need no other.
+const imports = {};
+for (const { module: from, name } of WebAssembly.Module.imports(module)) {
+  assert.match(from, /^__wbindgen_/);
+  imports[from] = { ...imports[from], [name]: () => assert.fail(`${name} was called`) };
+}
+const { memory, buffer, bake } = new WebAssembly.Instance(module, imports).exports;
 
 function run(clips, character) {
   const inputs = Buffer.concat([clips, character]);
