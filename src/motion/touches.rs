@@ -5,7 +5,7 @@
 use super::support::{Strides, Support, meant_dips};
 use super::{Motion, ground_steps};
 use crate::body::figure::{Colliders, Figure, Region};
-use crate::math::{Frames, Lanes, Vec3, Wide, smoothstep, splat};
+use crate::math::{Frames, Lanes, Placed, Vec3, Wide, smoothstep, splat};
 use crate::parallel;
 
 /// A hand this near a surface touches it, and one this far is free of it.
@@ -65,14 +65,15 @@ impl Touches {
         let (view, timeline) = (&motion.view, &motion.timeline);
         let figure = view.figure;
         let (clearances, pairs) = measure(motion);
-        let clearance = |block: usize, part: usize| clearances[block * figure.parts.len() + part];
+        let clearance = |block: usize, part: usize| clearances[block * figure.parts.len() + part].0;
+        let middle = |block: usize, part: usize| clearances[block * figure.parts.len() + part].1;
+        // A cape or a fingertip in the floor is no fall, so it is the middles of the parts that count.
         let mut dip = meant_dips(&view.each(|block| {
-            let lowest = (0..figure.parts.len()).map(|part| clearance(block, part)).fold(Wide::ZERO, Lanes::at_most);
-            lowest * splat(figure.stature / figure.size)
+            let lowest = (0..figure.parts.len()).map(|part| middle(block, part)).fold(Wide::ZERO, Lanes::at_most);
+            let feet = motion.feet.iter().map(|foot| foot.height.blocks()[block] - foot.ground.blocks()[block]);
+            lowest.at_most(feet.fold(Wide::ZERO, Lanes::at_most) * splat(figure.size / figure.stature))
         }));
-        dip.update(|block, dip| {
-            *dip = motion.feet.iter().fold(*dip, |dip, foot| dip.at_most(foot.dip.blocks()[block]))
-        });
+        dip.update(|_, dip| *dip *= splat(figure.stature / figure.size));
 
         let (mut resting, mut grounded) = (Vec::new(), view.each(|_| Wide::ZERO));
         for (index, part) in figure.parts.iter().enumerate().filter(|(_, part)| !figure.is_foot(part)) {
@@ -85,7 +86,12 @@ impl Touches {
             if !(0..dip.blocks().len()).any(is_near) {
                 continue;
             }
-            let mut weight = view.each(|block| smoothstep(clear, 0.35 * clear, clearance(block, index)));
+            // It has to have come down itself: a cape may brush the floor all along.
+            let standing = (part.clearance + part.half_size.y) / figure.stature;
+            let mut weight = view.each(|block| {
+                let is_down = smoothstep(0.9 * standing, 0.7 * standing, middle(block, index));
+                smoothstep(clear, 0.35 * clear, clearance(block, index)) * is_down
+            });
             timeline.blur(&mut weight, EASE_SECONDS / 2.0);
             if part.region.limb().is_none_or(|limb| figure.limbs[limb].is_leg) {
                 grounded.update(|block, grounded| *grounded = grounded.at_least(weight.blocks()[block]));
@@ -180,8 +186,10 @@ impl Touches {
     }
 }
 
-/// Block by block: each part's height over the ground, and each pair's place and gap.
-fn measure(motion: &Motion) -> (Vec<Wide>, Vec<(Vec3<Wide>, Wide)>) {
+type Heights = (Wide, Wide);
+
+/// Block by block: the heights over the ground of each part's lowest point and its middle, and each pair's place and gap.
+fn measure(motion: &Motion) -> (Vec<Heights>, Vec<(Vec3<Wide>, Wide)>) {
     let (view, figure) = (&motion.view, motion.view.figure);
     let per_stature = splat::<Wide>(figure.stature.recip());
     let spans = parallel::spans(view.frames(), |blocks| {
@@ -194,7 +202,10 @@ fn measure(motion: &Motion) -> (Vec<Wide>, Vec<(Vec3<Wide>, Wide)>) {
                 // Feet have stances, which tell their ground better.
                 let lowest =
                     (!figure.is_foot(part)).then(|| colliders.lowest(index, ground + splat(CLEAR * figure.stature)));
-                lowest.flatten().map_or(splat(FAR), |(lowest, _)| (lowest - ground) * per_stature)
+                lowest.flatten().map_or((splat(FAR), splat(FAR)), |(lowest, _)| {
+                    let middle = colliders.frame(index).place(splat(part.centre)).y;
+                    ((lowest - ground) * per_stature, (middle - ground) * per_stature)
+                })
             }));
             pairs.extend(figure.pairs.iter().map(|pair| {
                 let [centre, place] = colliders.centre(pair);

@@ -162,34 +162,54 @@ impl<'a> Colliders<'a> {
     }
 
     /// Whether a pair's gap may be under `margin` on some frame, with its mover's centre at this place.
-    pub fn is_near(&self, pair: &Pair, local: Vec3<Wide>, margin: f32) -> bool {
-        let collider = &self.view.figure.parts[pair.collider];
+    pub fn is_near(&mut self, pair: &Pair, local: Vec3<Wide>, margin: f32) -> bool {
+        let figure = self.view.figure;
+        let (mover, collider) = (&figure.parts[pair.mover], &figure.parts[pair.collider]);
         let outside = Vec3::<Wide>::from_fn(|axis, _| {
             ((local[axis] - splat(collider.centre[axis])).simd_abs() - splat(collider.half_size[axis]))
                 .at_least(Wide::ZERO)
         });
-        let reach = self.view.figure.mover(pair).1 + margin;
-        outside.norm_squared().0.simd_lt(reach * reach).any()
+        let radius = figure.mover(pair).1;
+        if !outside.norm_squared().0.simd_lt((radius + margin).powi(2)).any() {
+            return false;
+        }
+        // Both as they rest, with the mover as a box. Bending is allowed for.
+        let (mut reach, mut margin) = (SCALES.map(|scale| splat::<Wide>(radius / scale)), margin);
+        if pair.ball.is_none() {
+            let axes =
+                (self.frame(pair.collider).rotation.inverse() * self.frame(pair.mover).rotation).to_rotation_matrix();
+            let edges =
+                [0, 1, 2].map(|axis| coordinates(axes.matrix().column(axis) * splat::<Wide>(mover.half_size[axis])));
+            for (axis, reach) in reach.iter_mut().enumerate() {
+                *reach =
+                    reach.at_most(edges[0][axis].simd_abs() + edges[1][axis].simd_abs() + edges[2][axis].simd_abs());
+            }
+            margin += 0.2 * (mover.slack + collider.slack);
+        }
+        let (along, Extents { low, high }) = (coordinates(local), &collider.extents);
+        let gaps = (0..AXES).map(|axis| {
+            let outside = (along[axis] - splat(high[axis])).at_least(splat::<Wide>(low[axis]) - along[axis]);
+            (outside - reach[axis]) * splat(SCALES[axis])
+        });
+        gaps.fold(splat::<Wide>(f32::MIN), Lanes::at_least).0.simd_lt(margin).any()
     }
 
     pub fn separation(&mut self, pair: &Pair, centre: Vec3<Wide>) -> Separation {
         let (view, frame) = (self.view, self.frame(pair.collider));
-        let mover = match pair.ball {
-            Some((_, radius)) => {
-                Extents { low: SCALES.map(|scale| -radius / scale), high: SCALES.map(|scale| radius / scale) }.splat()
-            }
-            None => {
-                let posed = view.figure.parts[pair.mover].pose_at(self.frame(pair.mover), view, self.block);
-                posed.extents_in(&transform(centre, frame.rotation))
-            }
+        let collider = &view.figure.parts[pair.collider];
+        let mut separation = if let Some((_, radius)) = pair.ball {
+            // A forearm may press into the trunk a little anyway, so the trunk's shape at rest will do.
+            let ball = Extents { low: SCALES.map(|scale| -radius / scale), high: SCALES.map(|scale| radius / scale) };
+            Separation::new(&collider.extents.splat(), &ball.splat())
+        } else {
+            let known = self.extents.iter().position(|(part, _)| *part == pair.collider).unwrap_or_else(|| {
+                self.extents.push((pair.collider, collider.pose_at(frame, view, self.block).own_extents()));
+                self.extents.len() - 1
+            });
+            let mover = view.figure.parts[pair.mover].pose_at(self.frame(pair.mover), view, self.block);
+            Separation::new(&self.extents[known].1, &mover.extents_in(&transform(centre, frame.rotation)))
         };
-        let known = self.extents.iter().position(|(part, _)| *part == pair.collider).unwrap_or_else(|| {
-            let posed = view.figure.parts[pair.collider].pose_at(frame, view, self.block);
-            self.extents.push((pair.collider, posed.own_extents()));
-            self.extents.len() - 1
-        });
-        let mut separation = Separation::new(&self.extents[known].1, &mover);
-        let radius = view.figure.parts[pair.collider].half_size.min();
+        let radius = collider.half_size.min();
         let standoff = splat::<Wide>((STANDOFF * radius - SHORTFALL * view.figure.stature).max(0.0));
         separation.half.iter_mut().for_each(|half| *half -= standoff);
         separation

@@ -43,8 +43,8 @@ pub(super) struct Detail<'a> {
 impl<'a> Detail<'a> {
     pub fn coarse(stature: f32) -> Self {
         static DIRECTIONS: std::sync::LazyLock<Vec<(Vec3, f32)>> =
-            std::sync::LazyLock::new(|| paired(spiral(40).map(|way| (way, 1.0))));
-        Self { directions: &DIRECTIONS, tolerance: 0.008 * stature, most_bent: MOST_BENT, most_probes: 44 }
+            std::sync::LazyLock::new(|| paired(spiral(60).map(|way| (way, 1.0))));
+        Self { directions: &DIRECTIONS, tolerance: 0.008 * stature, most_bent: MOST_BENT, most_probes: 64 }
     }
 
     /// For a foot. The tilts that walking uses are tried closely, and matter most.

@@ -2,12 +2,11 @@
 //!
 //! Points and frames are kept as they lie in the carried poses, so that they follow the fit from round to round.
 
-use std::ops::Range;
-
 use simba::simd::SimdComplexField;
 
 use super::projection::{Bounds, Projection};
-use super::{Plant, Problem, Segments, Stage};
+use super::rounds::Stage;
+use super::{Plant, Problem, Segments};
 use crate::body::figure::{Colliders, Figure, Pair, Region, Separation};
 use crate::body::view::View;
 use crate::math::{Frames, Lanes, Placed, Transform, Vec3, Wide, smoothstep, splat, unit_or};
@@ -118,12 +117,12 @@ struct Lister<'a> {
 }
 
 impl Constraints {
-    /// `view` shows the fit so far.
+    /// `view` shows the fit so far. A block that is `None` gets no constraints.
     pub fn list(
         problem: &Problem,
         segments: &Segments,
         view: &View,
-        blocks: Range<usize>,
+        blocks: impl Iterator<Item = Option<usize>>,
         plants: &[Plant],
         reaches: &[Reach],
         stage: &Stage,
@@ -132,12 +131,14 @@ impl Constraints {
         let (colliders, list) = (Colliders::new(view), Self { starts: vec![[0; 3]], ..Self::default() });
         let mut lister = Lister { problem, segments, view, reaches, colliders, margin, block: 0, list };
         for block in blocks {
-            lister.block = block;
-            lister.colliders.go_to(block);
-            plants.iter().for_each(|plant| lister.plant(plant));
-            reaches.iter().for_each(|reach| lister.reach(reach));
-            (0..problem.figure.parts.len()).for_each(|part| lister.floor(part));
-            (0..problem.figure.pairs.len()).for_each(|pair| lister.pair(pair));
+            if let Some(block) = block {
+                lister.block = block;
+                lister.colliders.go_to(block);
+                plants.iter().for_each(|plant| lister.plant(plant));
+                reaches.iter().for_each(|reach| lister.reach(reach));
+                (0..problem.figure.parts.len()).for_each(|part| lister.floor(part));
+                (0..problem.figure.pairs.len()).for_each(|pair| lister.pair(pair));
+            }
             let list = &mut lister.list;
             list.starts.push([list.heights.len(), list.holds.len(), list.gaps.len()]);
         }
@@ -274,7 +275,13 @@ impl Lister<'_> {
         let low = floor + (clear - floor + (height - clear) * planted) * unpinned * on(options.plant_feet);
         let [low, high] = [low, height].map(|height| plant.level(problem.figure, height, block));
         let below = if near == Wide::ZERO { low + splat(self.margin) } else { splat(f32::MAX) };
-        if let Some(lowest) = self.colliders.lowest(limb.part, below) {
+        // A foot that keeps its turn moves as its ankle does.
+        let lowest = plant.lowest.blocks()[block];
+        let lowest = match limb.end {
+            Some(ankle) => lowest.0.simd_lt(below.0).any().then(|| (lowest, self.view.position(ankle, block))),
+            None => self.colliders.lowest(limb.part, below),
+        };
+        if let Some(lowest) = lowest {
             let pull = near * near * (splat::<Wide>(0.3) + planted * splat(0.7));
             self.height(limb.part, lowest, [low, high], [on(options.avoid_floor || options.plant_feet), pull]);
         }

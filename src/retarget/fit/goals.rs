@@ -16,6 +16,8 @@ use crate::motion::stance::hold;
 
 /// The share of its fitted bend that a knee keeps when it has to reach.
 const BEND_KEPT: f32 = 0.75;
+/// The solver cannot make a leg quite straight.
+const LEAST_BEND: f32 = 0.015;
 /// The time over which a knee's extra bend is smoothed, and that over which the hips ease down for it.
 const KNEE_SECONDS: f32 = 0.1;
 const DROP_SECONDS: f32 = 0.033;
@@ -70,7 +72,9 @@ impl Leg {
     fn smooth_bend(&self, problem: &Problem) -> Frames<Wide> {
         let fitted = |block: usize| self.fitted_bend.blocks()[block];
         let own = |block: usize| complement(self.to_foot(block).norm() / self.length);
-        let extra = |block: usize| own(block).at_least(fitted(block) * splat(BEND_KEPT)) - fitted(block);
+        let extra = |block: usize| {
+            own(block).at_least(fitted(block) * splat(BEND_KEPT)).at_least(splat(LEAST_BEND)) - fitted(block)
+        };
         let mut bend = Frames::from_blocks(self.hip.len(), extra);
         problem.timeline.fill_dips(&mut bend, KNEE_SECONDS);
         bend.update(|block, bend| {

@@ -9,13 +9,13 @@ mod goals;
 mod pace;
 mod plant;
 mod projection;
+mod rounds;
 mod segments;
 
 pub(super) use self::plant::Plant;
 pub(super) use self::segments::Segments;
 
-use self::constraints::{Constraints, Reach};
-use self::projection::Projection;
+use self::constraints::Reach;
 use self::segments::{Freedom, Pivot};
 use super::carry::{LimbPair, Turns};
 use super::options::RetargetOptions;
@@ -25,35 +25,11 @@ use crate::body::figure::Figure;
 use crate::body::view::{Moved, View};
 use crate::math::{Frames, Lanes, Quat, Transform, Vec3, Wide, splat};
 use crate::motion::{Motion, Support, Timeline};
-use crate::parallel::{self, SPAN};
-
-/// Some rounds on one list of constraints.
-pub(super) struct Stage {
-    /// For each round, the deviation of its smoothing, in thirtieths of a second.
-    rounds: &'static [f32],
-    /// How near something must be to a surface to be listed, in metres on a standard body.
-    margin: f32,
-    /// How far what holds on, other than feet and pins, lets go on frames where something is still in a surface.
-    yielding: f32,
-}
-
-const STAGES: [Stage; 3] = [
-    Stage { rounds: &[2.0, 2.0], margin: 0.08, yielding: 0.0 },
-    Stage { rounds: &[1.6, 1.3], margin: 0.05, yielding: 0.3 },
-    Stage { rounds: &[1.0, 0.8, 0.7], margin: 0.05, yielding: 0.7 },
-];
-/// These follow while anything is deeper than [`DEEP`] in a surface.
-const CLEARING_STAGES: [Stage; 3] = [const { Stage { rounds: &[1.0, 0.7, 0.7], margin: 0.05, yielding: 0.97 } }; 3];
-/// A leg of one bone gets no exact solve afterwards, so these do that work.
-const EXACT_STAGES: [Stage; 3] = [const { Stage { rounds: &[0.0, 0.0], margin: 0.02, yielding: 0.97 } }; 3];
-/// The fit is done once no constraint is missed by this much, in metres on a standard leg.
-const MET: f32 = 0.002;
-/// In metres on a standard body.
-const DEEP: f32 = 0.015;
+use crate::parallel;
 
 /// By this much the shapes of a source may overlap where its skin does not.
 const OVERLAP_DOUBT: f32 = 0.012;
-
+/// A pit's floor is this many times as deep as the source goes.
 const PIT_ROOM: f32 = 8.0;
 
 /// One clip on one target: all that its constraints come from.
@@ -112,7 +88,7 @@ impl<'a> Fit<'a> {
             carried,
             unknowns,
         };
-        fit.pose();
+        fit.pose(&vec![true; shift.blocks().len()]);
         fit.stand_on_terrain();
         fit.reaches = Reach::all(problem, &fit.view());
         fit
@@ -134,37 +110,6 @@ impl<'a> Fit<'a> {
         })
     }
 
-    pub fn run(&mut self) {
-        let figure = self.problem.figure;
-        let is_met = |[missed, _]: [f32; 2]| missed < MET * figure.size;
-        let is_clear = |[_, depth]: [f32; 2]| depth < DEEP * figure.stature;
-        if !STAGES.iter().any(|stage| self.run_stage(stage, &is_met)) {
-            self.is_clear = CLEARING_STAGES.iter().any(|stage| self.run_stage(stage, &is_clear));
-        }
-        if figure.legs().iter().any(|leg| leg.links.len() == 1) {
-            EXACT_STAGES.iter().for_each(|stage| _ = self.run_stage(stage, &|_| false));
-        }
-    }
-
-    /// Runs rounds until what is missed `is_enough`. Returns whether it was from the start.
-    fn run_stage(&mut self, stage: &Stage, is_enough: &dyn Fn([f32; 2]) -> bool) -> bool {
-        let (problem, view) = (self.problem, self.view());
-        let mut plants = self.plants(&view);
-        let hands = problem.motion.touches().hands.iter().filter(|_| problem.options.fit.touch_floor);
-        plants.extend(hands.map(|(limb, hand)| problem.plant(&view, *limb, hand, None)));
-        let constraints = parallel::spans(view.frames(), |blocks| {
-            Constraints::list(problem, self.segments, &view, blocks, &plants, &self.reaches, stage)
-        });
-        for (round, &deviation) in stage.rounds.iter().enumerate() {
-            let (steps, missed) = self.project(&constraints, stage);
-            if is_enough(missed) {
-                return round == 0;
-            }
-            self.advance(&steps, deviation / 30.0);
-        }
-        false
-    }
-
     /// Raises the body with the ground under its feet, and tilts each foot with its patch.
     fn stand_on_terrain(&mut self) {
         let Some(terrain) = self.problem.terrain else { return };
@@ -177,57 +122,19 @@ impl<'a> Fit<'a> {
         timeline.blur(&mut rise, super::terrain::HIPS_SECONDS);
         self.unknowns.chunks_mut(self.segments.len()).zip(rise.blocks()).for_each(|(block, rise)| block[0].y += *rise);
         plants.into_iter().for_each(|plant| self.tilts[plant.limb] = plant.footing.map(|footing| footing.tilts));
-        self.pose();
+        self.pose(&vec![true; rise.blocks().len()]);
     }
 
-    /// The step of each frame toward its constraints, span by span, and the most that any is missed by.
-    fn project(&self, constraints: &[Constraints], stage: &Stage) -> (Vec<Vec<Vec3<Wide>>>, [f32; 2]) {
-        let count = self.segments.len();
-        let spans = parallel::spans(self.carried.frames(), |blocks| {
-            let (constraints, mut steps) =
-                (&constraints[blocks.start / SPAN], vec![Vec3::zeros(); blocks.len() * count]);
-            let mut projection = Projection::new(self.segments);
-            for (index, (block, steps)) in blocks.zip(steps.chunks_mut(count)).enumerate() {
-                let at = block * count..(block + 1) * count;
-                projection.start(&self.pivots[at.clone()], &self.unknowns[at.clone()], &self.moves[at.clone()]);
-                constraints.add_rows(index, self.problem.figure, &mut projection);
-                projection.limit_swings(&self.pivots[at], self.problem);
-                projection.let_go(stage.yielding, self.problem.figure.stature);
-                projection.solve(self.frames.blocks()[block], steps);
-            }
-            (steps, projection.missed())
-        });
-        let missed = [0, 1].map(|kind| spans.iter().fold(0.0, |most, span| span.1[kind].max(most)));
-        (spans.into_iter().map(|span| span.0).collect(), missed)
-    }
-
-    /// Takes the `steps`, smoothed with this deviation in `seconds`.
-    fn advance(&mut self, steps: &[Vec<Vec3<Wide>>], seconds: f32) {
-        let (gaussian, count, mut scratch) = (self.problem.timeline.gaussian(seconds), self.segments.len(), Vec::new());
-        for (index, segment) in self.segments.iter().enumerate() {
-            for axis in 0..segment.freedom.unknowns() {
-                let track = || steps.iter().flat_map(|span| span[index..].iter().step_by(count)).map(|step| step[axis]);
-                if track().all(|step| step == Wide::ZERO) {
-                    continue;
-                }
-                let unknowns = self.unknowns[index..].iter_mut().step_by(count);
-                unknowns.zip(gaussian.smooth(track(), &mut scratch)).for_each(|(unknown, step)| unknown[axis] += step);
-            }
-        }
-        if seconds > 0.0 {
-            self.limit_pace();
-        }
-        self.pose();
-    }
-
-    /// Keeps the unknowns within their bounds, and brings the moves up to date.
-    fn pose(&mut self) {
+    /// Keeps the unknowns within their bounds, and brings the moves of the `changed` blocks up to date.
+    fn pose(&mut self, changed: &[bool]) {
         let Self { segments, pivots, frames, tilts, unknowns, moves, .. } = self;
         let count = segments.len();
         let mut blocks = Vec::from_iter(unknowns.chunks_mut(count).zip(moves.chunks_mut(count)));
         parallel::update(frames.len(), &mut blocks, |block, (unknowns, moves)| {
             let tilt = |limb: usize| tilts[limb].as_ref().map(|tilts| tilts.blocks()[block]);
-            segments.pose(&pivots[block * count..][..count], frames.blocks()[block], tilt, unknowns, moves);
+            if changed[block] {
+                segments.pose(&pivots[block * count..][..count], frames.blocks()[block], tilt, unknowns, moves);
+            }
         });
     }
 

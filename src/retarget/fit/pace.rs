@@ -14,9 +14,10 @@ const FASTEST: f32 = 4.0;
 const MOST_SWEEPS: usize = 16;
 
 impl Fit<'_> {
-    pub(super) fn limit_pace(&mut self) {
+    /// Returns whether it changed anything.
+    pub(super) fn limit_pace(&mut self) -> bool {
         let (timeline, count) = (self.problem.timeline, self.segments.len());
-        let longest = FASTEST / timeline.rate;
+        let (longest, mut changed) = (FASTEST / timeline.rate, false);
         for (index, segment) in self.segments.iter().enumerate() {
             let blocks = || self.unknowns[index..].iter().step_by(count);
             let following = blocks().skip(1).map(Some).chain([None]);
@@ -28,6 +29,7 @@ impl Fit<'_> {
             {
                 continue;
             }
+            changed = true;
             let mut track = Vec::from_iter(blocks().flat_map(|block| (0..LANES).map(|lane| block.extract(lane))));
             for _ in 0..MOST_SWEEPS {
                 if !spread(&mut track[..timeline.frames], longest, timeline.looped) {
@@ -38,6 +40,7 @@ impl Fit<'_> {
                 self.unknowns[frame / LANES * count + index].replace(frame % LANES, track[frame.min(timeline.steps())]);
             }
         }
+        changed
     }
 }
 

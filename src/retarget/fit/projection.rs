@@ -84,22 +84,16 @@ pub(super) struct Projection<'a> {
     posed: Vec<Posed>,
     rows: Vec<Row>,
     terms: Vec<Term>,
-    missed: Wide,
-    depth: Wide,
-    /// The same as `depth`, for the present block alone.
-    sunk: Wide,
+    /// The most that a row is missed by, times its weight, and the same for those that keep out.
+    pub missed: Wide,
+    pub depth: Wide,
 }
 
 impl<'a> Projection<'a> {
     pub fn new(segments: &'a Segments) -> Self {
         let (posed, rows, terms) =
             (Vec::with_capacity(segments.len()), Vec::with_capacity(32), Vec::with_capacity(128));
-        Self { segments, moves: &[], posed, rows, terms, missed: Wide::ZERO, depth: Wide::ZERO, sunk: Wide::ZERO }
-    }
-
-    /// The most that any row has been missed by, times its weight, and the same for those that keep out.
-    pub fn missed(&self) -> [f32; 2] {
-        [self.missed, self.depth].map(|lanes| lanes.0.to_array().into_iter().fold(0.0, f32::max))
+        Self { segments, moves: &[], posed, rows, terms, missed: Wide::ZERO, depth: Wide::ZERO }
     }
 
     /// Goes on to a block, with no rows.
@@ -107,7 +101,7 @@ impl<'a> Projection<'a> {
         self.rows.clear();
         self.terms.clear();
         self.posed.clear();
-        (self.moves, self.sunk) = (moves, Wide::ZERO);
+        (self.moves, self.missed, self.depth) = (moves, Wide::ZERO, Wide::ZERO);
         for (((segment, pivot), unknown), moved) in self.segments.iter().zip(pivots).zip(unknowns).zip(moves) {
             // A segment stiffens toward its bound, so that others take over.
             let (axis, used) = match segment.freedom {
@@ -140,8 +134,7 @@ impl<'a> Projection<'a> {
         }
         self.missed = self.missed.at_least(bounds.low * push).at_least(-bounds.high * pull);
         if bounds.margin < f32::MAX {
-            self.sunk = self.sunk.at_least(bounds.low * push);
-            self.depth = self.depth.at_least(self.sunk);
+            self.depth = self.depth.at_least(bounds.low * push);
         }
 
         // What moves both sides alike is left out.
@@ -171,8 +164,8 @@ impl<'a> Projection<'a> {
     /// Keeps each bone of a limb from swinging too far from where it was carried, which would lose the gesture.
     pub fn limit_swings(&mut self, pivots: &[Pivot], problem: &Problem) {
         let (stature, segments) = (problem.figure.stature, self.segments);
-        let widest =
-            splat::<Wide>(WIDEST_SWING) + smoothstep(0.015 * stature, 0.12 * stature, self.sunk) * splat(FURTHER_SWING);
+        let widest = splat::<Wide>(WIDEST_SWING)
+            + smoothstep(0.015 * stature, 0.12 * stature, self.depth) * splat(FURTHER_SWING);
         let is_limited = |index: usize| segments[index].link.is_some_and(|(limb, _)| !problem.is_pinned(limb));
         for (index, pivot) in pivots.iter().enumerate().filter(|(index, _)| is_limited(*index)) {
             let rotation = self.moves[index].rotation;
@@ -198,7 +191,7 @@ impl<'a> Projection<'a> {
 
     /// Weakens the rows that yield, by up to this `share`, on the frames where something is in a surface.
     pub fn let_go(&mut self, share: f32, stature: f32) {
-        let kept = Wide::ONE - smoothstep(0.008 * stature, 0.03 * stature, self.sunk) * splat(share);
+        let kept = Wide::ONE - smoothstep(0.008 * stature, 0.03 * stature, self.depth) * splat(share);
         for row in self.rows.iter_mut().filter(|row| row.yields) {
             (row.push, row.pull) = (if row.keeps_out { row.push } else { row.push * kept }, row.pull * kept);
         }
@@ -222,8 +215,8 @@ impl<'a> Projection<'a> {
         });
     }
 
-    /// Fills in `steps`, which are zero, with rotations along the axes of `frame`.
-    pub fn solve(&mut self, frame: Quat<Wide>, steps: &mut [Vec3<Wide>]) {
+    /// Fills in `steps`, which are zero, with a `share` of the way. Rotations are along the axes of `frame`.
+    pub fn solve(&mut self, frame: Quat<Wide>, share: Wide, steps: &mut [Vec3<Wide>]) {
         for _ in 0..SWEEPS {
             for row in &mut self.rows {
                 let terms = &self.terms[row.terms.clone()];
@@ -238,7 +231,7 @@ impl<'a> Projection<'a> {
             }
         }
         let longest = steps[1..].iter().fold(Wide::ZERO, |longest, step| longest.at_least(step.norm_squared()));
-        let scale = splat::<Wide>(LONGEST_STEP) / longest.simd_sqrt().at_least(splat(LONGEST_STEP));
+        let scale = share * splat(LONGEST_STEP) / longest.simd_sqrt().at_least(splat(LONGEST_STEP));
         for (segment, step) in self.segments.iter().zip(steps).filter(|(_, step)| **step != Vec3::zeros()) {
             *step *= scale;
             if let Freedom::Ball(_) = segment.freedom {
