@@ -42,6 +42,8 @@ struct Leg {
     hip: Frames<Vec3<Wide>>,
     fitted_bend: Frames<Wide>,
     ankle: Frames<Vec3<Wide>>,
+    /// How far the hip would have to rise for the leg to keep its fitted reach, if it stands.
+    lift: Frames<Wide>,
     /// The lowest that the ankle can be with the sole still out of the ground.
     lowest: Frames<Wide>,
     /// How firmly it is planted or pinned, so that the hips have to come to it.
@@ -121,7 +123,15 @@ impl Fit<'_> {
         let standing = |block: usize| Wide::ONE - grounded.blocks()[block];
         let lowered =
             if first && !legs.is_empty() { -problem.options.fit.pelvis_height / 100.0 * figure.size } else { 0.0 };
-        let mut drop = view.each(|block| standing(block) * splat(lowered));
+        // The hips take what planted feet still have to rise or fall, which a straight knee could not.
+        let mut drop = view.each(|block| {
+            let held = legs.iter().fold(Wide::ZERO, |sum, leg| sum + leg.held.blocks()[block]);
+            let lifts =
+                legs.iter().fold(Wide::ZERO, |sum, leg| sum + leg.lift.blocks()[block] * leg.held.blocks()[block]);
+            -lifts / held.at_least(Wide::ONE)
+        });
+        problem.timeline.blur(&mut drop, DROP_SECONDS);
+        drop.update(|block, drop| *drop = (*drop + splat(lowered)) * standing(block));
         legs.iter_mut().for_each(|leg| leg.lower_hip(&drop));
         for _ in 0..2 {
             let bends = Vec::from_iter(legs.iter().map(|leg| leg.smooth_bend(problem)));
@@ -191,8 +201,13 @@ impl Fit<'_> {
             }),
             held: view.each(|block| support.planted.blocks()[block] * planting),
             airborne: view.each(|block| support.airborne(block)),
+            lift: view.each(|_| Wide::ZERO),
             hip,
         };
+        leg.lift = view.each(|block| {
+            let (fitted, wanted) = (tip.blocks()[block] - leg.hip.blocks()[block], leg.to_foot(block));
+            (fitted.norm() - wanted.norm()) * smoothstep(0.5, 0.8, -wanted.y / length)
+        });
         if let Some(reach) = self.reach(own) {
             let (weights, Leg { ankle, airborne, lowest, held, .. }) = (reach.weight.blocks(), &mut leg);
             ankle.update(|block, ankle| *ankle = reach.pull(*ankle, block));
