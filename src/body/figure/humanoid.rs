@@ -136,7 +136,9 @@ fn parts_by_joint(body: &Humanoid, limbs: &[Limb; 4], in_skin: &[bool]) -> Vec<O
     let (rig, head) = (&body.rig, body.bone(Bone::Head));
     let mut parts = vec![None; body.rest.len()];
     let tops = limbs.iter().map(|limb| limb.upper).chain(head);
-    tops.flat_map(|top| rig.lineage(top)).for_each(|joint| parts[joint] = Some(PELVIS));
+    // What hangs above the hips, such as scenery or a shadow, does not move with the body.
+    let trunk = tops.flat_map(|top| rig.lineage(top)).filter(|&joint| rig.carries(body.carrier, joint));
+    trunk.for_each(|joint| parts[joint] = Some(PELVIS));
     head.into_iter().for_each(|head| parts[head] = Some(HEAD));
     for (index, limb) in limbs.iter().enumerate() {
         let [upper, lower, end] = parts_of(index);
