@@ -137,6 +137,21 @@ impl Document {
         })
     }
 
+    /// The nodes that have a matrix although its own animations target them, which glTF forbids.
+    pub fn animated_matrices(&self) -> Vec<usize> {
+        let has_matrix =
+            |node: &usize| self.json.list("nodes").get(*node).is_some_and(|it| it.get().contains("\"matrix\""));
+        if !(0..self.json.list("nodes").len()).any(|node| has_matrix(&node)) {
+            return Vec::new();
+        }
+        let animations = self.json.all::<serde_json::Value>("animations").unwrap_or_default();
+        let channels = animations.iter().filter_map(|animation| animation["channels"].as_array()).flatten();
+        channels
+            .filter_map(|channel| usize::try_from(channel["target"]["node"].as_u64()?).ok())
+            .filter(has_matrix)
+            .collect()
+    }
+
     /// The joints of each skin, as indices below `node_count`.
     pub fn skin_joints(&self, node_count: usize) -> Result<Vec<Vec<usize>>> {
         let skins = self.json.all::<gltf::json::Skin>("skins")?.into_iter().enumerate().map(|(index, skin)| {

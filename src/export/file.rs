@@ -113,8 +113,8 @@ impl Stage {
         if document.json.list("meshes").is_empty() {
             animations.iter_mut().for_each(Animation::drop_weights);
         }
-        let animated: BTreeSet<_> =
-            animations.iter().flat_map(|animation| &animation.channels).map(|channel| channel.node).collect();
+        let keyed = animations.iter().flat_map(|animation| &animation.channels).map(|channel| channel.node);
+        let animated: BTreeSet<_> = keyed.chain(document.animated_matrices()).collect();
         animated.into_iter().try_for_each(|node| document.split_matrix(node))?;
         animations.iter_mut().try_for_each(|animation| animation.place_camera(&mut document))?;
         let (slots, names) = merge(&mut document, animations)?;

@@ -78,6 +78,13 @@ impl<'a> SoleTrack<'a> {
         let mut edge = heel;
         if !(heel_is_down | ball_is_down).all() {
             let (_, index) = lowest_of(now.heights(up).zip(next.heights(up)).map(|(before, after)| before + after));
+            // An edge that is all that touches is held as the skin really has it.
+            let now = &self.posed[block];
+            let next = if sole.dragging.is_empty() {
+                Cow::Borrowed(&next)
+            } else {
+                Cow::Owned(now.advanced(self.posed.get(block + 1)))
+            };
             edge = next.picked(index) - now.picked(index);
         }
         let toes = next.point(&sole.toe_joint) - now.point(&sole.toe_joint);

@@ -151,20 +151,25 @@ impl<'a> Retargeter<'a> {
         }
         let fitted = fit.view();
         fit.turn(&mut turns);
-        self.look(&problem, &fitted, &mut turns);
+        let mut goals = fit.goals(&fitted, &fit.plants(&fitted), true);
+        self.look(&problem, &fitted, &goals.drop, &mut turns);
         let mut clip = self.preferred_rotations(turns);
         copy_extras(motion.clip, motion.view.poses, &mut clip);
         motion.describe_gait(figure.size, &mut clip);
         clip.looping &= terrain.is_none();
 
         let mut place = fitted.each(|block| fitted.position(figure.carrier, block));
-        let mut goals = fit.goals(&fitted, &fit.plants(&fitted), true);
         let mut solves = 0;
         let (mut poses, mut plants) = loop {
             place.update(|block, place| place.y -= goals.drop.blocks()[block]);
             (clip.translations, clip.goals) = (vec![self.carrier_keys(&place)], self.target.goals(goals.points));
             let poses = solve(self.rig(), &clip)?;
-            let plants = fit.plants(&self.view(&poses));
+            let mut plants = fit.plants(&self.view(&poses));
+            // Animals are keyed with few frames to a stride, and their legs cut corners between those.
+            if let BodyRef::Creature(_) = self.body {
+                let halfway = poses.halfway(self.rig());
+                plants.iter_mut().for_each(|plant| plant.look_between(&problem, &self.view(&halfway)));
+            }
             solves += 1;
             if !cleanup || solves == MOST_SOLVES || plants.iter().all(|plant| plant.is_settled(&problem)) {
                 break (poses, plants);

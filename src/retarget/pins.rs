@@ -108,8 +108,8 @@ impl Problem<'_> {
 }
 
 impl Retargeter<'_> {
-    /// Turns the neck and the head toward each pin of the gaze. `view` has the poses of the `turns`.
-    pub(super) fn look(&self, problem: &Problem, view: &View, turns: &mut Turns) {
+    /// Turns the neck and the head toward each pin of the gaze. `view` has the poses of the `turns`, before the body's `drop`.
+    pub(super) fn look(&self, problem: &Problem, view: &View, drop: &Frames<Wide>, turns: &mut Turns) {
         let (figure, rig, ahead) = (problem.figure, self.body.rig(), splat::<Vec3<Wide>>(Vec3::z()));
         let (head, chest) = (head_of(figure), figure.parts[1].joints[0]);
         let Some(&(neck, _)) = figure.bends.iter().find(|bend| bend.1 == crate::body::figure::Bend::Neck) else {
@@ -118,7 +118,8 @@ impl Retargeter<'_> {
         for pin in problem.pins.iter().filter(|pin| pin.limb.is_none()) {
             let turned = Vec::from_iter(turns.joints().into_iter().filter(|&joint| rig.carries(neck, joint)));
             for (block, (&point, &weight)) in pin.point.blocks().iter().zip(pin.weight.blocks()).enumerate() {
-                let [eye, pivot] = [head, neck].map(|joint| view.position(joint, block));
+                let [eye, pivot] =
+                    [head, neck].map(|joint| view.position(joint, block) - Vec3::y() * drop.blocks()[block]);
                 let (own, chest) = (turns.of(head, block), turns.of(chest, block));
                 let toward = |eye: Vec3<Wide>| {
                     let from_chest = arc(chest * ahead, unit_or(point - eye, own * ahead));

@@ -2,7 +2,7 @@
 
 use super::poses::Span;
 use super::{Driven, Poses, Reached};
-use crate::math::{Quat, Transform, Wide, splat, transform};
+use crate::math::{Quat, Transform, Wide, advanced, blend, splat, transform};
 use crate::rig::{JointId, Rig};
 
 /// One joint on the four frames of a block, as [`Poses::edit`] offers it for a change.
@@ -60,6 +60,27 @@ impl Poses {
             let carried = of_block(block);
             world.iter_mut().for_each(|joint| *joint = carried * *joint);
         }
+    }
+
+    /// What a player shows halfway from each frame to the next. It blends each joint on its own, so a fast limb cuts corners.
+    pub(crate) fn halfway(&self, rig: &Rig) -> Self {
+        let (mut halfway, count) = (self.clone(), self.driven.len());
+        for (block, world) in halfway.spans.iter_mut().flat_map(|span| span.world.chunks_exact_mut(count)).enumerate() {
+            for joint in 0..count {
+                let local = |block: usize| rig.to_local(joint, self.block(block));
+                let next = (block + 1 < self.timing.blocks()).then(|| local(block + 1));
+                let (now, next) = (local(block), next.as_ref());
+                let to = advanced(&now.translation.vector, next.map(|next| &next.translation.vector));
+                let turned = advanced(&now.rotation.coords, next.map(|next| &next.rotation.coords));
+                let rotation = blend(now.rotation, Quat::new_unchecked(turned.into()), splat(0.5));
+                world[joint] = rig.to_world(
+                    joint,
+                    &transform((now.translation.vector + to) * splat::<Wide>(0.5), rotation),
+                    world,
+                );
+            }
+        }
+        halfway
     }
 
     /// Takes the joints of `other`, which has the same frames and rig. Those that only these poses drive keep their own turns.

@@ -14,6 +14,7 @@ use crate::retarget::terrain::Footing;
 /// A foot is settled if it slides slower than the first of these, and is nearer its height than the second.
 /// They are in metres on a standard leg.
 const SETTLED: [f32; 2] = [0.0008, 0.002];
+const UNSEEN_DIP: f32 = 0.0015;
 
 pub(in crate::retarget) struct Plant<'a> {
     /// Among the problem's limbs.
@@ -27,6 +28,8 @@ pub(in crate::retarget) struct Plant<'a> {
     /// The level move that holds it, which fades between stances.
     pub offsets: Frames<Vec3<Wide>>,
     pub footing: Option<Footing>,
+    /// How much lower it dips between a frame and those beside it, beyond what does not show.
+    pub dips: Option<Frames<Wide>>,
 }
 
 impl Plant<'_> {
@@ -44,11 +47,25 @@ impl Plant<'_> {
     pub fn lifts(&self, problem: &Problem) -> [Frames<Wide>; 2] {
         let figure = problem.figure;
         let lift = |height: Wide, block: usize| self.level(figure, height, block) - self.lowest.blocks()[block];
+        let dip = |block: usize| self.dips.as_ref().map_or(Wide::ZERO, |dips| dips.blocks()[block]);
         let to_height = |block: usize| lift(self.support.height.blocks()[block], block);
         [
             Frames::from_blocks(self.lowest.len(), to_height),
-            Frames::from_blocks(self.lowest.len(), |block| lift(problem.foot_floor(self.support, block), block)),
+            Frames::from_blocks(self.lowest.len(), |block| {
+                lift(problem.foot_floor(self.support, block), block) + dip(block)
+            }),
         ]
+    }
+
+    /// Takes note of how low it is in the poses `halfway` between frames.
+    pub fn look_between(&mut self, problem: &Problem, halfway: &View) {
+        let (figure, timeline) = (halfway.figure, &problem.timeline);
+        let between = SoleTrack::new(halfway, &figure.limbs[problem.limbs[self.limb].own]).lowest;
+        self.dips = Some(Frames::from_fn(timeline.frames, |frame| {
+            let steps = [frame as isize - 1, frame as isize].into_iter().filter_map(|step| timeline.wrap(step));
+            let lowest = steps.map(|step| between.get(step)).fold(f32::MAX, f32::min);
+            (self.lowest.get(frame) - lowest - UNSEEN_DIP * figure.size).max(0.0)
+        }));
     }
 
     /// Whether solving its leg again would gain nothing that shows.
@@ -82,7 +99,15 @@ impl<'a> Problem<'a> {
         let (motion, limb) = (self.motion, &self.figure.limbs[self.limbs[index].own]);
         if view.figure.parts[limb.part].probes.is_empty() {
             let (lowest, still) = (view.each(|_| Wide::ZERO), view.each(|_| Vec3::zeros()));
-            return Plant { limb: index, support, lowest, slips: still.clone(), offsets: still, footing: None };
+            return Plant {
+                limb: index,
+                support,
+                lowest,
+                slips: still.clone(),
+                offsets: still,
+                footing: None,
+                dips: None,
+            };
         }
         let track = SoleTrack::new(view, &view.figure.limbs[self.limbs[index].own]);
         let slips = view.each(|block| {
@@ -100,6 +125,6 @@ impl<'a> Problem<'a> {
         let mut offsets = Frames::from_fn(offsets.len(), |frame| offsets[frame]);
         let terrain = self.terrain.filter(|_| limb.is_leg);
         let footing = terrain.map(|terrain| terrain.footing(&track, support, &motion.timeline, &mut offsets));
-        Plant { limb: index, support, lowest: track.lowest, slips, offsets, footing }
+        Plant { limb: index, support, lowest: track.lowest, slips, offsets, footing, dips: None }
     }
 }
