@@ -25,6 +25,7 @@ fn script(name: &str, arguments: impl IntoIterator<Item = impl Into<OsString>>) 
     let python = || std::env::var_os("IKBAKE_TEST_PYTHON").unwrap_or("python3".into());
     let output = Command::new(if name.ends_with(".py") { python() } else { "node".into() })
         .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/outside").join(name))
+        .env("PYTHONDONTWRITEBYTECODE", "1")
         .args(arguments.into_iter().map(Into::into))
         .output()
         .unwrap();

@@ -27,7 +27,7 @@ use crate::math::{Frames, Lanes, Quat, Transform, Vec3, Wide, splat};
 use crate::motion::{Motion, Support, Timeline};
 use crate::parallel;
 
-/// By this much the shapes of a source may overlap where its skin does not.
+/// By this much the parts of a source with no mesh may overlap only because their size is a guess.
 const OVERLAP_DOUBT: f32 = 0.012;
 /// A pit's floor is this many times as deep as the source goes.
 const PIT_ROOM: f32 = 8.0;
@@ -180,6 +180,7 @@ impl Problem<'_> {
 
     /// The least gap that a pair may have. The source's own overlap is allowed: a convex shape fills in hollows.
     pub fn least_gap(&self, pair: usize, block: usize) -> Wide {
-        (self.motion.touches().gap(pair, block) + splat(OVERLAP_DOUBT)).at_most(Wide::ZERO) * splat(self.figure.stature)
+        let doubt = if self.motion.view.figure.has_skin { 0.0 } else { OVERLAP_DOUBT };
+        (self.motion.touches().gap(pair, block) + splat(doubt)).at_most(Wide::ZERO) * splat(self.figure.stature)
     }
 }

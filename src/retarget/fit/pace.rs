@@ -9,7 +9,7 @@ use super::Fit;
 use super::segments::Freedom;
 use crate::math::{LANES, Vec3, Wide, advanced};
 
-/// In radians a second.
+/// In radians a second. A clip with under 30 frames a second gets no more in each than one with 30.
 const FASTEST: f32 = 4.0;
 const MOST_SWEEPS: usize = 16;
 
@@ -17,7 +17,7 @@ impl Fit<'_> {
     /// Returns whether it changed anything.
     pub(super) fn limit_pace(&mut self) -> bool {
         let (timeline, count) = (self.problem.timeline, self.segments.len());
-        let (longest, mut changed) = (FASTEST / timeline.rate, false);
+        let (longest, mut changed) = (FASTEST / timeline.rate.max(30.0), false);
         for (index, segment) in self.segments.iter().enumerate() {
             let blocks = || self.unknowns[index..].iter().step_by(count);
             let following = blocks().skip(1).map(Some).chain([None]);

@@ -96,3 +96,27 @@ fn a_root_motion_controller_plays_a_circle_and_a_lunge() {
         assert_controller_plants_feet(&Studio::new(), &arguments, clip, "root");
     }
 }
+
+#[test]
+#[ignore = "needs the corpus, numpy and scipy"]
+fn the_survey_passes_nine_clips_in_ten() {
+    let survey = test_data("tools/survey.py");
+    let rows = script(survey.to_str().unwrap(), [env!("CARGO_BIN_EXE_ikbake"), "--seed", "7"]);
+    println!("{rows}");
+    let (passed, total) = rows.lines().last().unwrap().split_whitespace().nth(1).unwrap().split_once('/').unwrap();
+    assert!(passed.parse::<f64>().unwrap() >= 0.9 * total.parse::<f64>().unwrap(), "{rows}");
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn no_bone_flips_in_a_dance_or_a_library_clip() {
+    let clips = "corpus/mmd/motions corpus/characters/rigify-ual/ual.gltf";
+    let onto = "corpus/characters/xbot.glb corpus/characters/kaykit-knight.glb";
+    let report = Studio::new().run(0, &format!("bake {clips} --onto {onto} --json")).json();
+    let clips =
+        Vec::from_iter(report["outputs"].as_array().unwrap().iter().flat_map(|it| it["clips"].as_array().unwrap()));
+    assert!(clips.len() > 100);
+    for clip in clips {
+        assert!(clip["flip_degrees"].as_f64().unwrap() < 20.0, "{clip}");
+    }
+}
