@@ -112,10 +112,13 @@ impl Strides {
         let heel = speeds(&over_ground(&|steps, _| steps.heel));
         let ball = speeds(&over_ground(&|steps, _| steps.toes));
         let joint = speeds(&over_ground(&|steps, _| steps.joint));
-        let on_heel = Frames::<Wide>::from_blocks(frames, |block| {
+        let mut on_heel = Frames::<Wide>::from_blocks(frames, |block| {
             let heel = (heel.blocks()[block] + splat(0.005)) * splat(BALL_LIKING);
             Wide::ONE.select(heel.simd_lt(ball.blocks()[block]), Wide::ZERO)
         });
+        // A foot that swapped between the two on every step would hold neither still.
+        timeline.blur(&mut on_heel, EASE_SECONDS);
+        on_heel.update(|_, on_heel| *on_heel = Wide::ONE.select(on_heel.simd_gt(splat(0.5)), Wide::ZERO));
         let slip = over_ground(&|steps, block| steps.of_pivot(on_heel.blocks()[block]));
         let rises = Frames::<Wide>::from_fn(frames, |step| clearance.get(step + 1) - clearance.get(step));
         let sole = speeds(&Frames::from_blocks(frames, |block| {

@@ -78,6 +78,11 @@ impl Separation {
         }
     }
 
+    /// The same with shapes that are larger all round by this much.
+    pub fn grown(self, by: Wide) -> Self {
+        Self { half: self.half.map(|half| half + by), ..self }
+    }
+
     #[inline(always)]
     fn offsets(&self, centre: Vec3<Wide>) -> [Wide; AXES] {
         let along = coordinates(centre);
@@ -197,7 +202,7 @@ impl<'a> Colliders<'a> {
     pub fn separation(&mut self, pair: &Pair, centre: Vec3<Wide>) -> Separation {
         let (view, frame) = (self.view, self.frame(pair.collider));
         let collider = &view.figure.parts[pair.collider];
-        let mut separation = if let Some((_, radius)) = pair.ball {
+        let separation = if let Some((_, radius)) = pair.ball {
             // A forearm may press into the trunk a little anyway, so the trunk's shape at rest will do.
             let ball = Extents { low: SCALES.map(|scale| -radius / scale), high: SCALES.map(|scale| radius / scale) };
             Separation::new(&collider.extents.splat(), &ball.splat())
@@ -211,8 +216,7 @@ impl<'a> Colliders<'a> {
         };
         let radius = collider.half_size.min();
         let standoff = splat::<Wide>((STANDOFF * radius - SHORTFALL * view.figure.stature).max(0.0));
-        separation.half.iter_mut().for_each(|half| *half -= standoff);
-        separation
+        separation.grown(-standoff)
     }
 }
 

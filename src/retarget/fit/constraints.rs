@@ -5,7 +5,6 @@
 use simba::simd::SimdComplexField;
 
 use super::projection::{Bounds, Projection};
-use super::rounds::Stage;
 use super::{Plant, Problem, Segments};
 use crate::body::figure::{Colliders, Figure, Pair, Region, Separation};
 use crate::body::view::View;
@@ -60,7 +59,7 @@ struct Gap {
     separation: Separation,
     /// The side of the collider that the source's mover is on.
     side: Vec3<Wide>,
-    low: Wide,
+    /// The widest that the gap may be. The least is 0.
     high: Wide,
     push: Wide,
     pull: Wide,
@@ -117,7 +116,8 @@ struct Lister<'a> {
 }
 
 impl Constraints {
-    /// `view` shows the fit so far. A block that is `None` gets no constraints.
+    /// `view` shows the fit so far. A block that is `None` gets no constraints, nor does what is farther
+    /// than `margin` from a surface.
     pub fn list(
         problem: &Problem,
         segments: &Segments,
@@ -125,9 +125,9 @@ impl Constraints {
         blocks: impl Iterator<Item = Option<usize>>,
         plants: &[Plant],
         reaches: &[Reach],
-        stage: &Stage,
+        margin: f32,
     ) -> Self {
-        let margin = stage.margin * problem.figure.stature;
+        let margin = margin * problem.figure.stature;
         let (colliders, list) = (Colliders::new(view), Self { starts: vec![[0; 3]], ..Self::default() });
         let mut lister = Lister { problem, segments, view, reaches, colliders, margin, block: 0, list };
         for block in blocks {
@@ -171,10 +171,10 @@ impl Constraints {
                     projection.add(mover, Some(collider), centre, splat(Vec3::ith(axis, 1.0)), bounds);
                 }
             }
-            if gap.pull != Wide::ZERO || (gap.separation.gap(local) - gap.low).0.simd_lt(margin).any() {
+            if gap.pull != Wide::ZERO || gap.separation.gap(local).0.simd_lt(margin).any() {
                 let (normal, now) = gap.separation.way_out(local, gap.side, ROUNDING * figure.stature);
                 let bounds = Bounds {
-                    low: gap.low - now,
+                    low: -now,
                     high: gap.high - now,
                     push: gap.push,
                     pull: gap.pull,
@@ -333,9 +333,19 @@ impl Lister<'_> {
         let low = problem.least_gap(index, block);
         let high = (touches.gap(index, block).at_most(splat(0.1)) * splat(figure.stature)).at_least(low);
         let within_reach = |distance: Wide| smoothstep(GIVE_UP[1], GIVE_UP[0], distance / splat(figure.stature));
+        // Hands that are too far apart are given up, but never hands that have crossed.
         let place = (placed != Wide::ZERO).then(|| {
             let place = matching_place([source, figure], index, touches.place(index, block));
-            (place, placed * placed * within_reach((place - local).norm() * splat(0.7)) * splat(0.5))
+            (
+                place,
+                placed
+                    * placed
+                    * within_reach(
+                        (local - place).dot(&source.parts[pair.collider].side_of(touches.place(index, block)))
+                            * splat(0.7),
+                    )
+                    * splat(0.5),
+            )
         });
         let ((mover, mover_move), (collider, collider_move)) = (self.segment(pair.mover), self.segment(pair.collider));
         let mut side = source.parts[pair.collider].side_of(touches.place(index, block));
@@ -355,10 +365,9 @@ impl Lister<'_> {
             segments: [mover, collider],
             centre: mover_move.localize(centre),
             frame: collider_move.inv_mul(&self.colliders.frame(pair.collider)),
-            separation,
+            separation: separation.grown(low),
             side,
-            low,
-            high,
+            high: high - low,
             push: unpinned * on(options.avoid_body) * splat(if pair.ball.is_some() { 0.4 } else { 1.0 }),
             pull: touch * touch * within_reach(gap - high) * splat(0.7),
             place,

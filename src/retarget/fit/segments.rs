@@ -12,8 +12,8 @@ use crate::rig::JointId;
 /// How readily each kind of segment turns, and the most that it may, in radians. A correction costs the square
 /// of its size over the first.
 const TILT: [f32; 2] = [0.05, 0.7];
-const SPINE: [f32; 2] = [0.05, 0.4];
-const NECK: [f32; 2] = [0.1, 0.35];
+const SPINE: [f32; 2] = [0.05, 0.3];
+const NECK: [f32; 2] = [0.08, 0.28];
 const TAIL: [f32; 2] = [0.3, 1.2];
 const HIP: [f32; 2] = [0.2, 1.2];
 const SHOULDER: [f32; 2] = [0.22, 1.4];

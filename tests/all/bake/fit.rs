@@ -51,9 +51,10 @@ fn no_skin_goes_through_the_floor_and_a_seat_rests_on_it() {
     let studio = Studio::new();
     for (onto, size) in odd_bodies(&studio) {
         let take = studio.take("sit_down", &onto);
-        let deepest = take.times(10.0).map(|time| take.lowest("Armature", time)).fold(0.0, f64::min);
+        let floor = take.lowest("Armature", 0.0);
+        let deepest = take.times(10.0).map(|time| take.lowest("Armature", time) - floor).fold(0.0, f64::min);
         let seat = take.own_vertices("mixamorig:Hips", take.seconds());
-        let seat = seat.iter().map(|vertex| vertex.y).fold(f64::MAX, f64::min);
+        let seat = seat.iter().map(|vertex| vertex.y - floor).fold(f64::MAX, f64::min);
         assert!(deepest > -0.02 * size && seat < 0.05 * size, "{onto}: down to {deepest} m, with the seat at {seat} m");
     }
 }
