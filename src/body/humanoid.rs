@@ -54,7 +54,7 @@ pub struct Humanoid {
     /// Each joint's whole turn from rest to the reference pose.
     pub(crate) to_reference: Vec<Quat>,
     /// The lowest joint that carries the whole body.
-    pub(crate) carrier: JointId,
+    pub(crate) body_root: JointId,
     /// The hips, then each joint up to the chest.
     pub(crate) torso: Vec<JointId>,
     /// The joints between the chest and the head.
@@ -90,8 +90,8 @@ impl Humanoid {
             let found = rig.lineage(joints[0]).find(|&above| joints.iter().all(|&joint| rig.carries(above, joint)));
             found.ok_or_else(|| Unmapped::Inconsistent("no one joint carries the hips, the arms and the legs".into()))
         };
-        let carrier = shared(&[hips, arms[0].upper, arms[1].upper, legs[0].upper, legs[1].upper])?;
-        let (torso, neck) = column(rig, &map, hips, carrier, shared(&[arms[0].upper, arms[1].upper])?);
+        let body_root = shared(&[hips, arms[0].upper, arms[1].upper, legs[0].upper, legs[1].upper])?;
+        let (torso, neck) = column(rig, &map, hips, body_root, shared(&[arms[0].upper, arms[1].upper])?);
 
         let whole_leg = if legs[0].has_end() { 1.0 } else { LEG_SHARE_OF_HIP_HEIGHT };
         let size = (legs[0].length + legs[1].length) / 2.0 * whole_leg / STANDARD_LEG;
@@ -112,7 +112,7 @@ impl Humanoid {
             rest,
             bone_turns,
             to_reference,
-            carrier,
+            body_root,
             torso,
             neck,
             arms,
@@ -150,8 +150,8 @@ impl Humanoid {
     }
 
     /// The lowest joint that carries the whole body.
-    pub(crate) fn carrier(&self) -> JointId {
-        self.carrier
+    pub(crate) fn body_root(&self) -> JointId {
+        self.body_root
     }
 
     /// The axes that a joint has in a T-pose, as they lie in the rig's world at rest.
@@ -259,8 +259,14 @@ fn guess_tip(rig: &Rig, rest: &[Transform], skin: &[SkinVertex], [upper, last]: 
 }
 
 /// Splits the joints from the hips to the head into torso and neck. `girdle` carries both arms.
-fn column(rig: &Rig, map: &BoneMap, hips: JointId, carrier: JointId, girdle: JointId) -> (Vec<JointId>, Vec<JointId>) {
-    let head = map.bones.get(&Bone::Head).filter(|&&head| rig.carries(carrier, head));
+fn column(
+    rig: &Rig,
+    map: &BoneMap,
+    hips: JointId,
+    body_root: JointId,
+    girdle: JointId,
+) -> (Vec<JointId>, Vec<JointId>) {
+    let head = map.bones.get(&Bone::Head).filter(|&&head| rig.carries(body_root, head));
     let top =
         head.and_then(|&head| rig.joints()[head].parent).filter(|&top| rig.carries(girdle, top)).unwrap_or(girdle);
     let is_above_hips = |&joint: &JointId| !rig.carries(joint, hips) && rig.joints()[joint].shown != Shown::Hidden;

@@ -114,7 +114,7 @@ impl Body {
     }
 
     /// The lowest joint that carries the whole body.
-    pub(crate) fn carrier(&self) -> JointId {
-        either!(self, body => body.carrier())
+    pub(crate) fn body_root(&self) -> JointId {
+        either!(self, body => body.body_root())
     }
 }

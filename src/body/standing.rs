@@ -17,7 +17,7 @@ impl Humanoid {
             axes: self.map.axes,
             metres_per_unit: self.map.metres_per_unit,
             floor: self.floor(),
-            carriers: vec![self.carrier],
+            body_roots: vec![self.body_root],
             detached: detached.map(|limb| (limb.end, limb.lower)).collect(),
             ..StandingRig::new(self.rig.clone().with_roles(self.map.bones.clone()))
         }

@@ -1,6 +1,6 @@
 //! Solved poses seen as a body: in figure space, with each rotation as a turn from the reference pose.
 
-use super::figure::{Extremity, Figure};
+use super::figure::{Figure, FigureLimb};
 use crate::math::{Block, Frames, Lanes, Placed, Quat, Transform, Vec3, Wide, reflected, splat, transform};
 use crate::rig::JointId;
 use crate::solve::Poses;
@@ -122,7 +122,7 @@ impl<'a> View<'a> {
     }
 
     /// A limb's wrist or ankle.
-    pub fn tip(&self, limb: &Extremity, block: usize) -> Vec3<Wide> {
+    pub fn tip(&self, limb: &FigureLimb, block: usize) -> Vec3<Wide> {
         match limb.end {
             Some(end) => self.position(end, block),
             None => self.joint(limb.last_link(), block).place(splat(limb.tip)),

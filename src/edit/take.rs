@@ -132,11 +132,11 @@ impl Editor<'_> {
     /// For each joint, whether it goes with the body. The others, such as the nodes above a
     /// character's hips, stay at rest, so travel is always on the topmost joints that do.
     pub(super) fn moving(&self, take: &Take) -> Vec<bool> {
-        let (carrier, driven) = (self.body.map(crate::body::Humanoid::carrier), &take.driven);
+        let (body_root, driven) = (self.body.map(crate::body::Humanoid::body_root), &take.driven);
         let mut moving = Vec::<bool>::with_capacity(driven.len());
         for (index, joint) in self.rig.joints().iter().enumerate() {
-            let own = carrier.map_or(driven[index], |carrier| {
-                index == carrier || (driven[index] && (take.keeps_root || !self.rig.carries(index, carrier)))
+            let own = body_root.map_or(driven[index], |body_root| {
+                index == body_root || (driven[index] && (take.keeps_root || !self.rig.carries(index, body_root)))
             });
             moving.push(own || joint.parent.is_some_and(|parent| moving[parent]));
         }

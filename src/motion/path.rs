@@ -56,10 +56,10 @@ impl Motion<'_> {
             moved
         });
         // The hips and the chest swing against each other in a stride, so their mean is steadier than either.
-        let [of_hips, of_chest] = [figure.carrier, self.joint_of(Region::Chest)].map(|joint| self.headings_of(joint));
+        let [of_hips, of_chest] = [figure.body_root, self.joint_of(Region::Chest)].map(|joint| self.headings_of(joint));
         let turns =
             Frames::from_fn(hips.len(), |at| of_hips.get(at) + off_grid(of_chest.get(at) - of_hips.get(at), TAU) / 2.0);
-        let mut roots = self.body.rig().lineage(figure.carrier);
+        let mut roots = self.body.rig().lineage(figure.body_root);
         roots
             .find_map(|joint| self.path_of_root(joint, &hips, &turns))
             .unwrap_or_else(|| self.steady_path(&hips, &turns))
@@ -67,7 +67,7 @@ impl Motion<'_> {
 
     fn joint_of(&self, region: Region) -> JointId {
         let figure = self.view.figure;
-        figure.part(region).map_or(figure.carrier, |part| figure.parts[part].joints[0])
+        figure.part(region).map_or(figure.body_root, |part| figure.parts[part].joints[0])
     }
 
     /// Whether no foot ever leaves its place.

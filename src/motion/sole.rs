@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use simba::simd::{SimdBool, SimdPartialOrd, SimdValue};
 
-use crate::body::figure::{Extremity, PosedPart, Probe, lowest_of};
+use crate::body::figure::{FigureLimb, PosedPart, Probe, lowest_of};
 use crate::body::view::View;
 use crate::math::{Frames, Lanes, Mask, Vec3, Wide, advanced, splat};
 use crate::parallel;
@@ -13,7 +13,7 @@ use crate::parallel;
 const DOWN: f32 = 0.006;
 
 pub(crate) struct SoleTrack<'a> {
-    pub limb: &'a Extremity,
+    pub limb: &'a FigureLimb,
     /// By block.
     pub posed: Vec<PosedPart<'a>>,
     /// The height of its lowest point.
@@ -46,7 +46,7 @@ impl Steps {
 
 impl<'a> SoleTrack<'a> {
     /// The limb's part must have a probe.
-    pub fn new(view: &View<'a>, limb: &'a Extremity) -> Self {
+    pub fn new(view: &View<'a>, limb: &'a FigureLimb) -> Self {
         let part = &view.figure.parts[limb.part];
         let posed = parallel::blocks(view.frames(), view.poses.timing().blocks(), |block| part.pose(view, block));
         Self { limb, lowest: view.each(|block| posed[block].lowest()), posed, tolerance: DOWN * view.figure.size }

@@ -34,9 +34,9 @@ impl Rigged {
             Ok(body) => body,
             body => return Ok(Self { character, body, options: RetargetOptions::default() }),
         };
-        let root = character.root_above(body.carrier());
+        let root = character.root_above(body.body_root());
         if root.is_none() && root_motion {
-            return Self::new(character.with_root_above(body.carrier())?, profile, creatures, false);
+            return Self::new(character.with_root_above(body.body_root())?, profile, creatures, false);
         }
         let own = character.skeleton().joints().iter().map(|joint| joint.limit).enumerate();
         let mut limits: Vec<_> = own.filter(|(_, limit)| *limit != Limit::Free).collect();

@@ -209,7 +209,7 @@ fn standing_rig_of(character: &Character, body: Option<&Body>, profile: Option<&
     let mut standing =
         StandingRig { numbers: links.iter().map(|link| link.node).collect(), ..StandingRig::new(rig.clone()) };
     let skinned: Vec<_> = (0..links.len()).filter(|&joint| links[joint].in_skin).collect();
-    standing.carriers.retain(|&root| skinned.is_empty() || skinned.iter().any(|&joint| rig.carries(root, joint)));
+    standing.body_roots.retain(|&root| skinned.is_empty() || skinned.iter().any(|&joint| rig.carries(root, joint)));
     // Any machine has something like a spine, which says little of the way that it faces.
     let is_declared = profile.is_some_and(Profile::is_for_creature);
     match body {

@@ -11,7 +11,7 @@ use crate::math::Vec3;
 const NUDGE: Vec3 = Vec3::new(1.3e-5, 0.7e-5, 2.9e-5);
 
 /// Triangles in the output's coordinates.
-pub struct Ground {
+pub(crate) struct Ground {
     triangles: Vec<Triangle>,
     tree: Bvh2,
 }

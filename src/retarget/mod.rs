@@ -21,20 +21,19 @@ mod travel;
 mod turning_loop;
 
 pub use self::carry::{HandShape, Hands};
-pub use self::ground::Ground;
+pub(crate) use self::ground::Ground;
 pub use self::measure::{BodyMeasures, Measures, Peak};
 pub use self::normalized::{Normalized, Posed};
 pub use self::options::{FitOptions, RetargetOptions};
-pub use self::pins::{Held, Pin};
+pub(crate) use self::pins::{Held, Pin};
 pub use self::travel::Travel;
-pub use crate::body::{Anatomy, Body, BodyChain, Creature, Humanoid, mapping};
 pub use crate::motion::{Motion, ground_take};
 
 use self::carry::{Carried, Pairing};
 use self::fit::{Fit, Problem, Segments};
 use self::target::TargetRig;
 use self::terrain::Terrain;
-use self::travel::Journey;
+use self::travel::RootPath;
 use crate::Result;
 use crate::body::BodyRef;
 use crate::body::view::{Seen, View};
@@ -50,8 +49,7 @@ const MOST_SOLVES: usize = 4;
 
 /// What one clip is fitted to, beside its target. The default is a level floor.
 #[derive(Debug, Clone, Copy, Default)]
-#[non_exhaustive]
-pub struct Setting<'a> {
+pub(crate) struct Setting<'a> {
     /// A mesh to walk on.
     pub ground: Option<&'a Ground>,
     /// Points to hold hands, feet or the gaze on.
@@ -83,7 +81,7 @@ pub struct Retargeted {
     /// What is wrong with the poses, measured on the skin.
     pub measures: Measures,
     /// For each pin, how far it is missed on each frame on which it is fully held.
-    pub pin_misses: Vec<Frames<Wide>>,
+    pub(crate) pin_misses: Vec<Frames<Wide>>,
 }
 
 impl<'a> Retargeter<'a> {
@@ -94,8 +92,8 @@ impl<'a> Retargeter<'a> {
         mut options: RetargetOptions,
     ) -> Result<Self> {
         let (body, source) = (target.into(), source.into());
-        let carrier = body.figure().carrier;
-        options.root = options.root.filter(|&root| root != carrier && body.rig().carries(root, carrier));
+        let body_root = body.figure().body_root;
+        options.root = options.root.filter(|&root| root != body_root && body.rig().carries(root, body_root));
         let pairing = Pairing::new(source, body)?;
         let (target, segments) = (TargetRig::new(body, &pairing, &options.limits)?, Segments::new(body, &pairing));
         Ok(Self { body, pairing, target, segments, options })
@@ -122,14 +120,14 @@ impl<'a> Retargeter<'a> {
     }
 
     /// Like [`Self::retarget`], on uneven ground or with pins.
-    pub fn retarget_in(&self, motion: &Motion, setting: &Setting) -> Result<Retargeted> {
+    pub(crate) fn retarget_in(&self, motion: &Motion, setting: &Setting) -> Result<Retargeted> {
         let (figure, cleanup) = (self.body.figure(), !self.options.no_cleanup);
         let (carried, _) = crate::parallel::both(motion.timeline.frames, || self.carry(motion), || motion.touches());
         let Carried { mut turns, poses, mut shift } = carried?;
         let carried = self.view(&poses);
-        let journey = Journey::new(self, self.options.travel, motion, &mut shift);
+        let root_path = RootPath::new(self, self.options.travel, motion, &mut shift);
 
-        let to_world = |frame| setting.placement * transform(Vec3::zeros(), figure.axes) * journey.to_output(frame);
+        let to_world = |frame| setting.placement * transform(Vec3::zeros(), figure.axes) * root_path.to_output(frame);
         let hips = |block: usize| carried.centre(block) + shift.blocks()[block];
         let terrain = setting.ground.map(|ground| Terrain::new(ground, to_world(0), figure, &carried.each(hips)));
         let pins = setting.pins.iter().map(|pin| pin.in_figure_space(figure, to_world, carried.frames()));
@@ -139,7 +137,7 @@ impl<'a> Retargeter<'a> {
             limbs: &self.pairing.limbs,
             options: &self.options,
             timeline: Timeline { looped: motion.timeline.looped && terrain.is_none(), ..motion.timeline },
-            ground_steps: &journey.ground_steps,
+            ground_steps: &root_path.ground_steps,
             terrain: terrain.as_ref(),
             pins: &pins.collect::<Result<Vec<_>>>()?,
         };
@@ -158,7 +156,7 @@ impl<'a> Retargeter<'a> {
         motion.describe_gait(figure.size, &mut clip);
         clip.looping &= terrain.is_none();
 
-        let mut place = fitted.each(|block| fitted.position(figure.carrier, block));
+        let mut place = fitted.each(|block| fitted.position(figure.body_root, block));
         let mut solves = 0;
         let (mut poses, mut plants) = loop {
             place.update(|block, place| place.y -= goals.drop.blocks()[block]);
@@ -185,7 +183,7 @@ impl<'a> Retargeter<'a> {
 
         let view = self.view(&poses);
         let (measures, pin_misses) = (problem.measure(&view, &plants), problem.pin_misses(&view));
-        let poses = if journey.apply(self, &place, &mut clip) { solve(self.rig(), &clip)? } else { poses };
+        let poses = if root_path.apply(self, &place, &mut clip) { solve(self.rig(), &clip)? } else { poses };
         let legs = self.pairing.limbs.iter().filter(|limb| figure.limbs[limb.own].is_leg);
         let legs = legs.map(|limb| (limb.source, self.target.joints[figure.limbs[limb.own].last_joint()]));
         Ok(Retargeted { contacts: motion.contacts_of(legs), clip, poses, measures, pin_misses })

@@ -17,7 +17,7 @@ const NECK_SHARE: f32 = 0.4;
 
 /// What a pin holds. On four legs, the front paws are the hands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Held {
+pub(crate) enum Held {
     /// The wrist.
     Hand(Side),
     /// The ankle.
@@ -28,7 +28,7 @@ pub enum Held {
 
 /// A point that part of a body is held on.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Pin {
+pub(crate) struct Pin {
     /// The part.
     pub held: Held,
     /// The point on each frame, in the output's coordinates.
@@ -57,7 +57,7 @@ impl Held {
 }
 
 fn head_of(figure: &Figure) -> JointId {
-    figure.part(Region::Head).map_or(figure.carrier, |head| figure.parts[head].joints[0])
+    figure.part(Region::Head).map_or(figure.body_root, |head| figure.parts[head].joints[0])
 }
 
 impl Pin {

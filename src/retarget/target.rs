@@ -56,9 +56,9 @@ impl TargetRig {
         // A limb is turned as preferred, then solved, and only then is its hand or foot turned.
         let limbs = || pairing.limbs.iter().map(|pair| (pair, &figure.limbs[pair.own]));
         let (late, early): (Vec<_>, Vec<_>) = driven.into_iter().partition(|&joint| {
-            let is_beyond = |limb: &crate::body::figure::Extremity| {
-                let mut carriers = [limb.last_link(), limb.last_joint()].into_iter();
-                joint != limb.last_link() && carriers.any(|above| skeleton.carries(above, joint))
+            let is_beyond = |limb: &crate::body::figure::FigureLimb| {
+                let mut body_roots = [limb.last_link(), limb.last_joint()].into_iter();
+                joint != limb.last_link() && body_roots.any(|above| skeleton.carries(above, joint))
             };
             limbs().any(|(_, limb)| is_beyond(limb))
         });

@@ -40,7 +40,7 @@ impl Travel {
 }
 
 /// Where a body goes in one clip.
-pub(super) struct Journey {
+pub(super) struct RootPath {
     /// How far the ground moves on each step, as the fit sees it.
     pub ground_steps: Frames<Vec3<Wide>>,
     /// From the space of the fit to that of the output, if they differ.
@@ -49,7 +49,7 @@ pub(super) struct Journey {
     root: Option<(JointId, Frames<Transform<Wide>>)>,
 }
 
-impl Journey {
+impl RootPath {
     /// Adds to the `shift` of the carried body any travel that comes from its feet.
     pub fn new(retargeter: &Retargeter, travel: Travel, motion: &Motion, shift: &mut Frames<Vec3<Wide>>) -> Self {
         let (timing, figure) = (motion.timing(), retargeter.body.figure());
@@ -117,9 +117,12 @@ impl Journey {
 impl Retargeter<'_> {
     /// The translation that puts the carrier in this `place`, while the joints above it rest.
     pub(super) fn carrier_keys(&self, place: &Frames<Vec3<Wide>>) -> (JointId, PointTrack) {
-        let carrier = self.target.joints[self.body.figure().carrier];
-        let parent = self.parent_at_rest(carrier);
-        (carrier, PointTrack::Frames(Frames::from_blocks(place.len(), |block| parent.localize(place.blocks()[block]))))
+        let body_root = self.target.joints[self.body.figure().body_root];
+        let parent = self.parent_at_rest(body_root);
+        (
+            body_root,
+            PointTrack::Frames(Frames::from_blocks(place.len(), |block| parent.localize(place.blocks()[block]))),
+        )
     }
 
     /// For each joint of its rig, whether a clip keys its rotation in the world.

@@ -21,7 +21,7 @@ pub(super) fn round_of(motion: &Motion, carried: &View, shift: &Frames<Vec3<Wide
         [0, motion.timeline.steps()]
             .map(|frame| Transform::from(shift.get(frame)) * carried.joint(joint, frame / LANES).extract(frame % LANES))
     };
-    let (figure, [first, last]) = (carried.figure, ends(carried.figure.carrier));
+    let (figure, [first, last]) = (carried.figure, ends(carried.figure.body_root));
     let round = round_between(&first, &last, Vec3::y());
     let points = figure.limbs.iter().map(|limb| ends(limb.last_joint()).map(|end| end.translation.vector));
     Seam::new(&round, points, figure.size).is_closed(true).then_some(round)

@@ -20,7 +20,7 @@ pub struct StandingRig {
     /// The level of the ground along its up.
     pub floor: f32,
     /// The joints that move when the whole figure does. None of them carries another.
-    pub carriers: Vec<JointId>,
+    pub body_roots: Vec<JointId>,
     /// Joints that are not children of the joint that they belong on, such as a foot and its shin.
     pub detached: Vec<(JointId, JointId)>,
 }
@@ -34,7 +34,7 @@ impl StandingRig {
             axes: Quat::identity(),
             metres_per_unit: 1.0,
             floor: joints.clone().map(|joint| rig.rest_position(joint).y).fold(f32::MAX, f32::min),
-            carriers: joints.filter(|&joint| rig.joints()[joint].parent.is_none()).collect(),
+            body_roots: joints.filter(|&joint| rig.joints()[joint].parent.is_none()).collect(),
             detached: Vec::new(),
             rig,
         }

@@ -54,7 +54,7 @@ pub fn timing(script: &Script) -> Result<Timing> {
 pub fn clip(script: &Script, name: &str, standing: &StandingRig) -> Result<(Clip, Vec<Warning>)> {
     let (limbs, timing, rig) = (ScriptJoints::of(script, standing)?, timing(script)?, &standing.rig);
     check_size(timing, rig.joints().len())?;
-    let carriers = if moves_figure(script) { &standing.carriers[..] } else { &[] };
+    let body_roots = if moves_figure(script) { &standing.body_roots[..] } else { &[] };
     let mut tracks = BTreeMap::<_, Vec<Transform>>::new();
 
     let (mut from, mut to) = (ScriptPose::start(&limbs, true), ScriptPose::start(&limbs, true));
@@ -73,7 +73,7 @@ pub fn clip(script: &Script, name: &str, standing: &StandingRig) -> Result<(Clip
             }
         }
         let pose = from.toward(&to, if span.is_empty() { 0.0 } else { (time - span.start) / (span.end - span.start) });
-        for (joint, local) in pose.locals(&limbs, carriers, standing) {
+        for (joint, local) in pose.locals(&limbs, body_roots, standing) {
             tracks.entry(joint).or_default().push(local);
         }
     }
@@ -82,7 +82,7 @@ pub fn clip(script: &Script, name: &str, standing: &StandingRig) -> Result<(Clip
     for (joint, track) in tracks {
         let rotations = Frames::from_fn(track.len(), |frame| -> Quat { track[frame].rotation });
         clip.rotations.push((joint, RotationTrack::Frames(rotations)));
-        if carriers.contains(&joint) {
+        if body_roots.contains(&joint) {
             let places = Frames::from_fn(track.len(), |frame| -> Vec3 { track[frame].position() });
             clip.translations.push((joint, PointTrack::Frames(places)));
         }
@@ -96,7 +96,7 @@ pub(crate) fn attach(standing: &StandingRig, poses: &mut Poses) {
     for &(joint, leader) in &standing.detached {
         let offset: Transform<_> = splat(rig.rest_world()[leader].inverse() * rig.rest_world()[joint]);
         let rest = splat::<Quat<_>>(rig.joints()[joint].rest.rotation.inverse());
-        let is_carrier = standing.carriers.contains(&joint);
+        let is_carrier = standing.body_roots.contains(&joint);
         poses.edit(rig, &[joint], true, |at| {
             let own_turn = if is_carrier { Quat::identity() } else { rest * at.local.rotation };
             at.parent.inverse() * at.world[leader] * offset * own_turn

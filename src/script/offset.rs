@@ -65,8 +65,9 @@ impl Offset {
             }
         }
         if let Some(travel) = self.travel.map(splat::<Transform<Wide>>) {
-            let mut moved = standing.carriers.clone();
-            let left_behind = |joint: &usize| !standing.carriers.iter().any(|&carrier| rig.carries(carrier, *joint));
+            let mut moved = standing.body_roots.clone();
+            let left_behind =
+                |joint: &usize| !standing.body_roots.iter().any(|&body_root| rig.carries(body_root, *joint));
             moved.extend(standing.detached.iter().map(|pair| pair.0).filter(left_behind));
             poses.edit(rig, &moved, true, |at| at.parent.inverse() * travel * at.parent * at.local);
         }

@@ -120,15 +120,15 @@ impl ScriptPose {
         }
     }
 
-    /// The limbs' joints and the `carriers`, each in its parent's frame.
+    /// The limbs' joints and the `body_roots`, each in its parent's frame.
     pub fn locals(
         &self,
         limbs: &ScriptJoints,
-        carriers: &[JointId],
+        body_roots: &[JointId],
         standing: &StandingRig,
     ) -> BTreeMap<JointId, Transform> {
         let (rig, mut locals) = (&standing.rig, BTreeMap::new());
-        for &joint in carriers {
+        for &joint in body_roots {
             let parent = rig.joints()[joint].parent.map_or(Transform::identity(), |parent| rig.rest_world()[parent]);
             locals.insert(joint, parent.inverse() * self.travel(standing) * rig.rest_world()[joint]);
         }

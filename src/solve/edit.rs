@@ -1,6 +1,6 @@
 //! Changes to poses that are already solved, for the passes that follow the solver.
 
-use super::poses::Span;
+use super::poses::Chunk;
 use super::{Driven, Poses, Reached};
 use crate::math::{Quat, Transform, Wide, advanced, blend, splat, transform};
 use crate::rig::{JointId, Rig};
@@ -111,7 +111,7 @@ impl Poses {
                 }
             }
             let turned = |reached: &Reached<Wide>| Reached { goal: turn.rotation * reached.goal, ..*reached };
-            Span { world, reached: blocks.flat_map(|block| self.reached_in(block)).map(turned).collect() }
+            Chunk { world, reached: blocks.flat_map(|block| self.reached_in(block)).map(turned).collect() }
         });
         Ok(Self {
             timing: self.timing,

@@ -15,7 +15,7 @@ pub use pose::{Pose, Reached};
 pub use poses::{Contact, Driven, Poses};
 use simba::simd::SimdBool;
 
-use self::poses::Span;
+use self::poses::Chunk;
 use crate::clip::{Clip, Goal, Moment, Timing};
 use crate::math::{Frames, LANES, Lanes, Placed, Transform, Wide, splat};
 use crate::rig::{ChainId, JointId, Limit, Op, Rig, Rules, Step};
@@ -136,7 +136,7 @@ impl<'a> Solver<'a> {
                     limited[joint] += (pose.limited[joint].bitmask() & in_clip).count_ones() as usize;
                 }
             }
-            (Span { world, reached }, limited)
+            (Chunk { world, reached }, limited)
         });
         let mut limited_frames = vec![0; joints];
         let spans = spans.into_iter().map(|(span, limited)| {

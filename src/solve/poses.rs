@@ -10,7 +10,7 @@ use crate::rig::{ChainId, JointId};
 
 /// The poses of [`SPAN`] blocks, or fewer at the end of a clip.
 #[derive(Debug, Clone)]
-pub(super) struct Span {
+pub(super) struct Chunk {
     /// Block by block, then joint by joint.
     pub world: Vec<Transform<Wide>>,
     /// Block by block, then chain by chain.
@@ -41,7 +41,7 @@ pub struct Contact {
 #[derive(Debug, Clone)]
 pub struct Poses {
     pub(super) timing: Timing,
-    pub(super) spans: Vec<Span>,
+    pub(super) spans: Vec<Chunk>,
     pub(super) chain_count: usize,
     pub(super) driven: Vec<Driven>,
     pub(super) limited_frames: Vec<usize>,

@@ -43,8 +43,8 @@ impl Creature {
         let anatomy = Anatomy { up: Some(up), facing: Some(self.axes * Vec3::z()), ..Anatomy::default() };
         let copy = Self::new(&standing, &Evidence { vertices: &vertices, ..*evidence }, &anatomy).ok()?;
         // Every joint that was turned to make it stand needs keys, from the top down.
-        let carrier = copy.carrier.min(top);
-        Some(Self { carrier, figure: Figure { carrier, ..copy.figure }, ..copy })
+        let body_root = copy.body_root.min(top);
+        Some(Self { body_root, figure: Figure { body_root, ..copy.figure }, ..copy })
     }
 
     /// For each joint of a copy that does not stand, the bone that it is a copy of.

@@ -69,7 +69,7 @@ pub struct Creature {
     /// From the rear to the front.
     pub(crate) legs: Vec<Leg>,
     /// The lowest joint that carries the whole body, apart from detached paws.
-    pub(crate) carrier: JointId,
+    pub(crate) body_root: JointId,
     /// Its mean leg's length over the standard leg's.
     pub(crate) size: f32,
     pub(crate) figure: Figure,
@@ -101,11 +101,11 @@ impl Creature {
         let in_body = chains.iter().flat_map(|chain| if chain.is_leg() { &chain.joints[..1] } else { &chain.joints });
         let fork = in_body.copied().try_fold(spine[0], |fork, joint| skeleton.fork(fork, joint));
         let fork = fork.ok_or_else(|| Error::new("no one joint carries all its chains"))?;
-        let carrier = rig.lineage(fork).filter(|&joint| skeleton[joint].mass > 0.0).last().unwrap_or(fork);
-        Self::measure(survey, chains, carrier, given)
+        let body_root = rig.lineage(fork).filter(|&joint| skeleton[joint].mass > 0.0).last().unwrap_or(fork);
+        Self::measure(survey, chains, body_root, given)
     }
 
-    fn measure(mut survey: Survey, chains: Vec<BodyChain>, carrier: JointId, given: &Anatomy) -> Result<Self> {
+    fn measure(mut survey: Survey, chains: Vec<BodyChain>, body_root: JointId, given: &Anatomy) -> Result<Self> {
         let (rig, spine) = (survey.skeleton.rig, joints_of(&chains, SPINE));
         let legs = chains.iter().enumerate().filter(|(_, chain)| chain.is_leg());
         let mut legs: Vec<_> = legs.map(|(index, chain)| Leg::new(&survey, index, &chain.joints, spine)).collect();
@@ -124,7 +124,7 @@ impl Creature {
         let is_bone = survey.skeleton.nodes.iter().map(|node| node.is_bone).collect();
         let (rig, axes, opposites, pairs) = (rig.clone(), survey.axes, survey.opposites, given.pairs.clone());
         let figure = Figure::default();
-        let body = Self { rig, axes, rest, opposites, is_bone, chains, pairs, legs, carrier, size, figure };
+        let body = Self { rig, axes, rest, opposites, is_bone, chains, pairs, legs, body_root, size, figure };
         Ok(Self { figure: Figure::of_creature(&body, &survey.vertices, floor, has_skin), ..body })
     }
 
@@ -169,8 +169,8 @@ impl Creature {
         paws.filter(|&(paw, shin)| !self.rig.carries(shin, paw)).collect()
     }
 
-    pub(crate) fn carrier(&self) -> JointId {
-        self.carrier
+    pub(crate) fn body_root(&self) -> JointId {
+        self.body_root
     }
 
     pub(crate) fn part(&self, name: &str) -> &[JointId] {

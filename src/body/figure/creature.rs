@@ -1,7 +1,7 @@
 //! A creature's skin, divided into parts.
 
 use super::probes::{Detail, Rest, folds};
-use super::{Bend, Extremity, Figure, Region, Sole};
+use super::{Bend, Figure, FigureLimb, Region, Sole};
 use crate::body::creature::leg::Leg;
 use crate::body::creature::{Creature, NECK, SPINE, TAIL};
 use crate::math::{Quat, Vec3};
@@ -38,7 +38,7 @@ impl Figure {
         }
         let unturned = vec![Quat::identity(); body.rest.len()];
         let in_chains = body.chains.iter().flat_map(|chain| chain.joints.iter().copied());
-        let driven = in_chains.chain(body.legs.iter().filter_map(|leg| leg.toes)).chain([body.carrier]);
+        let driven = in_chains.chain(body.legs.iter().filter_map(|leg| leg.toes)).chain([body.body_root]);
         let bent = Vec::from_iter(limbs.iter().flat_map(folds));
         let rest = Rest::new(&body.rig, &body.rest, &unturned, driven, &bent);
         let parts = frames.into_iter().zip(&members).map(|((region, own), vertices)| {
@@ -56,7 +56,7 @@ impl Figure {
             axes: body.axes,
             reference: body.rest.iter().map(|rest| rest.rotation).collect(),
             opposites: body.opposites.clone(),
-            carrier: body.carrier,
+            body_root: body.body_root,
             centre: body.anchors().collect(),
             centre_at_rest: body.centre(),
             floor,
@@ -70,8 +70,8 @@ impl Figure {
     }
 }
 
-fn extremity(body: &Creature, leg: &Leg) -> Extremity {
-    Extremity {
+fn extremity(body: &Creature, leg: &Leg) -> FigureLimb {
+    FigureLimb {
         is_leg: true,
         side: if body.at_rest(leg.hip()).x + leg.tip.x >= 2.0 * body.centre().x { Side::Left } else { Side::Right },
         links: leg.links.clone(),
@@ -89,12 +89,12 @@ fn extremity(body: &Creature, leg: &Leg) -> Extremity {
 fn divide<'a>(
     body: &Creature,
     frames: &[(Region, JointId)],
-    limbs: &[Extremity],
+    limbs: &[FigureLimb],
     skin: &'a [SkinVertex],
 ) -> Vec<Vec<&'a SkinVertex>> {
     let mut parts = vec![None; body.rest.len()];
     frames.iter().enumerate().for_each(|(part, &(_, joint))| _ = parts[joint].get_or_insert(part));
-    parts[body.carrier].get_or_insert(0);
+    parts[body.body_root].get_or_insert(0);
     for (joint, spec) in body.rig.joints().iter().enumerate() {
         parts[joint] = parts[joint].or(spec.parent.and_then(|parent| parts[parent]));
     }

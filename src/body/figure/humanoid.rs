@@ -1,7 +1,7 @@
 //! A humanoid's skin, divided into parts. One with no mesh takes a mannequin's.
 
 use super::probes::{Detail, Rest, folds};
-use super::{Bend, Extremity, Figure, Pair, Part, Region, STANDARD_HEIGHT, Sole};
+use super::{Bend, Figure, FigureLimb, Pair, Part, Region, STANDARD_HEIGHT, Sole};
 use crate::body::humanoid::{Humanoid, Limb};
 use crate::math::{Quat, Vec3, about};
 use crate::rig::{Bone, JointId, Side, SkinVertex};
@@ -38,7 +38,7 @@ impl Figure {
         bent.extend(body.torso[1..].iter().map(|&joint| (joint, curl)));
         let bones = body.map.bones.iter().filter(|(bone, _)| !matches!(bone, Bone::Eye(_) | Bone::Jaw));
         let driven = bones.map(|(_, &joint)| joint).chain(body.torso.iter().chain(&body.neck).copied());
-        let rest = Rest::new(&body.rig, &body.rest, &body.to_reference, driven.chain([body.carrier]), &bent);
+        let rest = Rest::new(&body.rig, &body.rest, &body.to_reference, driven.chain([body.body_root]), &bent);
 
         let mut members = divide(body, &own_limbs, &body.skin, in_skin);
         let has_skin = members.iter().filter(|part| !part.is_empty()).count() >= 3;
@@ -96,7 +96,7 @@ impl Figure {
             axes: body.map.axes,
             reference: body.to_reference.iter().zip(&body.rest).map(|(turn, rest)| turn * rest.rotation).collect(),
             opposites,
-            carrier: body.carrier,
+            body_root: body.body_root,
             centre: body.legs.map(|leg| leg.upper).to_vec(),
             centre_at_rest: body.between(&body.legs),
             floor,
@@ -115,9 +115,9 @@ fn carries_legs(body: &Humanoid, joint: JointId) -> bool {
     body.rig.carries(joint, body.legs[0].upper)
 }
 
-fn extremity(body: &Humanoid, index: usize, limb: &Limb) -> Extremity {
+fn extremity(body: &Humanoid, index: usize, limb: &Limb) -> FigureLimb {
     let toes = Side::BOTH.get(index).map(|&side| body.toes(side));
-    Extremity {
+    FigureLimb {
         is_leg: toes.is_some(),
         side: Side::BOTH[index % 2],
         links: if limb.is_hinged() { vec![limb.upper, limb.lower] } else { vec![limb.upper] },
@@ -137,7 +137,7 @@ fn parts_by_joint(body: &Humanoid, limbs: &[Limb; 4], in_skin: &[bool]) -> Vec<O
     let mut parts = vec![None; body.rest.len()];
     let tops = limbs.iter().map(|limb| limb.upper).chain(head);
     // What hangs above the hips, such as scenery or a shadow, does not move with the body.
-    let trunk = tops.flat_map(|top| rig.lineage(top)).filter(|&joint| rig.carries(body.carrier, joint));
+    let trunk = tops.flat_map(|top| rig.lineage(top)).filter(|&joint| rig.carries(body.body_root, joint));
     trunk.for_each(|joint| parts[joint] = Some(PELVIS));
     head.into_iter().for_each(|head| parts[head] = Some(HEAD));
     for (index, limb) in limbs.iter().enumerate() {
@@ -249,7 +249,7 @@ fn bare_foot(body: &Humanoid, side: Side, floor: f32) -> Vec<SkinVertex> {
     foot
 }
 
-fn pairs(limbs: &[Extremity], parts: &[Part]) -> Vec<Pair> {
+fn pairs(limbs: &[FigureLimb], parts: &[Part]) -> Vec<Pair> {
     let whole = |mover, collider| Pair { mover, ball: None, collider };
     let mut pairs = vec![whole(limbs[0].part, limbs[1].part), whole(limbs[2].part, limbs[3].part)];
     for (index, arm) in limbs.iter().enumerate().filter(|(_, limb)| !limb.is_leg) {

@@ -27,7 +27,7 @@ pub(crate) struct Figure {
     /// Each joint's mirror image, which on the midline is itself.
     pub opposites: Vec<JointId>,
     /// The lowest joint that carries the whole body.
-    pub carrier: JointId,
+    pub body_root: JointId,
     /// The joints whose mean is the middle of the hips.
     pub centre: Vec<JointId>,
     pub centre_at_rest: Vec3,
@@ -42,7 +42,7 @@ pub(crate) struct Figure {
     /// The joints of the trunk, neck and tail that the fit may turn, parents first.
     pub bends: Vec<(JointId, Bend)>,
     /// Legs first.
-    pub limbs: Vec<Extremity>,
+    pub limbs: Vec<FigureLimb>,
     pub parts: Vec<Part>,
     /// The parts that can run into each other. Every humanoid has the same list.
     pub pairs: Vec<Pair>,
@@ -80,7 +80,7 @@ impl Region {
 
 /// A leg or an arm, with any number of bones.
 #[derive(Debug, Clone)]
-pub(crate) struct Extremity {
+pub(crate) struct FigureLimb {
     pub is_leg: bool,
     pub side: Side,
     /// The joints that bend it, from the top down. There is one at least.
@@ -99,7 +99,7 @@ pub(crate) struct Extremity {
     pub sole: Sole,
 }
 
-impl Extremity {
+impl FigureLimb {
     pub fn last_link(&self) -> JointId {
         self.links[self.links.len() - 1]
     }
@@ -140,7 +140,7 @@ pub(crate) struct Pair {
 }
 
 impl Figure {
-    pub fn legs(&self) -> &[Extremity] {
+    pub fn legs(&self) -> &[FigureLimb] {
         &self.limbs[..self.limbs.iter().take_while(|limb| limb.is_leg).count()]
     }
 

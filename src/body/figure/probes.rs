@@ -6,7 +6,7 @@ use simba::simd::{SimdPartialOrd, SimdValue};
 
 use super::collider::Extents;
 use super::part::{Part, Probe, Share};
-use super::{Extremity, Region, Sole};
+use super::{FigureLimb, Region, Sole};
 use crate::math::{Frames, LANES, Lanes, Placed, Quat, Transform, Vec3, Wide, about, splat, transform};
 use crate::rig::{JointId, Rig, SkinVertex};
 
@@ -176,7 +176,7 @@ impl<'a> Rest<'a> {
     }
 
     /// The sole of a foot that was made from these `vertices`, of which there must be one.
-    pub fn sole(&self, limb: &Extremity, ankle: Vec3, part: &mut Part, vertices: &[&SkinVertex], size: f32) -> Sole {
+    pub fn sole(&self, limb: &FigureLimb, ankle: Vec3, part: &mut Part, vertices: &[&SkinVertex], size: f32) -> Sole {
         let underside = vertices.iter().filter(|vertex| vertex.position.y <= part.clearance + UNDERSIDE * size);
         let dragged = |vertex: &SkinVertex| {
             let shares = vertex.joints.iter().zip(vertex.weights);
@@ -328,7 +328,7 @@ fn spiral(count: usize) -> impl Iterator<Item = Vec3> {
 }
 
 /// How a limb's joints turn in the two bent poses: folded up, and stretched out behind.
-pub(super) fn folds(limb: &Extremity) -> impl Iterator<Item = (JointId, [Quat; 2])> {
+pub(super) fn folds(limb: &FigureLimb) -> impl Iterator<Item = (JointId, [Quat; 2])> {
     let turns = |axis: Vec3, degrees: [f32; 2]| degrees.map(|degrees| about(axis, degrees.to_radians()));
     let links = limb.links.iter().enumerate().map(move |(index, &link)| match index {
         0 if limb.is_leg => (link, turns(limb.hinge, [-90.0, 15.0])),

@@ -167,13 +167,13 @@ impl Trial<'_> {
             }
         }
         let hips = self.bones[&Bone::Hips];
-        let carrier = self.rig.lineage(hips).find(|&it| self.bones.values().all(|&bone| self.rig.carries(it, bone)));
+        let body_root = self.rig.lineage(hips).find(|&it| self.bones.values().all(|&bone| self.rig.carries(it, bone)));
         let mut moves = Vec::<Transform>::new();
         for (joint, spec) in self.rig.joints().iter().enumerate() {
             let pivot = self.rig.rest_position(joint);
             let own = match bends[joint] {
                 Some(bend) => transform(pivot - bend * pivot, bend),
-                None if Some(joint) == carrier => (self.axes * Vec3::z() * size).into(),
+                None if Some(joint) == body_root => (self.axes * Vec3::z() * size).into(),
                 None => Transform::identity(),
             };
             moves.push(spec.parent.map_or(own, |parent| moves[parent] * own));

@@ -29,9 +29,9 @@ pub(super) fn humanoid(tree: &mut Hierarchy, bones: &Bones, skin_tree: &SkinTree
     let moved = link_bones(tree, bones);
     let mut frame = Frame::new(tree, bones.values().copied(), skin_tree);
     let mut trunk = bones.values().copied();
-    let carrier =
+    let body_root =
         trunk.next().and_then(|hips| tree.lineage(hips).find(|&it| bones.values().all(|&bone| tree.carries(it, bone))));
-    let loose_share = carrier.map_or(0.0, |carrier| frame.gather(carrier, of_skin));
+    let loose_share = body_root.map_or(0.0, |body_root| frame.gather(body_root, of_skin));
     let misplaced = bones.iter().filter(|&(&bone, &joint)| !of_skin && frame.is_misplaced(bone, joint, bones)).count();
     let has_armature_for_hips = frame.is_base(bones[&Bone::Hips]);
     *tree = frame.tree;
@@ -52,12 +52,12 @@ pub(super) fn creature(skin_tree: &SkinTree) -> Option<Hierarchy> {
             skin_tree.distance(site, joint) < WITHIN && sites.volume(site).radius > 0.5 * sites.volume(root).radius
         })
     };
-    let carrier = rig.lineage(root).take_while(is_in_body).last().filter(|&joint| sites.branch_mass[joint] > 0.6);
-    let mut frame = match carrier {
-        Some(carrier) => Frame::new(&Hierarchy::of(rig), [carrier].into_iter(), skin_tree),
+    let body_root = rig.lineage(root).take_while(is_in_body).last().filter(|&joint| sites.branch_mass[joint] > 0.6);
+    let mut frame = match body_root {
+        Some(body_root) => Frame::new(&Hierarchy::of(rig), [body_root].into_iter(), skin_tree),
         None => Frame::new(&skin_tree.hierarchy(&Bones::new()), sites.solid.iter().copied(), skin_tree),
     };
-    frame.gather(carrier.unwrap_or(root), false);
+    frame.gather(body_root.unwrap_or(root), false);
     let is_changed = rig.joints().iter().enumerate().any(|(joint, own)| own.parent != frame.tree.parent(joint));
     is_changed.then_some(frame.tree)
 }
@@ -140,47 +140,50 @@ impl<'a> Frame<'a> {
         is_far && !is_carried && !is_beside_trunk && skin_tree.distance(link, site) < APART
     }
 
-    /// Brings all skin to the body below `carrier`, and returns the share that had to move. Rigid parts that hang
+    /// Brings all skin to the body below `body_root`, and returns the share that had to move. Rigid parts that hang
     /// elsewhere are scenery, unless the body is known to be made of `loose_parts`.
-    fn gather(&mut self, carrier: JointId, loose_parts: bool) -> f32 {
+    fn gather(&mut self, body_root: JointId, loose_parts: bool) -> f32 {
         let sites = self.skin_tree.sites;
-        let mut moved_mass = self.hang_twins(carrier);
+        let mut moved_mass = self.hang_twins(body_root);
         let movable = Vec::from_iter(sites.solid.iter().copied().filter(|&site| !self.is_fixed[site]));
         for &site in movable.iter().filter(|_| sites.is_skinned || loose_parts) {
             let parent =
-                match self.tree.carries(carrier, site) && !self.part_of(site).is_some_and(|it| self.is_base(it)) {
+                match self.tree.carries(body_root, site) && !self.part_of(site).is_some_and(|it| self.is_base(it)) {
                     true => self.better_parent(site),
-                    false => self.parent_in_body(site, carrier),
+                    false => self.parent_in_body(site, body_root),
                 };
             if parent.is_some_and(|parent| self.tree.hang(site, parent)) {
                 moved_mass += sites.branch_mass[site];
             }
         }
-        moved_mass += self.hang_twins(carrier);
+        moved_mass += self.hang_twins(body_root);
         // Whatever is still apart comes along with the nearest part.
         for joint in (0..self.tree.len()).filter(|&joint| sites.is_skinned && sites.mass[joint] > 0.0) {
-            if !self.is_fixed[joint] && !self.tree.carries(carrier, joint) && self.is_small(joint) {
-                let parts =
-                    sites.solid.iter().copied().filter(|&site| self.is_fixed[site] && self.tree.carries(carrier, site));
+            if !self.is_fixed[joint] && !self.tree.carries(body_root, joint) && self.is_small(joint) {
+                let parts = sites
+                    .solid
+                    .iter()
+                    .copied()
+                    .filter(|&site| self.is_fixed[site] && self.tree.carries(body_root, site));
                 let cost = |site: JointId| self.skin_tree.distance(site, sites.site[joint]);
                 let nearest = best(parts, |&site| -cost(site)).filter(|&site| cost(site) < APART);
-                self.tree.hang(joint, nearest.unwrap_or(carrier));
+                self.tree.hang(joint, nearest.unwrap_or(body_root));
             }
         }
-        self.lower_weighted_bases(carrier);
+        self.lower_weighted_bases(body_root);
         moved_mass
     }
 
     /// Hangs the controls and copies that lead to skin from the joints that they are twins of.
-    fn hang_twins(&mut self, carrier: JointId) -> f32 {
+    fn hang_twins(&mut self, body_root: JointId) -> f32 {
         let (sites, count) = (self.skin_tree.sites, self.tree.len());
-        let mut leaders = Vec::from_iter((0..count).map(|joint| self.tree.carries(carrier, joint).then_some(joint)));
+        let mut leaders = Vec::from_iter((0..count).map(|joint| self.tree.carries(body_root, joint).then_some(joint)));
         (0..count).filter(|&joint| self.is_fixed[joint]).for_each(|joint| leaders[sites.site[joint]] = Some(joint));
         let leader = |joint: JointId| leaders[sites.site[joint]].filter(|&leader| leader != joint);
         let (mut is_moved, mut moved_mass) = (vec![false; count], 0.0);
         for joint in (0..count).filter(|&joint| sites.branch_mass[joint] > 0.0 && !self.is_fixed[joint]) {
-            let Some(own) = leader(joint).filter(|&own| self.tree.carries(carrier, own)) else { continue };
-            let part = self.part_of(joint).filter(|&part| self.tree.carries(carrier, part) && !self.is_base(part));
+            let Some(own) = leader(joint).filter(|&own| self.tree.carries(body_root, own)) else { continue };
+            let part = self.part_of(joint).filter(|&part| self.tree.carries(body_root, part) && !self.is_base(part));
             let is_copy = sites.mass[joint] > 0.0
                 || sites.skeleton[joint].parent.is_some_and(|parent| is_moved[parent])
                 || sites.skeleton[joint]
@@ -216,13 +219,13 @@ impl<'a> Frame<'a> {
     }
 
     /// The parent for a site that hangs apart from the body, if the skin leads from it to the body.
-    fn parent_in_body(&self, site: JointId, carrier: JointId) -> Option<JointId> {
+    fn parent_in_body(&self, site: JointId, body_root: JointId) -> Option<JointId> {
         let links = &self.skin_tree.links;
         let mut way = std::iter::successors(links[site], |&above| links[above]);
         let parent = way.clone().find(|&above| !self.tree.carries(site, above))?;
         let is_near = self.skin_tree.distance(links[site]?, site) < APART
             || self.skin_tree.sites.seam(site, links[site]?) > Some(0.0);
-        (is_near && self.is_small(site) && way.any(|above| self.tree.carries(carrier, above))).then_some(parent)
+        (is_near && self.is_small(site) && way.any(|above| self.tree.carries(body_root, above))).then_some(parent)
     }
 
     fn is_small(&self, joint: JointId) -> bool {
@@ -238,14 +241,14 @@ impl<'a> Frame<'a> {
     }
 
     /// A joint above the body whose skin is blended with the body's has to move with it.
-    fn lower_weighted_bases(&mut self, carrier: JointId) {
+    fn lower_weighted_bases(&mut self, body_root: JointId) {
         let sites = self.skin_tree.sites;
-        for base in Vec::from_iter(self.tree.lineage(carrier).skip(1).filter(|&joint| sites.mass[joint] > 0.0)) {
-            let is_blended = |&site: &JointId| sites.seam(base, site) > Some(0.0) && self.tree.carries(carrier, site);
-            let below = self.tree.lineage(carrier).find(|&joint| self.tree.parent(joint) == Some(base));
+        for base in Vec::from_iter(self.tree.lineage(body_root).skip(1).filter(|&joint| sites.mass[joint] > 0.0)) {
+            let is_blended = |&site: &JointId| sites.seam(base, site) > Some(0.0) && self.tree.carries(body_root, site);
+            let below = self.tree.lineage(body_root).find(|&joint| self.tree.parent(joint) == Some(base));
             if let Some(below) = below.filter(|_| sites.solid.iter().any(is_blended)) {
                 self.tree.force(base, below);
-                self.tree.hang(base, carrier);
+                self.tree.hang(base, body_root);
             }
         }
     }

@@ -30,7 +30,7 @@ pub(super) fn path(take: &Take, points: &SupportPoints) -> Option<Vec<Vec3>> {
     };
     // Where legs hang from a marker on the floor, that stands still in sound clips too.
     let hips = *take.body.humanoid()?.map().bones.get(&Bone::Hips)?;
-    if !(is_fixed(figure.carrier) && is_fixed(hips)) {
+    if !(is_fixed(figure.body_root) && is_fixed(hips)) {
         return None;
     }
     let mut path = level_path(&Motion::new(take.body, take.clip, take.poses, false), points);

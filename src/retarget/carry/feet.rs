@@ -3,7 +3,7 @@
 use simba::simd::SimdComplexField;
 
 use super::turns::Turns;
-use crate::body::figure::{Extremity, Figure};
+use crate::body::figure::{Figure, FigureLimb};
 use crate::math::{Frames, Lanes, Quat, Vec3, Wide, about, arc, blend, smoothstep, splat, twist_between, unit_or};
 use crate::motion::{Motion, Support};
 use crate::rig::JointId;
@@ -69,7 +69,7 @@ fn tilted(
     turn: Quat<Wide>,
     share: f32,
     motion: &Motion,
-    leg: &Extremity,
+    leg: &FigureLimb,
     support: &Support,
     block: usize,
 ) -> Quat<Wide> {

@@ -35,7 +35,7 @@ fn recipes(source: &Humanoid, target: &Humanoid) -> Vec<Recipe> {
     let (hips, chest) = (source.torso[0], source.chest());
     let head = source.bone(Bone::Head).unwrap_or(chest);
 
-    add(target.carrier, only(hips), false);
+    add(target.body_root, only(hips), false);
     add(target.torso[0], only(hips), false);
     let (source_spans, target_spans) = (spans(source), spans(target));
     for (index, &joint) in target.torso.iter().enumerate().skip(1) {
@@ -103,7 +103,7 @@ pub(super) fn shared_joints(source: &Humanoid, target: &Humanoid) -> Option<Vec<
         return None;
     }
     let [from, to] = [source, target]
-        .map(|body| Vec::from_iter((0..body.rest.len()).filter(|&joint| body.rig.carries(body.carrier, joint))));
+        .map(|body| Vec::from_iter((0..body.rest.len()).filter(|&joint| body.rig.carries(body.body_root, joint))));
     let is_same = |(&from, &to): (&JointId, &JointId)| {
         let (from, to) = (&source.rig.joints()[from], &target.rig.joints()[to]);
         from.name == to.name && from.rest == to.rest

@@ -44,13 +44,13 @@ impl Pairing {
         for (joint, namesake) in namesakes {
             let carried_by = |above: JointId| target.rig.carries(above, joint);
             let in_leg = |leg: &Leg| carried_by(leg.hip()) && !leg.paw.is_some_and(carried_by);
-            let in_body = carried_by(target.carrier) || target.legs.iter().filter_map(|leg| leg.paw).any(carried_by);
+            let in_body = carried_by(target.body_root) || target.legs.iter().filter_map(|leg| leg.paw).any(carried_by);
             if in_body && !target.legs.iter().any(in_leg) && !resting.iter().copied().any(carried_by) {
                 sources.entry(joint).or_insert(vec![(namesake, 1.0)]);
             }
         }
         limbs.sort_by_key(|limb| limb.own);
-        sources.entry(target.carrier).or_insert(vec![(source.part(SPINE)[0], 1.0)]);
+        sources.entry(target.body_root).or_insert(vec![(source.part(SPINE)[0], 1.0)]);
         Ok(Self { recipes: sources.into_iter().map(|(joint, sources)| Recipe::new(joint, sources)).collect(), limbs })
     }
 }

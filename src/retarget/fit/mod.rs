@@ -77,7 +77,7 @@ impl<'a> Fit<'a> {
             pivots
         });
         let mut fit = Self {
-            frames: carried.each(|block| carried.turn(problem.figure.carrier, block)),
+            frames: carried.each(|block| carried.turn(problem.figure.body_root, block)),
             pivots: pivots.concat(),
             tilts: vec![None; problem.limbs.len()],
             moves: vec![Transform::identity(); unknowns.len()],

@@ -114,7 +114,7 @@ fn hands_that_clap_meet() {
             let [left, right] = hands.map(|hand| take.vertices(hand, at(frame)));
             left.iter().flat_map(|a| right.iter().map(move |b| (a - b).norm())).fold(f64::MAX, f64::min)
         };
-        assert!(gap(26) < 0.02 && gap(31) > 0.05, "{onto}: {} m together, {} m apart", gap(26), gap(31));
+        assert!(gap(26) < 0.015 && gap(31) > 0.05, "{onto}: {} m together, {} m apart", gap(26), gap(31));
         assert!(take.at(hands[0], at(26)).x > take.at(hands[1], at(26)).x + 0.01, "{onto}: the hands cross");
     }
 }
