@@ -11,9 +11,9 @@ use crate::math::{Placed, Quat, Transform, Vec3, angle_between, arc};
 use crate::profile::Direction;
 use crate::rig::{Bone, JointId, Side};
 
-/// The two poses are one if no joint turns by more than this between them, or moves by this share of the figure.
+/// The two poses are one if no joint turns by more than this between them. Nodes that are only moved give the figure
+/// other proportions, which are kept.
 const SAME_TURN: f32 = 1f32.to_radians();
-const SAME_PLACE: f32 = 0.005;
 /// How much squarer the bind pose must stand to be preferred.
 const MARGIN: f32 = 0.03;
 /// A head or a trunk that the nodes turn by more than this is posed, although the joints' places do not show it.
@@ -129,14 +129,8 @@ impl<'a> Bind<'a> {
 
     fn differs(&self) -> bool {
         let (rest, pose) = (self.in_file.rig().rest_world(), self.pose(&self.by_centre));
-        let bound = || (0..rest.len()).filter(|&joint| self.matrices[joint].is_some());
-        let reaches =
-            Vec::from_iter(bound().map(|joint| (rest[joint].position() - rest[self.centre].position()).norm()));
-        let size = crate::import::bvh::ground::quantile(reaches.into_iter(), 0.8).unwrap_or_default();
-        bound().any(|joint| {
-            angle_between(rest[joint].rotation, pose[joint].rotation) > SAME_TURN
-                || (rest[joint].position() - pose[joint].position()).norm() > SAME_PLACE * size
-        })
+        let mut bound = (0..rest.len()).filter(|&joint| self.matrices[joint].is_some());
+        bound.any(|joint| angle_between(rest[joint].rotation, pose[joint].rotation) > SAME_TURN)
     }
 
     /// A thigh lies amid the skin too, but only the hips say how the figure as a whole is placed.
