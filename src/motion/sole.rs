@@ -10,7 +10,7 @@ use crate::math::{Frames, Lanes, Mask, Vec3, Wide, advanced, splat};
 use crate::parallel;
 
 /// A heel or a ball this near the sole's lowest point is down, in metres on a standard leg.
-const DOWN: f32 = 0.006;
+const DOWN: f32 = 0.01;
 
 pub(crate) struct SoleTrack<'a> {
     pub limb: &'a FigureLimb,

@@ -18,6 +18,8 @@ use crate::motion::stance::hold;
 const BEND_KEPT: f32 = 0.75;
 /// The solver cannot make a leg quite straight.
 const LEAST_BEND: f32 = 0.015;
+/// Nor can it fold one to within this share of its length of the shortest that it could be.
+const LEAST_REACH: f32 = 0.03;
 /// The time over which a knee's extra bend is smoothed, and that over which the hips ease down for it.
 const KNEE_SECONDS: f32 = 0.1;
 const DROP_SECONDS: f32 = 0.033;
@@ -38,6 +40,8 @@ pub(in crate::retarget) struct Goals {
 struct Leg {
     index: usize,
     length: Wide,
+    /// The nearest that its ankle comes to its hip. Only two bones of one length fold up wholly.
+    shortest: Wide,
     /// The hip joint, before the drop.
     hip: Frames<Vec3<Wide>>,
     fitted_bend: Frames<Wide>,
@@ -68,6 +72,14 @@ impl Leg {
         let height = (reach * reach - to_foot.xz().norm_squared()).at_least(reach * reach * splat(0.04)).simd_sqrt();
         let standing = smoothstep(0.3, 0.6, -to_foot.y / self.length);
         (-to_foot.y - height) * standing * smoothstep(0.7, 1.0, self.held.blocks()[block])
+    }
+
+    /// How far the hip must rise for the leg to fit above its foot.
+    fn rise_for(&self, block: usize) -> Wide {
+        let to_foot = self.to_foot(block);
+        let height = (self.shortest * self.shortest - to_foot.xz().norm_squared()).at_least(Wide::ZERO).simd_sqrt();
+        let room = self.hip.blocks()[block].y - self.lowest.blocks()[block];
+        (height - room.at_least(Wide::ZERO)).at_least(Wide::ZERO)
     }
 
     /// The least bend on each frame that keeps the knee from snapping, given where the foot is now.
@@ -133,6 +145,16 @@ impl Fit<'_> {
         problem.timeline.blur(&mut drop, DROP_SECONDS);
         drop.update(|block, drop| *drop = (*drop + splat(lowered)) * standing(block));
         legs.iter_mut().for_each(|leg| leg.lower_hip(&drop));
+        let raise = |mut rise: Frames<Wide>, legs: &mut [Leg], drop: &mut Frames<Wide>| {
+            if rise.any_above(0.0) {
+                problem.timeline.envelope(&mut rise, DROP_SECONDS);
+                rise.update(|_, rise| *rise = -*rise);
+                legs.iter_mut().for_each(|leg| leg.lower_hip(&rise));
+                drop.update(|block, drop| *drop += rise.blocks()[block]);
+            }
+        };
+        let cramped = |block: usize| legs.iter().map(|leg| leg.rise_for(block)).fold(Wide::ZERO, Lanes::at_least);
+        raise(view.each(|block| cramped(block) * standing(block)), &mut legs, &mut drop);
         for _ in 0..2 {
             let bends = Vec::from_iter(legs.iter().map(|leg| leg.smooth_bend(problem)));
             let mut further = view.each(|block| {
@@ -156,10 +178,7 @@ impl Fit<'_> {
                 legs.iter().fold(Wide::ZERO, |most, leg| most.at_least(leg.held.blocks()[block])) * standing(block)
             };
             rise.update(|block, rise| *rise *= Wide::ONE - on_feet(block));
-            problem.timeline.envelope(&mut rise, DROP_SECONDS);
-            rise.update(|_, rise| *rise = -*rise);
-            legs.iter_mut().for_each(|leg| leg.lower_hip(&rise));
-            drop.update(|block, drop| *drop += rise.blocks()[block]);
+            raise(rise, &mut legs, &mut drop);
         }
         legs.iter_mut().for_each(|leg| leg.draw_in(problem));
 
@@ -189,9 +208,12 @@ impl Fit<'_> {
         let (hip, tip) =
             (view.each(|block| view.position(limb.links[0], block)), view.each(|block| view.tip(limb, block)));
         let (length, planting) = (splat::<Wide>(limb.length), splat::<Wide>(f32::from(options.plant_feet)));
+        let thigh = (view.position(limb.links[1], 0) - hip.blocks()[0]).norm();
+        let unequal = if limb.links.len() == 2 { (length - thigh - thigh).simd_abs() } else { Wide::ZERO };
         let mut leg = Leg {
             index: plant.limb,
             length,
+            shortest: unequal + length * splat(LEAST_REACH),
             fitted_bend: view.each(|block| complement((tip.blocks()[block] - hip.blocks()[block]).norm() / length)),
             ankle: view
                 .each(|block| tip.blocks()[block] + (plant.offsets.blocks()[block] + lifts.blocks()[block]) * planting),

@@ -147,11 +147,15 @@ fn a_crawl_keeps_a_hand_and_a_knee_on_the_floor() {
             times(&target.player, &target.clip, 30.0).map(|time| target.at(["leftLowerLeg", "rightLowerLeg"], time));
         let knees = knees.map(|[left, right]| left.y.min(right.y) - floor);
         let (low, high) = knees.fold((f64::MAX, 0.0f64), |(low, high), y| (low.min(y), high.max(y)));
-        // A knee's joint lies inside the flesh, and a tall boot props up its shin.
-        assert!(low > -0.01 && high < (ankle * target.scale).max(0.16), "{character}: knees at {low} to {high} m");
+        // A knee's joint lies inside the flesh. Where boots and belly are thicker than that, only the skin can tell.
+        let is_thick = ankle * target.scale > 0.25;
+        assert!(low > -0.01 && (is_thick || high < 0.16), "{character}: knees at {low} to {high} m");
 
         let (baked, hands, in_cm) = on_skin("mixamo-crawl", character);
+        let legs = ["leftUpperLeg", "rightUpperLeg"].map(|leg| expected_maps()[character]["bones"][leg].clone());
         for frame in 0..baked.frames() {
+            let [left, right] = legs.each_ref().map(|leg| baked.clearance(leg.as_str().unwrap(), frame) * in_cm);
+            assert!((-2.0..4.0).contains(&left.min(right)), "{character}: legs {left} and {right} cm up on {frame}");
             let height = baked.clearance(&hands[0], frame).min(baked.clearance(&hands[1], frame)) * in_cm;
             assert!((-2.0..4.0).contains(&height), "{character}: the lower hand is {height} cm up on frame {frame}");
         }
