@@ -1,7 +1,5 @@
 //! A foot or a hand through a whole clip: how low it is, and how far it slides. Lengths are the body's own.
 
-use std::borrow::Cow;
-
 use simba::simd::{SimdBool, SimdPartialOrd, SimdValue};
 
 use crate::body::figure::{FigureLimb, PosedPart, Probe, lowest_of};
@@ -55,13 +53,9 @@ impl<'a> SoleTrack<'a> {
     /// `up` is the normal of the ground, if that is not level.
     pub fn steps(&self, block: usize, up: Option<Vec3<Wide>>) -> Steps {
         let sole = &self.limb.sole;
-        let (mut now, mut next) =
-            (Cow::Borrowed(&self.posed[block]), self.posed[block].advanced(self.posed.get(block + 1)));
-        if !sole.dragging.is_empty() {
-            [now.to_mut(), &mut next].into_iter().for_each(|posed| posed.stiffen(&sole.dragging));
-        }
-        let lowest = match up.is_some() || !sole.dragging.is_empty() {
-            true => [&*now, &next].map(|posed| posed.heights(up).fold(splat(f32::MAX), Lanes::at_most)),
+        let (now, next) = (&self.posed[block], self.posed[block].advanced(self.posed.get(block + 1)));
+        let lowest = match up.is_some() {
+            true => [now, &next].map(|posed| posed.heights(up).fold(splat(f32::MAX), Lanes::at_most)),
             false => {
                 let blocks = self.lowest.blocks();
                 let after = blocks.get(block + 1).map(|&after| nalgebra::Vector1::new(after));
@@ -78,13 +72,6 @@ impl<'a> SoleTrack<'a> {
         let mut edge = heel;
         if !(heel_is_down | ball_is_down).all() {
             let (_, index) = lowest_of(now.heights(up).zip(next.heights(up)).map(|(before, after)| before + after));
-            // An edge that is all that touches is held as the skin really has it.
-            let now = &self.posed[block];
-            let next = if sole.dragging.is_empty() {
-                Cow::Borrowed(&next)
-            } else {
-                Cow::Owned(now.advanced(self.posed.get(block + 1)))
-            };
             edge = next.picked(index) - now.picked(index);
         }
         let toes = next.point(&sole.toe_joint) - now.point(&sole.toe_joint);

@@ -11,7 +11,7 @@ const FEWEST_VERTICES: usize = 8;
 /// The chest starts this share of the way from the hip joints to the shoulders.
 const WAIST: f32 = 0.35;
 /// Flesh gives a little, so only this share of a forearm's radius has to stay out of the trunk.
-const FIRM_SHARE: f32 = 0.65;
+const FIRM_SHARE: f32 = 0.6;
 
 const PELVIS: usize = 0;
 const CHEST: usize = 1;

@@ -11,7 +11,7 @@ mod probes;
 
 pub(crate) use self::collider::{Colliders, Separation};
 pub(crate) use self::part::{Part, PosedPart, Probe, lowest_of};
-use crate::math::{Quat, Transform, Vec3};
+use crate::math::{Quat, Vec3};
 use crate::rig::{JointId, Side};
 
 /// The height of the adult whom lengths on the body are judged on, in metres.
@@ -120,9 +120,6 @@ pub(crate) struct Sole {
     pub toe_joint: Probe,
     /// More of its vertices, spread evenly, for ground that is not flat.
     pub underside: Vec<Probe>,
-    /// If the shin drags part of it along: the places of such joints in its part, each with the transform that it
-    /// would have in the foot's frame if it did not. The foot is held as if that were so.
-    pub dragging: Vec<(usize, Transform)>,
     /// How far a foot reaches ahead of the ankle without bending, or 0 if that is not known.
     pub lever: f32,
     /// How far toes that can bend reach beyond that.

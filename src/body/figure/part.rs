@@ -107,11 +107,6 @@ impl PosedPart<'_> {
         Self { part: self.part, frame: advance(&self.frame, next.map(|next| &next.frame)), joints: joints.collect() }
     }
 
-    /// Makes some of its joints go with its own, each at a transform in that one's frame.
-    pub fn stiffen(&mut self, joints: &[(usize, Transform)]) {
-        joints.iter().for_each(|&(slot, at_rest)| self.joints[slot] = self.frame * splat::<Transform<Wide>>(at_rest));
-    }
-
     pub fn point(&self, probe: &Probe) -> Vec3<Wide> {
         if self.joints.is_empty() {
             return self.frame.place(splat(probe.place));

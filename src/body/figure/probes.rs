@@ -206,24 +206,18 @@ impl<'a> Rest<'a> {
             let is_toe = |vertex: &&SkinVertex| self.follows[vertex.heaviest_joint()] == toes;
             ahead(self.at(toes)) > 0.0 && vertices.iter().any(is_toe)
         };
-        let mut sole = match limb.toes.filter(|&toes| bends(toes)) {
+        let sole = match limb.toes.filter(|&toes| bends(toes)) {
             Some(toes) => {
                 let (joint, lever) = (self.at(toes), ahead(self.at(toes)).min(front));
                 let toe_joint = Probe::rigid(self.offset(own, joint), 0, self.offset(own, joint));
                 let ball = self.probe(nearest(joint + Vec3::z() * 0.2 * (front - lever)), &mut part.joints, false);
-                Sole { heel, ball, toe_joint, underside, lever, toe_length: front - lever, dragging: Vec::new() }
+                Sole { heel, ball, toe_joint, underside, lever, toe_length: front - lever }
             }
             None => {
                 let ball = self.probe(nearest(ankle + Vec3::z() * 0.65 * front), &mut part.joints, false);
-                Sole { heel, ball, toe_joint: ball, underside, lever: front, toe_length: 0.0, dragging: Vec::new() }
+                Sole { heel, ball, toe_joint: ball, underside, lever: front, toe_length: 0.0 }
             }
         };
-        for (slot, &joint) in
-            part.joints.iter().enumerate().filter(|(_, joint)| is_dragged && !self.rig.carries(own, **joint))
-        {
-            let turn = self.to_reference[own] * self.to_reference[joint].inverse();
-            sole.dragging.push((slot, transform(self.offset(own, self.at(joint)), turn)));
-        }
         part.is_self_contained = part.joints.iter().all(|&joint| self.rig.carries(own, joint));
         sole
     }

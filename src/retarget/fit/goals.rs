@@ -15,13 +15,13 @@ use crate::motion::Stance;
 use crate::motion::stance::hold;
 
 /// The share of its fitted bend that a knee keeps when it has to reach.
-const BEND_KEPT: f32 = 0.75;
+const BEND_KEPT: f32 = 0.9;
 /// The solver cannot make a leg quite straight.
 const LEAST_BEND: f32 = 0.015;
 /// Nor can it fold one to within this share of its length of the shortest that it could be.
 const LEAST_REACH: f32 = 0.03;
 /// The time over which a knee's extra bend is smoothed, and that over which the hips ease down for it.
-const KNEE_SECONDS: f32 = 0.1;
+const KNEE_SECONDS: f32 = 0.052;
 const DROP_SECONDS: f32 = 0.033;
 /// The most that the hips drop, as a share of the leg.
 const MOST_DROP: f32 = 0.2;

@@ -15,7 +15,7 @@ const SWEEPS: usize = 4;
 const LONGEST_STEP: f32 = 0.4;
 
 /// The farthest that a bone of a limb swings, and how soft that bound is, in radians.
-const WIDEST_SWING: f32 = 42f32.to_radians();
+const WIDEST_SWING: f32 = 39f32.to_radians();
 /// How much farther it may swing on frames where something is still deep in a surface.
 const FURTHER_SWING: f32 = 40f32.to_radians();
 const SWING_SOFTNESS: f32 = 0.08;

@@ -11,9 +11,9 @@ use crate::rig::JointId;
 
 /// How readily each kind of segment turns, and the most that it may, in radians. A correction costs the square
 /// of its size over the first.
-const TILT: [f32; 2] = [0.03, 0.7];
-const SPINE: [f32; 2] = [0.035, 0.3];
-const NECK: [f32; 2] = [0.06, 0.28];
+const TILT: [f32; 2] = [0.05, 0.7];
+const SPINE: [f32; 2] = [0.025, 0.3];
+const NECK: [f32; 2] = [0.05, 0.28];
 const TAIL: [f32; 2] = [0.3, 1.2];
 const HIP: [f32; 2] = [0.2, 1.2];
 const SHOULDER: [f32; 2] = [0.22, 1.4];

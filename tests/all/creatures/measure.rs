@@ -68,16 +68,14 @@ impl Baked {
         self.vertices(paw, frame).iter().map(|vertex| vertex.y).fold(f32::MAX, f32::min) - floor
     }
 
-    /// The vertices that mostly follow a paw or a hand.
+    /// The vertices that mostly follow a paw or a hand, without what it holds.
     pub fn vertices(&self, paw: &str, frame: usize) -> Vec<Vec3> {
         let (rig, links, world) = (self.character.skeleton(), self.character.links(), self.world(frame));
         let moves: Vec<_> = links.iter().map(|it| world[it.node] * self.rest[it.node].try_inverse().unwrap()).collect();
         let paw = rig.joint_named(paw).unwrap();
         let shares = |vertex: &SkinVertex| vertex.joints.map(|joint| joint as usize).into_iter().zip(vertex.weights);
-        let own = self
-            .skin
-            .iter()
-            .filter(|it| shares(it).filter(|it| rig.carries(paw, it.0)).map(|it| it.1).sum::<f32>() > 0.5);
+        let is_own = |&(joint, _): &(usize, f32)| rig.carries(paw, joint) && links[joint].in_skin;
+        let own = self.skin.iter().filter(|it| shares(it).filter(is_own).map(|it| it.1).sum::<f32>() > 0.5);
         let points = own.map(|vertex| {
             shares(vertex)
                 .map(|(joint, weight)| (moves[joint] * vertex.position.cast().push(1.0)).xyz().cast::<f32>() * weight)

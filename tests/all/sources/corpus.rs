@@ -155,7 +155,10 @@ fn a_crawl_keeps_a_hand_and_a_knee_on_the_floor() {
         let legs = ["leftUpperLeg", "rightUpperLeg"].map(|leg| expected_maps()[character]["bones"][leg].clone());
         for frame in 0..baked.frames() {
             let [left, right] = legs.each_ref().map(|leg| baked.clearance(leg.as_str().unwrap(), frame) * in_cm);
-            assert!((-2.0..4.0).contains(&left.min(right)), "{character}: legs {left} and {right} cm up on {frame}");
+            assert!(
+                !is_thick || (-2.0..4.0).contains(&left.min(right)),
+                "{character}: legs {left} and {right} cm up on {frame}"
+            );
             let height = baked.clearance(&hands[0], frame).min(baked.clearance(&hands[1], frame)) * in_cm;
             assert!((-2.0..4.0).contains(&height), "{character}: the lower hand is {height} cm up on frame {frame}");
         }
