@@ -142,13 +142,13 @@ fn a_crawl_keeps_a_hand_and_a_knee_on_the_floor() {
         let target = Performer::new("mixamo-crawl", Some(character));
         let body = inspect(corpus(character), &InspectOptions::default()).unwrap().rigs.remove(0).humanoid.unwrap();
         let floor = f64::from(body.floor) * target.scale;
-        let ankle = target.player.play(None, 0.0).position(target.nodes["leftFoot"].as_u64().unwrap() as usize).y;
         let knees =
             times(&target.player, &target.clip, 30.0).map(|time| target.at(["leftLowerLeg", "rightLowerLeg"], time));
         let knees = knees.map(|[left, right]| left.y.min(right.y) - floor);
         let (low, high) = knees.fold((f64::MAX, 0.0f64), |(low, high), y| (low.min(y), high.max(y)));
-        // A knee's joint lies inside the flesh. Where boots and belly are thicker than that, only the skin can tell.
-        let is_thick = ankle * target.scale > 0.25;
+        // A knee's joint lies inside the flesh. A short-legged figure has so much of that, that only its skin can tell.
+        let size = |field: &str| expected_maps()[character][field].as_f64().unwrap();
+        let is_thick = size("leg_length") < 0.4 * size("height");
         assert!(low > -0.01 && (is_thick || high < 0.16), "{character}: knees at {low} to {high} m");
 
         let (baked, hands, in_cm) = on_skin("mixamo-crawl", character);
