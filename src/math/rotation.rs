@@ -100,12 +100,12 @@ pub(crate) fn twist_angle<T: Lanes>(rotation: Quat<T>, axis: Vec3<T>) -> T {
     rotation.imag().dot(&axis).arc_tangent(rotation.w.at_least(splat(f32::MIN_POSITIVE))) * splat(2.0)
 }
 
-/// The roll of a turn about a bone. Past 130° it eases back to nothing, so that a share of it
+/// The roll of a turn about a bone. Past 110° it eases back to nothing, so that a share of it
 /// does not jump when the roll passes half a turn.
 pub(crate) fn roll_to_share<T: Lanes>(turn: Quat<T>, direction: Vec3) -> T {
     let roll = twist_angle(turn, splat(direction));
     roll.simd_abs()
-        .at_most((T::splat(std::f32::consts::PI) - roll.simd_abs()) * splat(130.0 / 50.0))
+        .at_most((T::splat(std::f32::consts::PI) - roll.simd_abs()) * splat(110.0 / 70.0))
         .simd_copysign(roll)
 }
 

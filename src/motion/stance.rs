@@ -15,7 +15,7 @@ const STILL: f32 = 0.12;
 const STILL_ELSEWHERE: f32 = 0.04;
 const SECONDS_ELSEWHERE: f32 = 0.15;
 /// A limb that is this far above the lowest of its stance has been lifted, however slowly.
-const LIFTED: f32 = 0.03;
+const LIFTED: f32 = 0.04;
 /// One that is not still is lifted much sooner: it is landing or leaving.
 const LIFTED_IF_MOVING: f32 = 0.008;
 /// The most that a source may drift in one stance and have it all taken out. More is meant.
