@@ -7,7 +7,7 @@
 use super::Editor;
 use super::take::{Frame, Take};
 use crate::Result;
-use crate::math::{Placed, Transform, Vec3, about, blend, smoothstep, transform, twist_angle};
+use crate::math::{Placed, Transform, Vec3, about, mix, smoothstep, transform, twist_angle};
 use crate::motion::round_between;
 use crate::rig::{Bone, JointId};
 
@@ -171,10 +171,6 @@ impl Editor<'_> {
         path.extend(new.caught_up_with(shared, behind, leg));
         path
     }
-}
-
-fn mix(old: &Transform, new: &Transform, share: f32) -> Transform {
-    transform(old.position().lerp(&new.position(), share), blend(old.rotation, new.rotation, share))
 }
 
 /// Replaces the last `shared` frames of `whole` with the first of `next`, and goes on with the rest.

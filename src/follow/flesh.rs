@@ -1,6 +1,6 @@
 //! What a mesh says about joints that are no part of a humanoid: where they end, and how thick they are.
 
-use crate::math::{Placed, Vec3};
+use crate::math::{Placed, Vec3, quantile};
 use crate::rig::{Capsule, JointId, Rig, SkinVertex};
 
 /// Fewer vertices than this say nothing of a shape.
@@ -36,8 +36,7 @@ impl JointVertices {
         let fitted = tips.filter_map(|(joint, tip)| {
             let (frame, core) =
                 (rig.rest_world()[joint], Capsule { ends: [rig.rest_position(joint), tip?], radius: 0.0 });
-            let mut distances: Vec<_> = self.0[joint].iter().map(|&point| core.distance_from_core(point)).collect();
-            let radius = *distances.select_nth_unstable_by(self.0[joint].len() / 2, f32::total_cmp).1;
+            let radius = quantile(self.0[joint].iter().map(|&point| core.distance_from_core(point)), 0.5)?;
             // Its round ends stay within the flesh.
             let bone = frame.localize(tip?);
             let inset = bone * (radius / bone.norm()).min(0.5);

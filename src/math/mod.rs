@@ -37,6 +37,13 @@ pub(crate) fn mix<T: Lanes>(from: &Transform<T>, to: &Transform<T>, share: T) ->
     transform(position, blend(from.rotation, to.rotation, share))
 }
 
+/// The value that a `share` of some values lie below.
+pub(crate) fn quantile(values: impl Iterator<Item = f32>, share: f32) -> Option<f32> {
+    let mut values: Vec<_> = values.collect();
+    let rank = (values.len().checked_sub(1)? as f32 * share).round() as usize;
+    Some(*values.select_nth_unstable_by(rank, f32::total_cmp).1)
+}
+
 /// Shorthands for a [`Transform`].
 pub trait Placed<T> {
     /// Where its origin is.

@@ -3,7 +3,7 @@
 //! Lengths and speeds are in metres on a standard leg.
 
 use super::timeline::Timeline;
-use crate::math::{Vec3, smoothstep};
+use crate::math::{Frames, Vec3, Wide, smoothstep};
 use crate::rig::{Rig, STANDARD_LEG};
 use crate::solve::{Contact, Poses};
 
@@ -150,7 +150,7 @@ pub(crate) fn hold(
     must_close: bool,
     slip: impl Fn(&Stance, usize) -> Vec3,
     lift: impl Fn(&Stance, usize) -> f32,
-) -> Vec<Vec3> {
+) -> Frames<Vec3<Wide>> {
     let steps = timeline.steps();
     let mut offsets = vec![Vec3::zeros(); timeline.frames];
     let mut held = Vec::new();
@@ -173,7 +173,7 @@ pub(crate) fn hold(
             offsets[if whole_clip { frame } else { timeline.wrap(frame as isize).unwrap_or(frame) }] = *offset;
         }
         if whole_clip {
-            return offsets;
+            break;
         }
 
         let wrapped = |other: Option<&Stance>| other.copied().filter(|_| timeline.looped);
@@ -204,5 +204,5 @@ pub(crate) fn hold(
             offsets[steps].y = lift(stance, steps);
         }
     }
-    offsets
+    Frames::from_fn(offsets.len(), |frame| offsets[frame])
 }

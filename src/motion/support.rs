@@ -147,7 +147,7 @@ impl Strides {
         timeline.envelope(&mut planted, EASE_SECONDS);
         let to_ground = |stance: &Stance, frame: usize| stance.level - clearance.get(frame);
         let lifts = stance::hold(timeline, &stances, must_close, |_, _| Vec3::zeros(), to_ground);
-        let height = Frames::<Wide>::from_fn(frames, |frame| clearance.get(frame) + lifts[frame].y);
+        let height = Frames::<Wide>::from_fn(frames, |frame| clearance.get(frame) + lifts.get(frame).y);
         let dip = meant_dips(&Frames::from_blocks(frames, |block| height.blocks()[block] - ground.blocks()[block]));
         Support { dip, clearance: clearance.clone(), height, slip, on_heel, stances, planted, ground }
     }

@@ -2,7 +2,7 @@
 
 use super::support::Strides;
 use super::timeline::Timeline;
-use crate::math::{Frames, Vec3, Wide};
+use crate::math::{Frames, Vec3, Wide, quantile};
 
 /// The slowest that such a ground moves.
 const SLOWEST: f32 = 0.2;
@@ -48,8 +48,6 @@ fn stroke(timeline: &Timeline, foot: &Strides, slip: &Frames<Vec3<Wide>>) -> Opt
     if foot.clearance.get(steps.first()?.1) > 0.1 {
         return None;
     }
-    Some(Vec3::from_fn(|axis, _| {
-        let mut speeds = Vec::from_iter(steps.iter().map(|&(_, step)| slip.get(step)[axis] * timeline.rate));
-        *speeds.select_nth_unstable_by(steps.len() / 2, f32::total_cmp).1
-    }))
+    let median = |axis: usize| quantile(steps.iter().map(|&(_, step)| slip.get(step)[axis] * timeline.rate), 0.5);
+    Some(Vec3::new(median(0)?, median(1)?, median(2)?))
 }

@@ -160,7 +160,7 @@ impl<'a> Retargeter<'a> {
         let mut solves = 0;
         let (mut poses, mut plants) = loop {
             place.update(|block, place| place.y -= goals.drop.blocks()[block]);
-            (clip.translations, clip.goals) = (vec![self.carrier_keys(&place)], self.target.goals(goals.points));
+            (clip.translations, clip.goals) = (vec![self.body_root_keys(&place)], self.target.goals(goals.points));
             let poses = solve(self.rig(), &clip)?;
             let mut plants = fit.plants(&self.view(&poses));
             // Animals are keyed with few frames to a stride, and their legs cut corners between those.

@@ -109,14 +109,14 @@ impl RootPath {
             clip.translations.push((*root, PointTrack::Frames(Frames::from_blocks(frames, |it| local(it).position()))));
             clip.rotations.push((*root, RotationTrack::Frames(Frames::from_blocks(frames, |it| local(it).rotation))));
         }
-        clip.translations.push(retargeter.carrier_keys(&place));
+        clip.translations.push(retargeter.body_root_keys(&place));
         true
     }
 }
 
 impl Retargeter<'_> {
     /// The translation that puts the carrier in this `place`, while the joints above it rest.
-    pub(super) fn carrier_keys(&self, place: &Frames<Vec3<Wide>>) -> (JointId, PointTrack) {
+    pub(super) fn body_root_keys(&self, place: &Frames<Vec3<Wide>>) -> (JointId, PointTrack) {
         let body_root = self.target.joints[self.body.figure().body_root];
         let parent = self.parent_at_rest(body_root);
         (

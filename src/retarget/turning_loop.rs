@@ -45,7 +45,7 @@ impl Retargeter<'_> {
             *points = Frames::from_fn(track.len(), |frame| track[frame].translation.vector);
         };
         close_points(place, &evenly);
-        clip.translations = vec![self.carrier_keys(place)];
+        clip.translations = vec![self.body_root_keys(place)];
         for goal in &mut clip.goals {
             let foot = motion.feet.get(self.pairing.limbs[goal.chain].source);
             if let Some((PointTrack::Frames(points), foot)) = goal.point.as_mut().zip(foot) {

@@ -3,8 +3,7 @@
 //! A creature's rest pose is its reference, and the zero pose of a take may be a bundle of straight lines.
 
 use super::figure::Frame;
-use super::ground::quantile;
-use crate::math::{Placed, Quat, Transform, Vec3, about, angle_between, normalized, twist_angle};
+use crate::math::{Placed, Quat, Transform, Vec3, about, angle_between, normalized, quantile, twist_angle};
 use crate::rig::{Joint, JointId, Rig};
 
 /// A zero pose stands if its joints are on average this near their usual rotations.

@@ -2,7 +2,7 @@
 
 use super::figure::{Figure, Frame};
 use super::rest::average;
-use crate::math::{Placed, Quat, Transform, Vec3, about, arc, unit_or};
+use crate::math::{Placed, Quat, Transform, Vec3, about, arc, quantile, unit_or};
 use crate::rig::{Bone, JointId, Rig, Side};
 
 // Lengths are shares of the leg.
@@ -18,13 +18,6 @@ const SAME_FLOOR: f32 = 0.025;
 const NEARLY_FLAT: f32 = 4f32.to_radians();
 /// The steepest that a flat foot slopes from the ankle to the ball. A take that shows more stays on its toes.
 const STEEPEST_INSTEP: f32 = 38f32.to_radians();
-
-/// The value that a `share` of some values lie below.
-pub(in crate::import) fn quantile(values: impl Iterator<Item = f32>, share: f32) -> Option<f32> {
-    let mut values: Vec<_> = values.collect();
-    let rank = (values.len().checked_sub(1)? as f32 * share).round() as usize;
-    Some(*values.select_nth_unstable_by(rank, f32::total_cmp).1)
-}
 
 /// One foot, with the frames on which it is most likely to be flat on the ground.
 pub(in crate::import) struct Foot<'a> {

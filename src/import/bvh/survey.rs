@@ -4,9 +4,9 @@ use ikbake_formats::bvh::{Bvh, Sample};
 
 use super::channels::{self, Reading};
 use super::figure::{self, Figure, Frame};
-use super::ground::{self, Foot, quantile};
+use super::ground::{self, Foot};
 use super::{creature, rest, timing};
-use crate::math::{Placed, Quat, Transform, Vec3, transform};
+use crate::math::{Placed, Quat, Transform, Vec3, quantile, transform};
 use crate::profile::{Direction, Numbered, Positions, Profile, Rest, TakeSettings};
 use crate::rig::{Bone, Joint, Rig, Side};
 use crate::solve::solve;

@@ -121,6 +121,12 @@ impl Leg {
     }
 }
 
+/// Lowers the hips of all `legs` `further`, and adds that to their `drop`.
+fn lower(further: &Frames<Wide>, legs: &mut [Leg], drop: &mut Frames<Wide>) {
+    legs.iter_mut().for_each(|leg| leg.lower_hip(further));
+    drop.update(|block, drop| *drop += further.blocks()[block]);
+}
+
 impl Fit<'_> {
     /// For the poses in `view`, in which the feet have these `plants`. The user's own pelvis height is added
     /// the `first` time.
@@ -149,8 +155,7 @@ impl Fit<'_> {
             if rise.any_above(0.0) {
                 problem.timeline.envelope(&mut rise, DROP_SECONDS);
                 rise.update(|_, rise| *rise = -*rise);
-                legs.iter_mut().for_each(|leg| leg.lower_hip(&rise));
-                drop.update(|block, drop| *drop += rise.blocks()[block]);
+                lower(&rise, legs, drop);
             }
         };
         let cramped = |block: usize| legs.iter().map(|leg| leg.rise_for(block)).fold(Wide::ZERO, Lanes::at_least);
@@ -164,8 +169,7 @@ impl Fit<'_> {
                 drops.fold(Wide::ZERO, Lanes::at_least) * standing(block)
             });
             problem.timeline.envelope(&mut further, DROP_SECONDS);
-            legs.iter_mut().for_each(|leg| leg.lower_hip(&further));
-            drop.update(|block, drop| *drop += further.blocks()[block]);
+            lower(&further, &mut legs, &mut drop);
         }
         // The floor has the last word: rather a foot that falls short than a head in the ground. A body
         // that only stands is left on its feet.
@@ -203,7 +207,6 @@ impl Fit<'_> {
         let [to_height, to_floor] = plant.lifts(problem);
         let lift = |_: &Stance, frame: usize| to_height.get(frame);
         let lifts = hold(&motion.timeline, &support.stances, motion.must_close, |_, _| Vec3::zeros(), lift);
-        let lifts = Frames::<Vec3<Wide>>::from_fn(lifts.len(), |frame| lifts[frame]);
 
         let (hip, tip) =
             (view.each(|block| view.position(limb.links[0], block)), view.each(|block| view.tip(limb, block)));

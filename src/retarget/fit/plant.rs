@@ -121,8 +121,7 @@ impl<'a> Problem<'a> {
         let keeps_pace = motion.has_uneven_pace() && !self.options.travel.is_from_feet();
         let kept = |stance: &Stance| if keeps_pace { 1.0 } else { stance.slide } * self.figure.size;
         let slip = |stance: &Stance, step: usize| slips.get(step) - support.slip.get(step) * kept(stance);
-        let offsets = hold(&motion.timeline, &support.stances, motion.must_close, slip, |_, _| 0.0);
-        let mut offsets = Frames::from_fn(offsets.len(), |frame| offsets[frame]);
+        let mut offsets = hold(&motion.timeline, &support.stances, motion.must_close, slip, |_, _| 0.0);
         let terrain = self.terrain.filter(|_| limb.is_leg);
         let footing = terrain.map(|terrain| terrain.footing(&track, support, &motion.timeline, &mut offsets));
         Plant { limb: index, support, lowest: track.lowest, slips, offsets, footing, dips: None }
