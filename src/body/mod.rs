@@ -5,9 +5,7 @@ pub(crate) mod figure;
 pub(crate) mod humanoid;
 pub mod mapping;
 pub(crate) mod reading;
-mod reference;
 mod standing;
-pub(crate) mod view;
 
 pub use creature::{Anatomy, BodyChain, Creature};
 pub use humanoid::Humanoid;

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use gltf::json::Accessor;
 use gltf::json::accessor::ComponentType;
 use gltf::json::buffer::View;
+use gltf::json::mesh::{Primitive, Semantic};
 use gltf::json::validation::Checked;
 
 use super::Document;
@@ -175,4 +176,9 @@ impl Document {
             ComponentType::F32 => convert(bytes, stride, layout, f32::from_le_bytes),
         }))
     }
+}
+
+/// The accessor of one of a primitive's attributes.
+pub(crate) fn attribute(primitive: &Primitive, semantic: Semantic) -> Option<usize> {
+    primitive.attributes.get(&Checked::Valid(semantic)).map(|accessor| accessor.value())
 }

@@ -7,7 +7,7 @@ use nalgebra::Matrix4;
 
 use super::instances::MOST_INSTANCES;
 use super::skin::{Influence, SkinJoint, weight_sets};
-use super::{Document, NodeTree};
+use super::{Document, NodeTree, attribute};
 use crate::math::Vec3;
 use crate::rig::skinned;
 use crate::{Error, Result};
@@ -57,11 +57,6 @@ impl MeshPart {
             skinned(influence.shares(), |slot| (matrices[slot] * point).xyz())
         })
     }
-}
-
-/// The accessor of one of a primitive's attributes.
-pub(crate) fn attribute(primitive: &Primitive, semantic: Semantic) -> Option<usize> {
-    primitive.attributes.get(&Checked::Valid(semantic)).map(|accessor| accessor.value())
 }
 
 impl Document {

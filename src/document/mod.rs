@@ -29,6 +29,7 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use accessor::attribute;
 pub(crate) use animation::{Animation, Channel, Property};
 pub(crate) use build::{Builder, bounded, component, plain};
 pub(crate) use bytes::Bytes;
@@ -38,7 +39,7 @@ use gltf::json::Asset;
 use ikbake_formats::glb;
 pub(crate) use json::{Field, Json, as_index, items};
 pub(crate) use merge::Mount;
-pub(crate) use mesh::{MeshPart, attribute};
+pub(crate) use mesh::MeshPart;
 pub(crate) use morph::MorphTarget;
 pub(crate) use skin::SkinJoint;
 pub use terms::Terms;

@@ -2,32 +2,11 @@
 
 use serde_json::value::RawValue;
 
-use super::layout::number;
 use super::origin::Origin;
 use super::reduce::Kept;
-use super::track::Track;
+use super::track::{Property, Track};
+use crate::clip::Camera;
 use crate::document::{POINTER, zoom_pointer};
-
-/// What a channel animates.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Property {
-    Translation,
-    Rotation,
-    Weights,
-    /// Of a camera, whose index stands in for a node's.
-    FieldOfView,
-}
-
-impl Property {
-    /// The numbers in an element of its accessor.
-    pub fn width(self) -> usize {
-        match self {
-            Self::Translation => 3,
-            Self::Rotation => 4,
-            Self::Weights | Self::FieldOfView => 1,
-        }
-    }
-}
 
 /// A node's property. Its keys are among its [`Animation::runs`] or, once those are laid out, a file's accessors.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -55,6 +34,9 @@ impl Run {
     }
 }
 
+/// Times in seconds, each with the camera's pose. It is never empty.
+pub(super) type CameraKeys = Vec<(f32, Camera)>;
+
 /// Keys for the nodes of one document.
 #[derive(Debug, Clone)]
 pub struct Animation {
@@ -67,7 +49,7 @@ pub struct Animation {
     /// The precision that its rotations need, if they are compressed.
     pub(super) rotation_bits: u32,
     /// Its camera, until that has a node.
-    pub(super) camera: Option<super::camera::CameraKeys>,
+    pub(super) camera: Option<CameraKeys>,
 }
 
 impl Animation {
@@ -162,4 +144,10 @@ impl Animation {
         }
         text.extend(["],\"extras\":", self.extras.get(), "},"]);
     }
+}
+
+#[inline(always)]
+pub(super) fn number(text: &mut String, before: &str, value: usize) {
+    text.push_str(before);
+    text.push_str(itoa::Buffer::new().format(value));
 }

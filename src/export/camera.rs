@@ -1,6 +1,7 @@
 //! A clip's camera as a node of a glTF, with its cuts and its zoom.
 
-use super::animation::{Animation, Channel, Property};
+use super::animation::{Animation, CameraKeys, Channel};
+use super::track::Property;
 use crate::Result;
 use crate::clip::{Camera, Timing};
 use crate::document::{Document, POINTER};
@@ -8,9 +9,6 @@ use crate::math::Placed;
 
 /// A camera sees from this share of its usual distance on.
 const NEAR: f32 = 0.01;
-
-/// Times in seconds, each with the camera's pose. It is never empty.
-pub(super) type CameraKeys = Vec<(f32, Camera)>;
 
 impl Animation {
     /// The same animation with a camera, which has a pose for each frame of `timing`.

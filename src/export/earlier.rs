@@ -6,9 +6,10 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::animation::{Animation, Channel, Property};
-use super::layout::{MESHOPT, REST_NAME, VIEW_NAME};
-use super::origin::Origin;
+use super::animation::{Animation, Channel};
+use super::layout::{MESHOPT, REST_NAME};
+use super::origin::{Origin, VIEW_NAME};
+use super::track::Property;
 use crate::Result;
 use crate::document::{Document, as_index};
 

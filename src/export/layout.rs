@@ -10,12 +10,12 @@ use std::ops::Range;
 use optimesh::{vertexcodec, vertexfilter};
 use serde_json::{Value, json};
 
-use super::animation::{Animation, Channel, Property, Run};
+use super::animation::{Animation, Channel, Run, number};
+use super::origin::VIEW_NAME;
+use super::track::Property;
 use crate::document::{Document, Node};
 use crate::{Error, Result};
 
-/// The name of the buffer views, which marks a file as one that ikbake wrote.
-pub(super) const VIEW_NAME: &str = "ikbake keys";
 /// The name of the accessor that times the keys at rest, so that a later bake can take them out again.
 pub(super) const REST_NAME: &str = "ikbake rest";
 pub(super) const MESHOPT: &str = "EXT_meshopt_compression";
@@ -286,10 +286,4 @@ fn rest_value(document: &Document, node: usize, property: Property) -> Option<Ve
         Property::FieldOfView => Some(vec![document.own_camera()?.yfov]),
         Property::Weights => Some(document.rest_weights(node)).filter(|weights| !weights.is_empty()),
     }
-}
-
-#[inline(always)]
-pub(super) fn number(text: &mut String, before: &str, value: usize) {
-    text.push_str(before);
-    text.push_str(itoa::Buffer::new().format(value));
 }

@@ -6,7 +6,8 @@ use ikbake_formats::glb;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::layout::VIEW_NAME;
+/// The name of the buffer views, which marks a file as one that ikbake wrote.
+pub(super) const VIEW_NAME: &str = "ikbake keys";
 
 /// Marks an animation as ikbake's own, so that baking the same clip again can replace it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -9,7 +9,9 @@ use super::face::Face;
 use super::follow::Follower;
 use crate::Result;
 use crate::import::{Character, Source};
+use crate::math::{Frames, Wide};
 use crate::math::{Lanes, Placed, Quat, Transform, Vec3, reflected, splat};
+use crate::profile::MorphMap;
 use crate::rig::{JointId, Rig, STANDARD_LEG};
 use crate::solve::{Contact, Poses};
 
@@ -151,6 +153,20 @@ impl Puppet {
             nodes: self.nodes.clone(),
             ..Self::of_bindings(self.bindings.clone(), self.size)
         }
+    }
+
+    /// The same puppet, with a profile's word on what some morphs drive. If `literal`, the others drive only what has
+    /// their very names.
+    pub fn with_morphs(mut self, map: &MorphMap, literal: bool) -> Self {
+        for face in [&mut self.face].into_iter().chain(self.follower.as_mut().map(|follower| &mut follower.1.face)) {
+            face.set_overrides(map, literal);
+        }
+        self
+    }
+
+    /// The names of those of a clip's `morphs` that are used, and have nothing to drive here.
+    pub fn lost_morphs<'a>(&self, morphs: &'a [(String, Frames<Wide>)]) -> Vec<&'a str> {
+        self.face.lost(morphs)
     }
 
     /// The same puppet for a clip that only moves its face. One node is keyed, to give the clip its length.

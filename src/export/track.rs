@@ -3,7 +3,6 @@
 use simba::simd::{SimdBool, SimdComplexField, SimdPartialOrd};
 use wide::f32x4;
 
-use super::animation::Property;
 use super::face::Weights;
 use super::puppet::Binding;
 use super::reduce::{Kept, Points, Rotations, choose};
@@ -16,6 +15,27 @@ const MOST_WEIGHTS: usize = 100_000_000;
 
 /// A rotation that never changes is rounded to so many steps in 1, which turns it by under 0.0005°.
 const HELD_STEPS: f32 = 262_144.0;
+
+/// What a channel animates.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Property {
+    Translation,
+    Rotation,
+    Weights,
+    /// Of a camera, whose index stands in for a node's.
+    FieldOfView,
+}
+
+impl Property {
+    /// The numbers in an element of its accessor.
+    pub fn width(self) -> usize {
+        match self {
+            Self::Translation => 3,
+            Self::Rotation => 4,
+            Self::Weights | Self::FieldOfView => 1,
+        }
+    }
+}
 
 pub(super) struct Track {
     pub node: usize,

@@ -28,7 +28,7 @@ pub(crate) use self::support::Support;
 pub(crate) use self::timeline::Timeline;
 pub(crate) use self::touches::{Resting, Touches};
 use crate::body::BodyRef;
-use crate::body::view::{Seen, View};
+use crate::body::figure::view::{Seen, View};
 use crate::clip::{Clip, Timing};
 use crate::math::{Frames, LANES, Lanes, Vec3, Wide, splat};
 use crate::parallel;

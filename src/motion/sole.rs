@@ -2,8 +2,8 @@
 
 use simba::simd::{SimdBool, SimdPartialOrd, SimdValue};
 
+use crate::body::figure::view::View;
 use crate::body::figure::{FigureLimb, PosedPart, Probe, lowest_of};
-use crate::body::view::View;
 use crate::math::{Frames, Lanes, Mask, Vec3, Wide, advanced, splat};
 use crate::parallel;
 

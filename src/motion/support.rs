@@ -8,7 +8,7 @@ use super::sole::{SoleTrack, Steps};
 use super::stance::{self, Sample, Stance};
 use super::timeline::Timeline;
 use crate::body::figure::FigureLimb;
-use crate::body::view::View;
+use crate::body::figure::view::View;
 use crate::math::{Frames, Vec3, Wide, smoothstep, splat, up_within};
 use crate::parallel;
 

@@ -3,8 +3,8 @@
 use simba::simd::{SimdComplexField, SimdPartialOrd, SimdValue};
 
 use super::fit::{Plant, Problem};
+use crate::body::figure::view::View;
 use crate::body::figure::{Colliders, Region};
-use crate::body::view::View;
 use crate::math::{Frames, LANES, Lanes, Vec3, Wide, advanced, splat};
 use crate::motion::{Motion, SoleTrack, Support, Timeline};
 use crate::parallel;

@@ -11,6 +11,7 @@
 mod carry;
 mod fit;
 mod ground;
+mod hand_shape;
 mod measure;
 mod normalized;
 mod options;
@@ -20,8 +21,8 @@ mod terrain;
 mod travel;
 mod turning_loop;
 
-pub use self::carry::{HandShape, Hands};
 pub(crate) use self::ground::Ground;
+pub use self::hand_shape::{HandShape, Hands};
 pub use self::measure::{BodyMeasures, Measures, Peak};
 pub use self::normalized::{Normalized, Posed};
 pub use self::options::{FitOptions, RetargetOptions};
@@ -36,7 +37,7 @@ use self::terrain::Terrain;
 use self::travel::RootPath;
 use crate::Result;
 use crate::body::BodyRef;
-use crate::body::view::{Seen, View};
+use crate::body::figure::view::{Seen, View};
 use crate::clip::{Clip, ScalarTrack};
 use crate::math::{Frames, Transform, Vec3, Wide, transform};
 use crate::motion::Timeline;
@@ -150,7 +151,7 @@ impl<'a> Retargeter<'a> {
         let fitted = fit.view();
         fit.turn(&mut turns);
         let mut goals = fit.goals(&fitted, &fit.plants(&fitted), true);
-        self.look(&problem, &fitted, &goals.drop, &mut turns);
+        self.look(problem.pins, &fitted, &goals.drop, &mut turns);
         let mut clip = self.preferred_rotations(turns);
         copy_extras(motion.clip, motion.view.poses, &mut clip);
         motion.describe_gait(figure.size, &mut clip);

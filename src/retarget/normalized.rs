@@ -3,8 +3,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::body::figure::view::{Seen, View};
 use crate::body::humanoid::Humanoid;
-use crate::body::view::{Seen, View};
 use crate::clip::{Clip, PointTrack, RotationTrack};
 use crate::math::{Frames, Placed, Quat, Vec3, Wide, blend, splat, transform};
 use crate::rig::{Bone, Joint, JointId, Side};

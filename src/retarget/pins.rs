@@ -4,9 +4,8 @@ use simba::simd::SimdValue;
 
 use super::Retargeter;
 use super::carry::Turns;
-use super::fit::Problem;
+use crate::body::figure::view::View;
 use crate::body::figure::{Figure, Region};
-use crate::body::view::View;
 use crate::math::{Frames, Lanes, Placed, Quat, Transform, Vec3, Wide, angle_between, arc, power, splat, unit_or};
 use crate::rig::{JointId, Side};
 use crate::{Error, Result};
@@ -40,9 +39,9 @@ pub(crate) struct Pin {
 /// A pin in a target's own terms.
 pub(super) struct LocalPin {
     /// Among the figure's limbs. With none, it holds the gaze.
-    limb: Option<usize>,
-    point: Frames<Vec3<Wide>>,
-    weight: Frames<Wide>,
+    pub limb: Option<usize>,
+    pub point: Frames<Vec3<Wide>>,
+    pub weight: Frames<Wide>,
 }
 
 impl Held {
@@ -56,7 +55,7 @@ impl Held {
     }
 }
 
-fn head_of(figure: &Figure) -> JointId {
+pub(super) fn head_of(figure: &Figure) -> JointId {
     figure.part(Region::Head).map_or(figure.body_root, |head| figure.parts[head].joints[0])
 }
 
@@ -77,45 +76,15 @@ impl Pin {
     }
 }
 
-impl Problem<'_> {
-    pub(super) fn is_pinned(&self, limb: usize) -> bool {
-        self.pins.iter().any(|pin| pin.limb == Some(limb))
-    }
-
-    /// Where a limb's pins take its `tip`, and how firmly.
-    pub(super) fn pinned(&self, limb: usize, tip: Vec3<Wide>, block: usize) -> (Vec3<Wide>, Wide) {
-        self.pins.iter().filter(|pin| pin.limb == Some(limb)).fold((tip, Wide::ZERO), |(tip, firmly), pin| {
-            let weight = pin.weight.blocks()[block];
-            (tip + (pin.point.blocks()[block] - tip) * weight, firmly.at_least(weight))
-        })
-    }
-
-    /// For each pin, how far it is missed on each frame on which it is fully held. It is 0 on the others.
-    pub(super) fn pin_misses(&self, view: &View) -> Vec<Frames<Wide>> {
-        let misses = |pin: &LocalPin, block: usize| {
-            let point = pin.point.blocks()[block];
-            let reached = match pin.limb {
-                Some(limb) => view.tip(&self.figure.limbs[limb], block),
-                None => {
-                    let head = view.joint(head_of(self.figure), block);
-                    head.place(splat::<Vec3<Wide>>(Vec3::z()) * (point - head.position()).norm())
-                }
-            };
-            (reached - point).norm() * pin.weight.blocks()[block].toward_zero()
-        };
-        self.pins.iter().map(|pin| view.each(|block| misses(pin, block))).collect()
-    }
-}
-
 impl Retargeter<'_> {
     /// Turns the neck and the head toward each pin of the gaze. `view` has the poses of the `turns`, before the body's `drop`.
-    pub(super) fn look(&self, problem: &Problem, view: &View, drop: &Frames<Wide>, turns: &mut Turns) {
-        let (figure, rig, ahead) = (problem.figure, self.body.rig(), splat::<Vec3<Wide>>(Vec3::z()));
+    pub(super) fn look(&self, pins: &[LocalPin], view: &View, drop: &Frames<Wide>, turns: &mut Turns) {
+        let (figure, rig, ahead) = (self.body.figure(), self.body.rig(), splat::<Vec3<Wide>>(Vec3::z()));
         let (head, chest) = (head_of(figure), figure.parts[1].joints[0]);
         let Some(&(neck, _)) = figure.bends.iter().find(|bend| bend.1 == crate::body::figure::Bend::Neck) else {
             return;
         };
-        for pin in problem.pins.iter().filter(|pin| pin.limb.is_none()) {
+        for pin in pins.iter().filter(|pin| pin.limb.is_none()) {
             let turned = Vec::from_iter(turns.joints().into_iter().filter(|&joint| rig.carries(neck, joint)));
             for (block, (&point, &weight)) in pin.point.blocks().iter().zip(pin.weight.blocks()).enumerate() {
                 let [eye, pivot] =

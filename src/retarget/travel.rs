@@ -84,7 +84,7 @@ impl RootPath {
         self.to_output.as_ref().map_or(Transform::identity(), |to_output| to_output.get(frame))
     }
 
-    /// Moves a fitted `clip`, whose carrier is in this `place`, to the output. Returns whether that changed it.
+    /// Moves a fitted `clip`, whose body root is in this `place`, to the output. Returns whether that changed it.
     pub fn apply(&self, retargeter: &Retargeter, place: &Frames<Vec3<Wide>>, clip: &mut Clip) -> bool {
         let Some(to_output) = self.to_output.as_ref().map(Frames::blocks) else { return false };
         let (rig, frames) = (retargeter.rig(), place.len());
@@ -115,7 +115,7 @@ impl RootPath {
 }
 
 impl Retargeter<'_> {
-    /// The translation that puts the carrier in this `place`, while the joints above it rest.
+    /// The translation that puts the body root in this `place`, while the joints above it rest.
     pub(super) fn body_root_keys(&self, place: &Frames<Vec3<Wide>>) -> (JointId, PointTrack) {
         let body_root = self.target.joints[self.body.figure().body_root];
         let parent = self.parent_at_rest(body_root);

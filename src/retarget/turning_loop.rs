@@ -3,7 +3,7 @@
 use simba::simd::SimdValue;
 
 use super::Retargeter;
-use crate::body::view::View;
+use crate::body::figure::view::View;
 use crate::clip::{Clip, PointTrack, RotationTrack};
 use crate::math::{Frames, LANES, Quat, Transform, Vec3, Wide, transform};
 use crate::motion::{Motion, Seam, close_track, round_between, swing_progress};
@@ -28,7 +28,7 @@ pub(super) fn round_of(motion: &Motion, carried: &View, shift: &Frames<Vec3<Wide
 }
 
 impl Retargeter<'_> {
-    /// Makes a fitted `clip`, whose carrier is in this `place`, end where a `round` puts its start.
+    /// Makes a fitted `clip`, whose body root is in this `place`, end where a `round` puts its start.
     pub(super) fn close_loop(
         &self,
         motion: &Motion,

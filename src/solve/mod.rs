@@ -11,8 +11,8 @@ mod pose;
 mod poses;
 mod spread;
 
-pub use pose::{Pose, Reached};
-pub use poses::{Contact, Driven, Poses};
+pub use pose::{Driven, Pose, Reached};
+pub use poses::{Contact, Poses};
 use simba::simd::SimdBool;
 
 use self::poses::Chunk;

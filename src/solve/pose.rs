@@ -2,7 +2,6 @@
 
 use simba::simd::SimdValue;
 
-use super::Driven;
 use crate::math::{Lanes, Mask, Placed, Quat, Transform, Vec3, power, splat, transform};
 use crate::rig::{Inherit, JointId, Limit, Rig};
 
@@ -35,6 +34,15 @@ pub struct Pose<T: Lanes = f32> {
 struct Inert {
     offset: bool,
     rotation: bool,
+}
+
+/// Which parts of a joint's transform a clip changes, by keys or through the rig's steps.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub struct Driven {
+    /// Its rotation.
+    pub rotation: bool,
+    /// Its position in its parent's frame.
+    pub translation: bool,
 }
 
 /// The outcome of one chain.

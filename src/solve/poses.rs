@@ -2,7 +2,7 @@
 
 use simba::simd::SimdValue;
 
-use super::Reached;
+use super::{Driven, Reached};
 use crate::clip::Timing;
 use crate::math::{Frames, LANES, Lanes, Placed, Transform, Vec3, Wide};
 use crate::parallel::SPAN;
@@ -15,15 +15,6 @@ pub(super) struct Chunk {
     pub world: Vec<Transform<Wide>>,
     /// Block by block, then chain by chain.
     pub reached: Vec<Reached<Wide>>,
-}
-
-/// Which parts of a joint's transform a clip changes, by keys or through the rig's steps.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub struct Driven {
-    /// Its rotation.
-    pub rotation: bool,
-    /// Its position in its parent's frame.
-    pub translation: bool,
 }
 
 /// Frames on which a joint is planted.

@@ -8,8 +8,7 @@ const ORDER: &str = "error files names toml_file parallel math rig clip solve do
                      body motion follow secondary retarget edit profile import export review pipeline batch";
 
 /// The modules whose files are known to use each other in a ring. No other may.
-const WITH_RINGS: &str = "body body::creature body::figure body::mapping body::reading document export export::fbx import \
-                          import::character import::mmd retarget review::preview solve";
+const WITH_RINGS: &str = "body::mapping body::reading import import::character import::mmd";
 
 /// The names that lead from the crate's root to a module or an item.
 type Route = Vec<String>;

@@ -2,7 +2,7 @@
 
 use super::survey::Survey;
 use crate::math::{Vec3, unit_or};
-use crate::rig::JointId;
+use crate::rig::{JointId, SkinVertex};
 
 /// A last joint above this share of its leg's height is a knee, with the shin still to come.
 const HIGHEST_ANKLE: f32 = 0.4;
@@ -79,5 +79,30 @@ fn far_end(survey: &Survey, last: JointId) -> Vec3 {
     match low.len() {
         0 => Vec3::new(start.x, survey.floor.min(0.0), start.z),
         count => low.iter().map(|position| Vec3::new(position.x, bottom.y, position.z)).sum::<Vec3>() / count as f32,
+    }
+}
+
+impl Survey<'_> {
+    /// Returns the level that these legs, of a mean `length`, stand on. A skeleton with no mesh gets
+    /// its joints for one, with each paw's let down to that level.
+    pub fn stand(&mut self, legs: &[Leg], length: f32) -> f32 {
+        let bottom = |leg: &Leg| self.bottoms[leg.end()].map_or(leg.tip.y, |bottom| bottom.y);
+        let lowest = legs.iter().map(bottom).reduce(f32::min).unwrap_or(self.floor);
+        if !self.vertices.is_empty() {
+            return lowest;
+        }
+        let floor = if (-0.02 * length..0.3 * length).contains(&lowest) { 0.0 } else { lowest };
+        let rig = self.skeleton.rig;
+        let joints = (0..self.at.len()).filter(|&joint| self.skeleton[joint].counts).filter_map(|joint| {
+            let leg = legs.iter().find(|leg| rig.carries(leg.end(), joint));
+            let drop = leg.map_or(0.0, |leg| bottom(leg) - floor);
+            let is_knee = leg.is_some_and(|leg| leg.paw.is_none() && joint == leg.end());
+            (!is_knee).then(|| SkinVertex::rigid(joint, self.at[joint] - Vec3::y() * drop))
+        });
+        let tips = legs.iter().filter(|leg| leg.paw.is_none());
+        self.vertices = joints
+            .chain(tips.map(|leg| SkinVertex::rigid(leg.end(), Vec3::new(leg.tip.x, floor, leg.tip.z))))
+            .collect();
+        floor
     }
 }

@@ -3,6 +3,7 @@
 //! A creature's reference pose is its rest pose, in which it must stand. All is in figure space, as for a humanoid.
 
 mod copy;
+mod figure;
 mod find;
 pub(crate) mod leg;
 pub(crate) mod survey;

@@ -1,6 +1,5 @@
 //! A skeleton and its mesh in figure space, with the facts that its parts are told by.
 
-use super::leg::Leg;
 use crate::body::mapping::{Evidence, Skeleton};
 use crate::math::{Quat, Vec3};
 use crate::rig::{JointId, SkinVertex};
@@ -80,28 +79,5 @@ impl<'a> Survey<'a> {
         };
         let run = std::iter::successors(Some(joint), next);
         run.filter(|&joint| skeleton[joint].is_bone || skeleton[joint].children.is_empty()).collect()
-    }
-
-    /// Returns the level that these legs, of a mean `length`, stand on. A skeleton with no mesh gets
-    /// its joints for one, with each paw's let down to that level.
-    pub fn stand(&mut self, legs: &[Leg], length: f32) -> f32 {
-        let bottom = |leg: &Leg| self.bottoms[leg.end()].map_or(leg.tip.y, |bottom| bottom.y);
-        let lowest = legs.iter().map(bottom).reduce(f32::min).unwrap_or(self.floor);
-        if !self.vertices.is_empty() {
-            return lowest;
-        }
-        let floor = if (-0.02 * length..0.3 * length).contains(&lowest) { 0.0 } else { lowest };
-        let rig = self.skeleton.rig;
-        let joints = (0..self.at.len()).filter(|&joint| self.skeleton[joint].counts).filter_map(|joint| {
-            let leg = legs.iter().find(|leg| rig.carries(leg.end(), joint));
-            let drop = leg.map_or(0.0, |leg| bottom(leg) - floor);
-            let is_knee = leg.is_some_and(|leg| leg.paw.is_none() && joint == leg.end());
-            (!is_knee).then(|| SkinVertex::rigid(joint, self.at[joint] - Vec3::y() * drop))
-        });
-        let tips = legs.iter().filter(|leg| leg.paw.is_none());
-        self.vertices = joints
-            .chain(tips.map(|leg| SkinVertex::rigid(leg.end(), Vec3::new(leg.tip.x, floor, leg.tip.z))))
-            .collect();
-        floor
     }
 }

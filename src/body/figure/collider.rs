@@ -4,11 +4,11 @@
 
 use simba::simd::{SimdComplexField, SimdRealField};
 
+use super::extents::{AXES, Extents, coordinates};
 use super::{Figure, Pair, Part, lowest_of};
-use crate::body::view::View;
+use crate::body::figure::view::View;
 use crate::math::{Lanes, Placed, Transform, Vec3, Wide, splat, transform, unit_or};
 
-const AXES: usize = 13;
 /// On average, planes stand this share of its radius off a round shape. On a small one, that only makes up
 /// for its probes, which may fall this far short of the skin, in metres on a standard body.
 const STANDOFF: f32 = 0.06;
@@ -18,46 +18,12 @@ const CORNER: f32 = 0.577_350_26;
 /// What brings each of [`coordinates`] to a unit axis.
 const SCALES: [f32; AXES] = [1.0, 1.0, 1.0, EDGE, EDGE, EDGE, EDGE, EDGE, EDGE, CORNER, CORNER, CORNER, CORNER];
 
-#[inline(always)]
-fn coordinates<T: Lanes>(point: Vec3<T>) -> [T; AXES] {
-    let (x, y, z) = (point.x, point.y, point.z);
-    let (sum, difference) = (x + y, x - y);
-    [x, y, z, sum, difference, x + z, x - z, y + z, y - z, sum + z, sum - z, difference + z, difference - z]
-}
-
 /// The sum of the axes, each times a weight: the transpose of [`coordinates`].
 #[inline(always)]
 fn combined(w: [Wide; AXES]) -> Vec3<Wide> {
     let (sum, difference) = (w[3] + w[9] + w[10], w[4] + w[11] + w[12]);
     let z = w[2] + w[5] - w[6] + w[7] - w[8] + w[9] - w[10] + w[11] - w[12];
     Vec3::new(w[0] + sum + difference + w[5] + w[6], w[1] + sum - difference + w[7] + w[8], z)
-}
-
-/// The least and the greatest of each coordinate of some points.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Extents<T> {
-    low: [T; AXES],
-    high: [T; AXES],
-}
-
-impl<T: Lanes> Extents<T> {
-    #[inline(always)]
-    pub(super) fn of(points: impl Iterator<Item = Vec3<T>>) -> Self {
-        let (mut low, mut high) = ([T::splat(1e18); AXES], [T::splat(-1e18); AXES]);
-        for point in points {
-            let point = coordinates(point);
-            for axis in 0..AXES {
-                (low[axis], high[axis]) = (low[axis].at_most(point[axis]), high[axis].at_least(point[axis]));
-            }
-        }
-        Self { low, high }
-    }
-}
-
-impl Extents<f32> {
-    pub(super) fn splat(&self) -> Extents<Wide> {
-        Extents { low: self.low.map(splat), high: self.high.map(splat) }
-    }
 }
 
 /// Where the centre of one shape may not go, in the frame of another. Lengths are along unit axes.

@@ -4,10 +4,10 @@
 //! Offsets are in the axes of the reference pose, in which a joint has no turn.
 
 mod collider;
-mod creature;
-mod humanoid;
+mod extents;
 mod part;
-mod probes;
+pub(super) mod probes;
+pub(crate) mod view;
 
 pub(crate) use self::collider::{Colliders, Separation};
 pub(crate) use self::part::{Part, PosedPart, Probe, lowest_of};

@@ -3,8 +3,8 @@
 use simba::simd::{SimdComplexField, SimdPartialOrd, SimdValue};
 
 use super::Region;
-use super::collider::Extents;
-use crate::body::view::View;
+use super::extents::Extents;
+use crate::body::figure::view::View;
 use crate::math::{Lanes, Placed, Transform, Vec3, Wide, advanced, splat, transform, up_within};
 use crate::rig::JointId;
 

@@ -8,7 +8,6 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 use self::table::{MMD, OLD_PRESETS, ROWS, VISEMES, VRM};
-use super::Puppet;
 use crate::clip::is_control;
 use crate::document::{Document, Expression, GAZE_PRESETS, MorphTarget, as_index, items};
 use crate::math::{Frames, Wide};
@@ -194,6 +193,12 @@ impl Face {
         Effect { drivers: Vec::from_iter(own.map(|driver| (driver, 1.0))), is_literal, is_viseme: false }
     }
 
+    /// If `literal`, morphs that `map` does not list drive only what has their very names.
+    pub fn set_overrides(&mut self, map: &MorphMap, literal: bool) {
+        self.overrides = map.clone();
+        self.by_key.retain(|_, _| !literal);
+    }
+
     /// The morphs that a clip uses and that move nothing here. One that a profile leaves out is not lost.
     pub(super) fn lost<'a>(&self, morphs: &'a Morphs) -> Vec<&'a str> {
         let is_used = |(name, values): &&(String, Frames<Wide>)| {
@@ -274,23 +279,6 @@ impl Face {
             used.map(|(target, values)| (names[target].as_str(), values)).collect(),
             lost.map(|(name, values)| (name.as_str(), values.iter().collect())).collect(),
         ]
-    }
-}
-
-impl Puppet {
-    /// The same puppet, with a profile's word on what some morphs drive. If `literal`, the others drive only what has
-    /// their very names.
-    pub fn with_morphs(mut self, map: &MorphMap, literal: bool) -> Self {
-        for face in [&mut self.face].into_iter().chain(self.follower.as_mut().map(|follower| &mut follower.1.face)) {
-            face.overrides = map.clone();
-            face.by_key.retain(|_, _| !literal);
-        }
-        self
-    }
-
-    /// The names of those of a clip's `morphs` that are used, and have nothing to drive here.
-    pub fn lost_morphs<'a>(&self, morphs: &'a [(String, Frames<Wide>)]) -> Vec<&'a str> {
-        self.face.lost(morphs)
     }
 }
 

@@ -6,7 +6,6 @@ use indexmap::IndexMap;
 use nalgebra::Vector3;
 
 use super::Base;
-use super::take::KeyedNode;
 use crate::document::{Channel, Property};
 use crate::export::baked::{Baked, Take};
 use crate::export::euler::{Angles, Order, Rotation};
@@ -15,6 +14,13 @@ use crate::export::euler::{Angles, Order, Rotation};
 const MOST_HALVINGS: u32 = 6;
 /// Translations that differ by less than this share are the same.
 const ROUNDING: f64 = 1e-6;
+
+/// A node that has curves in every take.
+pub(super) struct KeyedNode {
+    pub node: usize,
+    /// How far its rotation may stray between frames, in radians.
+    pub tolerance: f64,
+}
 
 /// The curves of one property of one object, which share their times.
 pub(super) struct Curves {

@@ -3,7 +3,7 @@
 use ikbake_formats::fbx::{EXTRAS_PROPERTY, Node, Property};
 
 use super::Base;
-use super::curves::Curves;
+use super::curves::{Curves, KeyedNode};
 use super::objects::{Objects, clean, properties, property};
 use crate::export::baked::{Baked, Take};
 
@@ -13,13 +13,6 @@ const STRAY: f64 = 1e-4;
 const MOST_STRAY_ANGLE: f64 = 0.0044;
 /// The flag of a key that runs straight to the next.
 const LINEAR: i32 = 4;
-
-/// A node that has curves in every take.
-pub(super) struct KeyedNode {
-    pub node: usize,
-    /// How far its rotation may stray between frames, in radians.
-    pub tolerance: f64,
-}
 
 /// Every joint and all that is above one, since readers disagree on what a joint without keys does.
 pub(super) fn keyed_nodes(base: &Base, baked: &Baked) -> Vec<KeyedNode> {

@@ -2,7 +2,7 @@
 
 use super::support_points::SupportPoints;
 use super::{Take, filtered};
-use crate::body::view::{Seen, View};
+use crate::body::figure::view::{Seen, View};
 use crate::math::{Vec3, smoothstep};
 use crate::motion::Motion;
 use crate::rig::{Bone, JointId};

@@ -12,7 +12,7 @@ use self::support_points::SupportPoints;
 use self::tilt::Slope;
 use super::Motion;
 use crate::body::BodyRef;
-use crate::body::view::{Seen, View};
+use crate::body::figure::view::{Seen, View};
 use crate::clip::Clip;
 use crate::math::{Frames, Quat, Transform, Vec3, Wide, splat, transform};
 use crate::solve::Poses;

@@ -4,7 +4,7 @@ use simba::simd::{SimdBool, SimdPartialOrd};
 
 use super::filtered;
 use crate::body::figure::Region;
-use crate::body::view::View;
+use crate::body::figure::view::View;
 use crate::clip::Clip;
 use crate::math::{Frames, Lanes, Vec3, Wide, splat, up_within};
 use crate::motion::{Timeline, closure};

@@ -7,7 +7,7 @@ use super::LimbPair;
 use super::turns::Turns;
 use crate::Result;
 use crate::body::creature::{Creature, SPINE};
-use crate::body::view::View;
+use crate::body::figure::view::View;
 use crate::math::{Frames, Lanes, Quat, Vec3, Wide, arc, smoothstep, splat, twist_between};
 use crate::motion::Motion;
 use crate::retarget::Retargeter;

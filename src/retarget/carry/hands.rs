@@ -1,15 +1,13 @@
 //! Giving a shape to fingers that a clip does not move.
 
-use std::fmt;
-use std::str::FromStr;
-
 use super::turns::Turns;
 use crate::body::Humanoid;
 use crate::body::figure::Region;
-use crate::body::view::Seen;
+use crate::body::figure::view::Seen;
 use crate::clip::Event;
 use crate::math::{Frames, Lanes, Quat, Vec3, Wide, about, angle_between, arc, blend, reflected, splat};
 use crate::motion::Motion;
+use crate::retarget::HandShape;
 use crate::rig::{Bone, Finger, JointId, Segment, Side};
 
 /// How far each of a finger's joints bends in a fist, from the knuckle out.
@@ -26,37 +24,6 @@ const EVENT_RATE: f32 = 30.0;
 /// How far each finger is closed, from the thumb out: 0 is straight, and 1 is as in a fist.
 type Curls = nalgebra::SVector<f32, 5>;
 
-/// What one hand does with its fingers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-#[non_exhaustive]
-pub enum HandShape {
-    /// What the source's fingers do, or else its hand events, or else relaxed.
-    #[default]
-    Auto,
-    /// Slightly curled.
-    Relaxed,
-    /// Closed.
-    Fist,
-    /// Closed round a handle.
-    Grip,
-    /// Straight.
-    Open,
-    /// A fist with the index finger straight.
-    Point,
-    /// No shape: fingers that the source does not move stay as the character has them.
-    Rest,
-}
-
-const NAMES: [(HandShape, &str); 7] = [
-    (HandShape::Auto, "auto"),
-    (HandShape::Relaxed, "relaxed"),
-    (HandShape::Fist, "fist"),
-    (HandShape::Grip, "grip"),
-    (HandShape::Open, "open"),
-    (HandShape::Point, "point"),
-    (HandShape::Rest, "rest"),
-];
-
 impl HandShape {
     fn curls(self) -> Curls {
         Curls::from(match self {
@@ -66,39 +33,6 @@ impl HandShape {
             Self::Open => [0.0; 5],
             Self::Point => [1.0, 0.03, 1.0, 1.0, 1.0],
         })
-    }
-}
-
-/// The shapes of the left hand and the right. It is written `fist` for both, or `open,grip`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, serde::Deserialize)]
-#[serde(try_from = "String")]
-pub struct Hands(pub [HandShape; 2]);
-
-impl FromStr for Hands {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let shape = |text: &str| NAMES.iter().find(|(_, name)| name.eq_ignore_ascii_case(text.trim())).map(|it| it.0);
-        let (left, right) = text.split_once(',').unwrap_or((text, text));
-        shape(left).zip(shape(right)).map(|both| Self(both.into())).ok_or_else(|| {
-            let names = NAMES.map(|(_, name)| name).join(", ");
-            format!("`{text}` is not a hand shape; write one of {names}, or the left's and the right's as open,grip")
-        })
-    }
-}
-
-impl TryFrom<String> for Hands {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
-
-impl fmt::Display for Hands {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [left, right] = self.0.map(|shape| NAMES.iter().find(|it| it.0 == shape).map_or("", |it| it.1));
-        if left == right { f.write_str(left) } else { write!(f, "{left},{right}") }
     }
 }
 

@@ -2,8 +2,8 @@
 
 use super::turns::{Recipe, Turns};
 use super::{LimbPair, Pairing};
+use crate::body::figure::view::View;
 use crate::body::humanoid::{Humanoid, Limb};
-use crate::body::view::View;
 use crate::math::{Frames, Lanes, Quat, Vec3, Wide, about, arc, roll_to_share, splat, unit_or};
 use crate::retarget::FitOptions;
 use crate::rig::{Bone, JointId, STANDARD_LEG, Side};

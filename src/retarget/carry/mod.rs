@@ -8,10 +8,9 @@ mod humanoid;
 mod pair;
 mod turns;
 
-pub use self::hands::{HandShape, Hands};
 use self::turns::Recipe;
 pub(super) use self::turns::Turns;
-use super::Retargeter;
+use super::{HandShape, Retargeter};
 use crate::body::{BodyRef, Humanoid};
 use crate::clip::{Clip, RotationTrack};
 use crate::math::{Frames, Vec3, Wide, splat};
@@ -39,7 +38,7 @@ pub(super) struct LimbPair {
 /// A motion on the target, before any correction.
 pub(super) struct Carried {
     pub turns: Turns,
-    /// The body so turned, with its carrier where it rests.
+    /// The body so turned, with its body root where it rests.
     pub poses: Poses,
     /// How far the whole body is moved from there.
     pub shift: Frames<Vec3<Wide>>,

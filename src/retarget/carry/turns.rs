@@ -1,7 +1,7 @@
 //! A target's preferred rotations, while a clip is being made for it.
 
 use crate::body::figure::Figure;
-use crate::body::view::View;
+use crate::body::figure::view::View;
 use crate::clip::{Clip, RotationTrack};
 use crate::math::{Frames, Quat, Wide, blend, splat};
 use crate::parallel;

@@ -6,8 +6,8 @@ use simba::simd::SimdComplexField;
 
 use super::projection::{Bounds, Projection};
 use super::{Plant, Problem, Segments};
+use crate::body::figure::view::View;
 use crate::body::figure::{Colliders, Figure, Pair, Region, Separation};
-use crate::body::view::View;
 use crate::math::{Frames, Lanes, Placed, Transform, Vec3, Wide, smoothstep, splat, unit_or};
 use crate::motion::Resting;
 

@@ -9,7 +9,7 @@ use simba::simd::SimdComplexField;
 use super::constraints::Reach;
 use super::{Fit, Plant, Problem};
 use crate::body::figure::Colliders;
-use crate::body::view::View;
+use crate::body::figure::view::View;
 use crate::math::{Frames, Lanes, Vec3, Wide, smoothstep, splat};
 use crate::motion::Stance;
 use crate::motion::stance::hold;

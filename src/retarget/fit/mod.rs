@@ -7,6 +7,7 @@
 mod constraints;
 mod goals;
 mod pace;
+mod pins;
 mod plant;
 mod projection;
 mod rounds;
@@ -22,7 +23,7 @@ use super::options::RetargetOptions;
 use super::pins::LocalPin;
 use super::terrain::Terrain;
 use crate::body::figure::Figure;
-use crate::body::view::{Moved, View};
+use crate::body::figure::view::{Moved, View};
 use crate::math::{Frames, Lanes, Quat, Transform, Vec3, Wide, splat};
 use crate::motion::{Motion, Support, Timeline};
 use crate::parallel;

@@ -5,7 +5,7 @@
 
 use super::Problem;
 use crate::body::figure::Figure;
-use crate::body::view::View;
+use crate::body::figure::view::View;
 use crate::math::{Frames, Quat, Vec3, Wide, splat};
 use crate::motion::stance::hold;
 use crate::motion::{SoleTrack, Stance, Support};

@@ -4,7 +4,7 @@ use simba::simd::SimdComplexField;
 
 use crate::body::BodyRef;
 use crate::body::figure::Bend;
-use crate::body::view::View;
+use crate::body::figure::view::View;
 use crate::math::{Lanes, Placed, Quat, Transform, Vec3, Wide, normalized, smoothstep, splat, transform, unit_or};
 use crate::retarget::carry::Pairing;
 use crate::rig::JointId;

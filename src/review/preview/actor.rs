@@ -10,6 +10,7 @@ use crate::document::{Animation, NodeTree};
 use crate::math::Vec3;
 use crate::review::Fault;
 use crate::solve::Contact;
+use crate::{Error, Result};
 
 const BONE: Colour = [255, 214, 64];
 const GOAL: Colour = [226, 32, 140];
@@ -47,6 +48,30 @@ pub(super) struct Pose {
     to_set: Matrix4<f32>,
     /// From each node to the set.
     pub world: Vec<Matrix4<f32>>,
+}
+
+impl Drawable<'_> {
+    /// The figure playing one of [`Self::clips`].
+    pub fn playing(&self, clip: usize) -> Result<Actor<'_>> {
+        let animation = self.character.document().animation(clip).and_then(|animation| match animation.compressed {
+            0 => Ok(animation),
+            _ => Err(Error::new("its keys are compressed; export the file again without compression")),
+        });
+        let name = self.clips().get(clip).map_or("", String::as_str);
+        let animation = animation.map_err(|error| error.in_clip(name).in_file(self.character.path()))?;
+        let zoomed = self.character.document().main_camera().and_then(|camera| {
+            let keys = self.character.document().zoom_keys(clip, &camera)?;
+            keys.is_sorted_by_key(|key| key.0).then(|| (camera.node, Curve::linear(keys)))
+        });
+        let still = self.at_rest();
+        Ok(Actor { animation, camera: zoomed.or(still.camera.clone()), ..still })
+    }
+
+    /// The figure in its rest pose.
+    pub fn at_rest(&self) -> Actor<'_> {
+        let camera = self.character.document().main_camera().map(|it| (it.node, Curve::constant(it.yfov)));
+        Actor { figure: self, camera, animation: Animation::default(), marks: Marks::default() }
+    }
 }
 
 impl Actor<'_> {

@@ -4,11 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use nalgebra::Matrix4;
 
-use super::actor::{Actor, Marks};
 use super::body::Meshes;
 use super::camera::Bounds;
-use crate::clip::Curve;
-use crate::document::{Animation, MeshPart, NodeTree, SkinJoint};
+use crate::document::{MeshPart, NodeTree, SkinJoint};
 use crate::error::suggestion;
 use crate::export::Stage;
 use crate::import::Character;
@@ -34,7 +32,7 @@ pub struct Upright {
 pub struct Drawable<'a> {
     /// The name under it, which starts as its file's stem.
     pub label: String,
-    character: &'a Character,
+    pub(super) character: &'a Character,
     clips: Vec<String>,
     /// Its skeleton, with its humanoid bones as roles.
     rig: Rig,
@@ -140,28 +138,6 @@ impl<'a> Drawable<'a> {
             }
         }
         reach.min(self.size)
-    }
-
-    /// The figure playing one of [`Self::clips`].
-    pub fn playing(&self, clip: usize) -> Result<Actor<'_>> {
-        let animation = self.character.document().animation(clip).and_then(|animation| match animation.compressed {
-            0 => Ok(animation),
-            _ => Err(Error::new("its keys are compressed; export the file again without compression")),
-        });
-        let name = self.clips.get(clip).map_or("", String::as_str);
-        let animation = animation.map_err(|error| error.in_clip(name).in_file(self.character.path()))?;
-        let zoomed = self.character.document().main_camera().and_then(|camera| {
-            let keys = self.character.document().zoom_keys(clip, &camera)?;
-            keys.is_sorted_by_key(|key| key.0).then(|| (camera.node, Curve::linear(keys)))
-        });
-        let still = self.at_rest();
-        Ok(Actor { animation, camera: zoomed.or(still.camera.clone()), ..still })
-    }
-
-    /// The figure in its rest pose.
-    pub fn at_rest(&self) -> Actor<'_> {
-        let camera = self.character.document().main_camera().map(|it| (it.node, Curve::constant(it.yfov)));
-        Actor { figure: self, camera, animation: Animation::default(), marks: Marks::default() }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Solved poses seen as a body: in figure space, with each rotation as a turn from the reference pose.
 
-use super::figure::{Figure, FigureLimb};
+use super::{Figure, FigureLimb};
 use crate::math::{Block, Frames, Lanes, Placed, Quat, Transform, Vec3, Wide, reflected, splat, transform};
 use crate::rig::JointId;
 use crate::solve::Poses;

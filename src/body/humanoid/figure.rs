@@ -1,8 +1,8 @@
 //! A humanoid's skin, divided into parts. One with no mesh takes a mannequin's.
 
-use super::probes::{Detail, Rest, folds};
-use super::{Bend, Figure, FigureLimb, Pair, Part, Region, STANDARD_HEIGHT, Sole};
-use crate::body::humanoid::{Humanoid, Limb};
+use super::{Humanoid, Limb};
+use crate::body::figure::probes::{Detail, Rest, folds};
+use crate::body::figure::{Bend, Figure, FigureLimb, Pair, Part, Region, STANDARD_HEIGHT, Sole};
 use crate::math::{Quat, Vec3, about};
 use crate::rig::{Bone, JointId, Side, SkinVertex};
 

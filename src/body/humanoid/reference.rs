@@ -5,8 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use super::humanoid::Limb;
-use super::mapping::BoneMap;
+use super::Limb;
+use crate::body::mapping::BoneMap;
 use crate::math::{Placed, Quat, Transform, Vec3, about, angle_between, arc, smoothstep, twist_angle, twist_between};
 use crate::rig::{Bone, Finger, JointId, Rig, Segment, Side};
 

@@ -3,12 +3,14 @@
 //! Everything here is in *figure space*: the rig's own units and origin, turned so that the figure
 //! stands along +Y and faces +Z.
 
+mod figure;
+mod reference;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::figure::Figure;
 use super::mapping::{BoneMap, Evidence, Unmapped, map_bones};
-use super::reference;
 use crate::math::{Placed, Quat, Transform, Vec3, transform, unit_or};
 use crate::rig::{Bone, Chain, JointId, Rig, STANDARD_LEG, Shown, Side, SkinVertex};
 

@@ -1,9 +1,9 @@
 //! A creature's skin, divided into parts.
 
-use super::probes::{Detail, Rest, folds};
-use super::{Bend, Figure, FigureLimb, Region, Sole};
-use crate::body::creature::leg::Leg;
-use crate::body::creature::{Creature, NECK, SPINE, TAIL};
+use super::leg::Leg;
+use super::{Creature, NECK, SPINE, TAIL};
+use crate::body::figure::probes::{Detail, Rest, folds};
+use crate::body::figure::{Bend, Figure, FigureLimb, Region, Sole};
 use crate::math::{Quat, Vec3};
 use crate::rig::{JointId, Side, SkinVertex};
 
