@@ -17,6 +17,7 @@
 //! | To | Use |
 //! | --- | --- |
 //! | See what a file holds | [`Inspection`], [`Source::entries`] |
+//! | Take motion from a motion model or video capture | [`MotionArrays`] |
 //! | Supply textures and buffers | [`MemoryFiles`], [`Access`], or your own [`SideFiles`] |
 //! | Mirror, trim or join clips | [`SourceClip`] |
 //! | Correct a character, or add springs, props and pins | [`TargetOptions`] |
@@ -30,6 +31,10 @@
 
 // Some of the code serves only one feature.
 #![cfg_attr(not(feature = "full"), allow(unused))]
+
+// The command line uses the library as any other program does.
+#[cfg(feature = "cli")]
+extern crate self as ikbake;
 
 /// Each subcommand of the program is one call here, and a [`Job`](batch::Job) says what to solve:
 ///
@@ -64,6 +69,9 @@
 #[cfg(feature = "files")]
 pub mod batch;
 pub mod body;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 pub mod clip;
 mod document;
 pub mod edit;
@@ -89,6 +97,7 @@ mod toml_file;
 pub mod wheel;
 
 pub use error::{Error, ErrorKind, Result, Warning, printable};
+pub use export::{Array, MotionArrays, RotationForm};
 pub use files::{Access, Files, MemoryFiles, SideFiles};
 pub use import::{Character, ImportOptions, Source};
 #[cfg(feature = "preview")]

@@ -1,11 +1,9 @@
 //! The `ikbake` command.
 
-mod cli;
-
 #[cfg(feature = "mimalloc")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    cli::main()
+    ikbake::cli::main(std::env::args_os()).into()
 }

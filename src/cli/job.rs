@@ -161,11 +161,7 @@ impl JobArguments {
     pub fn resolve(self) -> Result<JobFile> {
         let mut file = match &wildcards::all(&self.inputs.clips)[..] {
             [path] if JobFile::is_named(path) => JobFile::read(path)?,
-            clips => {
-                let mut file = JobFile::default();
-                file.job = Job::new(clips);
-                file
-            }
+            clips => JobFile { job: Job::new(clips), ..JobFile::default() },
         };
         let job = &mut file.job;
         job.force = self.force;

@@ -15,7 +15,7 @@ mod signals;
 mod snapshot;
 mod wildcards;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 use clap::{Parser, Subcommand};
 use ikbake::{Error, ErrorKind};
@@ -66,10 +66,11 @@ impl Status {
     }
 }
 
-pub fn main() -> ExitCode {
+/// Runs the program, which the Python package does too, and returns its exit status. It takes over the signals.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     #[cfg(unix)]
     signals::watch();
-    let result = match Arguments::parse().command {
+    let result = match Arguments::parse_from(arguments).command {
         Command::Bake(arguments) => bake::run(arguments),
         Command::Inspect(arguments) => inspect::run(arguments),
         Command::Preview(arguments) => preview::run(arguments),
@@ -83,5 +84,5 @@ pub fn main() -> ExitCode {
         print::problems("error", &errors);
         Status::of(&errors)
     });
-    ExitCode::from(status as u8)
+    status as u8
 }

@@ -144,7 +144,6 @@ fn row(ClipChange { character, clip, change, .. }: &ClipChange) -> [String; 5] {
         }
         Change::ClipAdded => ("", String::new(), "clip added".into()),
         Change::ClipGone => ("", String::new(), "clip gone".into()),
-        other => ("", String::new(), format!("{other:?}")),
     };
     [character.clone(), clip.clone(), joint.into(), frame, what]
 }

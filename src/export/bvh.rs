@@ -12,8 +12,8 @@ use crate::{Error, Result};
 
 const UNITS_PER_METRE: f64 = 100.0;
 /// The commonest order of channels, and the same as the order that points are turned in.
-const ROTATIONS: [Axis; 3] = [Axis::Z, Axis::X, Axis::Y];
-const ORDER: Order = Order([1, 0, 2]);
+pub(super) const ROTATIONS: [Axis; 3] = [Axis::Z, Axis::X, Axis::Y];
+pub(super) const ORDER: Order = Order([1, 0, 2]);
 /// A joint gets position channels if it leaves its offset by over this share of the skeleton's size.
 const UNMOVED: f64 = 1e-4;
 /// The length of a last bone, which glTF does not record, as a share of the one before.
@@ -136,11 +136,14 @@ fn bones(baked: &Baked) -> Vec<Bone> {
     bones
 }
 
+/// A joint's name as one word, which every reader takes.
+pub(super) fn plain_name(name: &str) -> String {
+    name.replace(|c: char| c.is_whitespace() || c.is_control() || "{}".contains(c), "_")
+}
+
 /// The joints, without their channels.
 fn joints(baked: &Baked, bones: &[Bone]) -> Vec<Joint> {
-    let names = node_names(&baked.tree, |name| {
-        name.replace(|c: char| c.is_whitespace() || c.is_control() || "{}".contains(c), "_")
-    });
+    let names = node_names(&baked.tree, plain_name);
     let mut added_root = ["root".to_owned()];
     crate::names::make_unique(&mut added_root, names.iter().map(String::as_str), str::to_owned);
     let mut joints = Vec::<Joint>::new();

@@ -4,6 +4,7 @@
 //! FBX and BVH are converted from that. An [`Exporter`](crate::Exporter) does all this for any format.
 
 mod animation;
+mod arrays;
 mod baked;
 mod bvh;
 mod camera;
@@ -26,6 +27,7 @@ mod vmd;
 mod vrma;
 
 pub use animation::Animation;
+pub use arrays::{Array, MotionArrays, RotationForm};
 pub(crate) use bvh::is_own_bvh;
 pub(crate) use earlier::baked_by_ikbake;
 pub(crate) use fbx::{OwnTakes, list_own_fbx};

@@ -1,5 +1,6 @@
 //! BVH and glTF as sources, and VRM Animation and Shenmue banks as outputs.
 
+mod arrays;
 mod bvh;
 mod corpus;
 mod gltf;
