@@ -21,6 +21,10 @@ pub struct Error {
     pub clip: Option<String>,
     /// The place in the file, the cause and, where there is one, the way out.
     pub message: String,
+    /// The options that the message is about, or that are its way out, by their names on the command line without the
+    /// dashes. The message itself names none, so that each front end can point to its own controls.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub options: Vec<&'static str>,
 }
 
 /// Who has to change something.
@@ -44,7 +48,7 @@ pub type Warning = Error;
 impl Error {
     /// A failure that concerns no file or clip yet.
     pub fn new(message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Failed, file: None, clip: None, message: message.into() }
+        Self { kind: ErrorKind::Failed, file: None, clip: None, message: message.into(), options: Vec::new() }
     }
 
     /// A wrong call.
@@ -65,6 +69,17 @@ impl Error {
     pub(crate) fn in_clip(mut self, clip: &str) -> Self {
         self.clip = Some(clip.to_owned());
         self
+    }
+
+    /// Adds to its [options](Self::options).
+    pub(crate) fn see(mut self, options: &[&'static str]) -> Self {
+        self.options.extend(options);
+        self
+    }
+
+    /// Puts some words before its message.
+    pub(crate) fn after(self, words: impl fmt::Display) -> Self {
+        Self { message: format!("{words}: {}", self.message), ..self }
     }
 
     /// A failure to `action` (such as "read") a file.

@@ -129,14 +129,13 @@ impl Wheel {
             let own_spin = twist_angle(rest.inverse() * at.local.rotation, axle);
             at.local * (about(axle, -own_spin) * spins.blocks()[at.block])
         });
-        let oddity = if self.turns(longest_step) >= 0.5 {
-            "makes over half a turn in a frame, and will seem to turn back; raise --fps"
-        } else if more_sideways > self.radius {
-            "is mostly dragged along its axle, which does not turn it; check its `axle` and the way that it is moved"
-        } else {
-            return None;
-        };
-        Some(about_wheel(&spec.name, oddity))
+        if self.turns(longest_step) >= 0.5 {
+            let why = "makes over half a turn in a frame, and will seem to turn back; raise the frame rate";
+            return Some(about_wheel(&spec.name, why).see(&["fps"]));
+        }
+        let why =
+            "is mostly dragged along its axle, which does not turn it; check its `axle` and the way that it is moved";
+        (more_sideways > self.radius).then(|| about_wheel(&spec.name, why))
     }
 }
 

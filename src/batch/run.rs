@@ -293,7 +293,7 @@ impl Run<'_> {
             _ if others.is_empty() => return Some(suited),
             Ok(body) => body,
             Err(reason) => {
-                let error = Error::new(reason.to_string()).in_file(&file.path);
+                let error = reason.in_file(&file.path);
                 if matches!(reason, Unmapped::NotHumanoid(_)) && (file.in_folder || !suited.is_empty()) {
                     notes.leave_out(LeftOut::NonHumanoidCharacter);
                     notes.warnings.push(error);

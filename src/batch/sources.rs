@@ -222,7 +222,7 @@ impl SourceFile {
                     self.creatures.extend(entry.and_then(|entry| source.pick(entry).ok()));
                 }
                 Ok(_) => {}
-                Err(reason) => unmapped = Some(Error::new(reason.to_string()).in_file(source.path())),
+                Err(reason) => unmapped = Some(reason.in_file(source.path())),
             }
         }
         let are_faces = || !self.picked.is_empty() && self.picked.iter().all(SourceClip::is_bodiless_face);

@@ -33,8 +33,15 @@ pub fn message(text: &str) {
     let _ = writeln!(std::io::stderr(), "{}", printable(text));
 }
 
+/// What follows a library's message to name the flags for its options.
+pub fn flags(options: &[&str]) -> String {
+    if options.is_empty() { String::new() } else { format!(" (see --{})", options.join(", --")) }
+}
+
 pub fn problems(label: &str, problems: &[Error]) {
-    problems.iter().take(MOST_LISTED).for_each(|problem| message(&format!("{label}: {problem}")));
+    for problem in problems.iter().take(MOST_LISTED) {
+        message(&format!("{label}: {problem}{}", flags(&problem.options)));
+    }
     if problems.len() > MOST_LISTED {
         message(&format!("{label}: and {} more, which --json lists", problems.len() - MOST_LISTED));
     }

@@ -95,9 +95,10 @@ impl Location<'_> {
                 if is_lfs_pointer(&bytes) { Err(unreadable(&LFS_POINTER)) } else { Ok(bytes) }
             }
             Self::Outside(path) => Err(Error::new(format!(
-                "it refers to `{}`, outside its own folder; pass --allow-outside-files if you trust it",
+                "it refers to `{}`, outside its own folder; allow outside files if you trust it",
                 path.display()
-            ))),
+            ))
+            .see(&["allow-outside-files"])),
             Self::Remote => {
                 Err(Error::new("it refers to data on the network; download that, and point the URI at the copy"))
             }

@@ -246,7 +246,7 @@ fn wrap_in_glb(mut text: Vec<Piece>, binary: Option<Vec<Piece>>, document: &Docu
     chunks.extend(binary.map(|pieces| (glb::BIN, pieces)));
     chunks.extend(document.other_chunks.iter().map(|(kind, bytes)| (*kind, vec![Piece::Bytes(bytes.clone())])));
     let header = glb::file_header(chunks.iter().map(|(_, pieces)| length(pieces))).map_err(|cause| {
-        Error::new(format!("{cause}; write one file a clip with --split, or pick fewer with --clip"))
+        Error::new(format!("{cause}; write one file a clip, or pick fewer")).see(&["split", "clip"])
     })?;
     let mut file = vec![header.into()];
     for (kind, pieces) in chunks {

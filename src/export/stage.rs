@@ -100,8 +100,9 @@ impl Stage {
                 self.outside_images.push((index, path.clone()));
                 return Err(Error::new(format!(
                     "the image `{uri}` is outside its folder, so the output only points to it; \
-                     pass --allow-outside-files to copy it in"
-                )));
+                     allow outside files to copy it in"
+                ))
+                .see(&["allow-outside-files"]));
             }
             Location::File(path, _) => {
                 let bytes = location.read()?;

@@ -20,11 +20,8 @@ pub(crate) fn not_humanoid(body: &Creature) -> Unmapped {
 
 /// Why a body that is sound has no part in a job, and what to do if it was mistaken.
 pub(crate) fn mismatch(body: &Body, path: &Path) -> Warning {
-    let message = match body.creature() {
-        Some(body) => not_humanoid(body).to_string(),
-        None => "it is a humanoid, and pairs with no creature. If it is one, list its `[chains]` in a profile".into(),
-    };
-    Error::new(message).in_file(path)
+    let message = "it is a humanoid, and pairs with no creature. If it is one, list its `[chains]` in a profile";
+    body.creature().map_or_else(|| Error::new(message).in_file(path), |body| not_humanoid(body).in_file(path))
 }
 
 /// The number of each joint's node in a bake of the rig itself. Hidden joints have none.

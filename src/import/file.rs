@@ -71,10 +71,10 @@ pub(crate) fn recognise(bytes: &[u8], path: &Path, wanted: &str) -> Result<Kind>
 fn explain(format: Foreign) -> &'static str {
     match format {
         Foreign::Mt5 => {
-            "this is a Shenmue MT5 model, which ikbake does not read; convert it to glTF to use it with --onto"
+            "this is a Shenmue MT5 model, which ikbake does not read; convert it to glTF to put clips on it"
         }
         Foreign::Mt7 => {
-            "this is a Shenmue II MT7 model, which ikbake does not read; convert it to glTF to use it with --onto"
+            "this is a Shenmue II MT7 model, which ikbake does not read; convert it to glTF to put clips on it"
         }
         Foreign::ShenmueArchive => {
             "this is a Shenmue archive (PAKS, PAKF, IPAC or AFS); unpack it, and pass the motion bank inside"

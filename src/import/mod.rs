@@ -4,6 +4,7 @@ mod bodies;
 mod bvh;
 mod character;
 mod constraints;
+mod entry;
 #[cfg(feature = "fbx")]
 pub(crate) mod fbx;
 pub(crate) mod file;
@@ -20,13 +21,14 @@ mod texture;
 pub(crate) use bodies::{Mapped, find_bare_body, mismatch, node_numbers, not_humanoid};
 pub(crate) use character::StoredNode;
 pub use character::{Character, NodeLink};
+pub use entry::{ClipKind, Entry};
 pub(crate) use gltf::timing_of;
 pub(crate) use mmd::to_mmd;
 pub use mmd::{IkMode, MmdModel};
 pub use motn::family_rig as shenmue_rig;
 pub(crate) use motn::{FROM_CLIP_SPACE, event_type, play_sequence};
 pub use rig_text::TextRig;
-pub use source::{ClipKind, Entry, ImportOptions, Source};
+pub use source::{ImportOptions, Source};
 
 pub use crate::Access;
 pub use crate::document::Terms;

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::source::{ClipKind, Contents, Decode, Entry};
+use super::entry::{ClipKind, Entry};
+use super::source::{Contents, Decode};
 use crate::Result;
 use crate::clip::Clip;
 use crate::rig::{Rig, StandingRig};

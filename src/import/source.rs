@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use ikbake_formats::Kind;
 
 use super::bodies::{Mapped, find_bare_body};
+use super::entry::{ClipKind, Entry, no_motion};
 use super::{Character, bvh, file, mmd, motn};
 use crate::clip::Clip;
 use crate::profile::{Profile, TakeSettings};
@@ -31,45 +32,6 @@ pub struct ImportOptions {
     pub with_camera: bool,
     /// Whether a BVH take on the disk is read again when its clip is decoded, which saves memory while many are open.
     pub reread: bool,
-}
-
-/// One clip in a source's list.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Entry {
-    /// Its name, or the file's stem if it has none.
-    pub name: String,
-    /// The number that its game knows it by.
-    pub id: Option<usize>,
-    /// What it is.
-    pub kind: ClipKind,
-}
-
-/// What a clip is. `rig` is an index into [`Source::rigs`].
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "the fields are described above")]
-pub enum ClipKind {
-    /// Motion for a whole body.
-    Motion { rig: usize },
-    /// Motion for an arm or the upper body, meant to be laid over another clip.
-    Overlay { rig: usize },
-    /// A stand-in for an unused slot.
-    Placeholder { rig: usize },
-    /// An object's animation of this many `frames`, which cannot be read.
-    Object { frames: usize },
-    /// Something too damaged to tell.
-    Damaged(Error),
-}
-
-impl Entry {
-    /// The rig that it plays on, as an index into [`Source::rigs`].
-    pub fn rig(&self) -> Option<usize> {
-        match self.kind {
-            ClipKind::Motion { rig } | ClipKind::Overlay { rig } | ClipKind::Placeholder { rig } => Some(rig),
-            ClipKind::Object { .. } | ClipKind::Damaged(_) => None,
-        }
-    }
 }
 
 /// What an importer makes of a file. Clips are decoded one by one, so a damaged one costs only itself.
@@ -163,9 +125,9 @@ impl Source {
             Kind::Motn => motn::read(bytes),
             Kind::Vmd | Kind::Vpd => mmd::read(kind, &bytes, path, options),
             Kind::Pose => super::script::read(&bytes, path),
-            Kind::Rig => Err(Error::unrelated("it is rig text, which holds no motion and goes after --onto")),
-            Kind::Pmx | Kind::Pmd => Err(Error::unrelated("it is an MMD model, which goes after --model or --onto")),
-            _ => Err(Error::unrelated("it holds no motion that ikbake reads; a character goes after --onto")),
+            Kind::Rig => Err(no_motion("it is rig text, which holds no motion")),
+            Kind::Pmx | Kind::Pmd => Err(no_motion("it is an MMD model, which holds no motion").see(&["model"])),
+            _ => Err(no_motion("it holds no motion that ikbake reads")),
         };
         let mut contents = contents.map_err(|error| error.in_file(path))?;
         contents.warnings.iter_mut().for_each(|warning| *warning = warning.clone().in_file(path));

@@ -56,7 +56,8 @@ impl ClipOptions {
 
     pub(crate) fn check(&self) -> Result<()> {
         if self.frame_rate.is_some_and(|rate| !FRAME_RATES.contains(&rate)) {
-            return Err(Error::usage(format!("--fps must be from {} to {}", FRAME_RATES.start(), FRAME_RATES.end())));
+            let message = format!("the frame rate must be from {} to {}", FRAME_RATES.start(), FRAME_RATES.end());
+            return Err(Error::usage(message).see(&["fps"]));
         }
         Ok(())
     }
@@ -239,8 +240,8 @@ pub(crate) fn check_length(source: &Source, uses: &[(usize, &Edit)], rate: Optio
         (frames.round() as u64).min(MOST_FRAMES as u64)
     });
     if frames.iter().sum::<u64>() > MOST_FRAMES_IN_ALL as u64 {
-        let message = format!("its clips come to over {MOST_FRAMES_IN_ALL} frames; bake fewer at a time with --clip");
-        return Err(Error::new(message).in_file(source.path()));
+        let message = format!("its clips come to over {MOST_FRAMES_IN_ALL} frames; bake fewer at a time");
+        return Err(Error::new(message).see(&["clip"]).in_file(source.path()));
     }
     Ok(())
 }

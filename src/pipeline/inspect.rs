@@ -26,7 +26,7 @@ const RIG_TEXT: &str = "Rig text";
 pub struct Inspection {
     /// The name of its format.
     pub format: &'static str,
-    /// Whether it can be given to `--onto`.
+    /// Whether it can take clips.
     pub is_character: bool,
     /// The rigs that its clips play on, or its skeleton.
     pub rigs: Vec<RigSummary>,

@@ -250,7 +250,7 @@ impl<'a> Player<'a> {
                 let (retargeter, bound) = rigged.retargeter((&**body).into(), &clip.options)?;
                 Ok(Self { target, retargeter: Some(retargeter), bound })
             }
-            (_, Err(reason)) if !target.is_own => Err(Error::new(reason.to_string()).in_file(clip.source.path())),
+            (_, Err(reason)) if !target.is_own => Err(reason.in_file(clip.source.path())),
             _ => as_authored(BoundRig::new(own, Puppet::for_source(&clip.source, clip.rig)?, clip.body())),
         }
     }

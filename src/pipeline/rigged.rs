@@ -49,7 +49,7 @@ impl Rigged {
 
     /// Its body, or an error that says why it has none.
     pub fn body(&self) -> Result<&Arc<Body>> {
-        self.body.as_ref().map_err(|reason| Error::new(reason.to_string()).in_file(self.character.path()))
+        self.body.as_ref().map_err(|reason| reason.in_file(self.character.path()))
     }
 
     /// From the space that clips are retargeted in to its file's.

@@ -114,32 +114,30 @@ impl Secondary {
     ) -> Result<Self> {
         let limits = profile.map_or(Ok(Vec::new()), |profile| profile.limits(&standing.rig, body.map(Arc::as_ref)))?;
         standing.rig = standing.rig.with_limits(&limits);
-        let in_option = |option: &'static str| {
-            move |error: Error| Error { message: format!("{option}: {}", error.message), ..error }
-        };
         let mut offsets = Vec::from_iter(profile.map_or(Ok(None), |profile| profile.offset(&standing))?);
         for commands in &options.offsets {
-            offsets.push(Offset::new(&script::parse(commands)?, &standing).map_err(in_option("--offset"))?);
+            offsets.push(Offset::new(&script::parse(commands)?, &standing).map_err(|error| error.see(&["offset"]))?);
         }
 
         // Patterns may be meant for many characters, so one that lacks the joints only gets a warning.
         let mut warnings = Vec::new();
-        let mut has = |option: &str, pattern: &str| {
-            standing.matching(pattern).map_err(|why| warnings.push(Error::new(format!("{option}: {why}")))).is_ok()
+        let mut has = |option: &'static str, pattern: &str| {
+            standing.matching(pattern).map_err(|why| warnings.push(Error::new(why).see(&[option]))).is_ok()
         };
         let mut wheels = Vec::new();
-        for spec in options.wheels.iter().filter(|spec| has("--wheel", &spec.joint)) {
+        for spec in options.wheels.iter().filter(|spec| has("wheel", &spec.joint)) {
             wheels.extend(spec.find(&standing)?);
         }
         wheels.extend(profile.map_or(Ok(Vec::new()), |profile| profile.wheels(&standing))?);
         let is_simulated = |it: &&Character| if it.model().is_some() { !options.no_physics } else { options.springs };
         let physics = character.filter(is_simulated).map_or(Ok(None), Character::physics)?;
         let (lacks_springs, mut groups) = (options.springs && !options.no_physics && physics.is_none(), Vec::new());
-        for spec in options.follow.iter().filter(|spec| has("--follow", &spec.from)) {
+        for spec in options.follow.iter().filter(|spec| has("follow", &spec.from)) {
             groups.push(Group::find(spec, &standing)?);
         }
         groups.extend(profile.map_or(Ok(Vec::new()), |profile| profile.follow(&standing))?);
-        warnings.extend(lacks_springs.then(|| Error::new("--springs: it has no spring bones or simulated bodies")));
+        warnings
+            .extend(lacks_springs.then(|| Error::new("it has no spring bones or simulated bodies").see(&["springs"])));
 
         let chains = chains(&standing, &groups, Known { character, body, profile })?;
         if chains.is_empty() && !groups.is_empty() {

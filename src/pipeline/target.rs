@@ -176,7 +176,7 @@ impl Target {
         let scene = &self.options.scene;
         match (&*self.form, self.character()) {
             (Form::Character(_), _) if no_mesh && scene.has_others() => {
-                Err(Error::usage("--no-mesh cannot go with props or partners"))
+                Err(Error::usage("a file with no mesh cannot hold props or partners").see(&["no-mesh"]))
             }
             (_, Some(character)) if no_mesh => Stage::skeleton(character),
             (Form::Own(_), Some(character)) => Ok(Stage::character(character)?.cleared()),

@@ -115,6 +115,17 @@ fn a_module_uses_only_those_below_it() {
 }
 
 #[test]
+fn messages_below_batch_name_no_flags() {
+    for (module, code) in Modules::read().0.iter().filter(|(module, _)| module.first().is_some_and(|it| it != "batch"))
+    {
+        // A profile's own comment is no message.
+        let has_flag =
+            |line: &&str| [" --", "\"--", "`--"].iter().any(|it| line.contains(it)) && !line.contains("\"# ");
+        assert_eq!(code.lines().find(has_flag), None, "in {module:?}");
+    }
+}
+
+#[test]
 fn no_module_has_files_that_use_each_other_in_a_ring() {
     let mut rings = BTreeMap::new();
     for (module, mut uses) in Modules::read().uses() {

@@ -234,8 +234,8 @@ fn a_figure_without_arms_is_told_what_it_lacks() {
     let error = map(&Rig::new("armless", joints, Vec::new(), &[]).unwrap(), &[]).unwrap_err();
     assert_eq!(
         error.to_string(),
-        "no joint was found for leftUpperArm, rightUpperArm. Run `ikbake inspect FILE --profile FILE.toml`, \
-         name the missing bones in that profile's `[bones]` table, and pass it with `--profile`"
+        "no joint was found for leftUpperArm, rightUpperArm. Name the missing bones in the `[bones]` table of a \
+         profile, which `inspect` can write"
     );
 }
 

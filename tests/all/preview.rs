@@ -233,7 +233,7 @@ fn pictures_past_the_limits_are_refused() {
     assert!(refusal(0, usual.clone()).contains("nothing to draw"));
     assert!(refusal(1, PreviewOptions { cell: [0, 5000], ..usual.clone() }).contains("from 32 to 1600"));
     assert!(refusal(1, PreviewOptions { frames: 0, ..usual.clone() }).contains("frames"));
-    assert!(refusal(100, usual.clone()).contains("--clip"));
+    assert!(refusal(100, usual.clone()).contains("pick fewer clips"));
     assert!(refusal(1000, PreviewOptions { format: PictureFormat::Gif, ..usual.clone() }).contains("10 minutes"));
     assert!(figure.playing(1).is_err());
 }

@@ -89,26 +89,22 @@ pub enum Unmapped {
 
 impl fmt::Display for Unmapped {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let task = match self {
-            Self::NotHumanoid(reason) => {
-                write!(f, "it is not a humanoid: {reason}. If it is one, run")?;
-                "name its bones"
-            }
+        match self {
+            Self::NotHumanoid(reason) => write!(f, "it is not a humanoid: {reason}. If it is one, name its bones")?,
             Self::Missing(bones) => {
                 let names: Vec<_> = bones.iter().map(Bone::to_string).collect();
-                write!(f, "no joint was found for {}. Run", names.join(", "))?;
-                "name the missing bones"
+                write!(f, "no joint was found for {}. Name the missing bones", names.join(", "))?;
             }
-            Self::Inconsistent(reason) => {
-                write!(f, "its bones do not form a body: {reason}. Run")?;
-                "correct them"
-            }
-        };
-        write!(
-            f,
-            " `ikbake inspect FILE --profile FILE.toml`, {task} in that profile's `[bones]` table, \
-             and pass it with `--profile`"
-        )
+            Self::Inconsistent(reason) => write!(f, "its bones do not form a body: {reason}. Correct them")?,
+        }
+        f.write_str(" in the `[bones]` table of a profile, which `inspect` can write")
+    }
+}
+
+impl Unmapped {
+    /// As a failure of the file that has the skeleton.
+    pub(crate) fn in_file(&self, file: &std::path::Path) -> crate::Error {
+        crate::Error::new(self.to_string()).see(&["profile"]).in_file(file)
     }
 }
 

@@ -168,9 +168,9 @@ impl Family {
             Channel::new(own[0].control as u8, &own.iter().map(|setting| setting.property).collect::<Vec<_>>())
         });
         let sequence = CurveSequence::new(self.number, settings.len() as u16, channels.collect(), &curves);
-        sequence
-            .map(Sequence::Curves)
-            .map_err(|cause| Error::new(format!("{cause}; shorten the clip, or raise --tolerance")))
+        sequence.map(Sequence::Curves).map_err(|cause| {
+            Error::new(format!("{cause}; shorten the clip, or raise the tolerance")).see(&["tolerance"])
+        })
     }
 }
 

@@ -17,8 +17,9 @@ use ikbake_formats::bvh::{Bvh, Header, Sample};
 
 use self::channels::Reading;
 use self::survey::Survey;
+use super::entry::{ClipKind, Entry};
 use super::file;
-use super::source::{ClipKind, Contents, Decode, Entry, ImportOptions};
+use super::source::{Contents, Decode, ImportOptions};
 use crate::clip::Clip;
 use crate::profile::TakeSettings;
 use crate::rig::Rig;

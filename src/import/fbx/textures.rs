@@ -161,8 +161,8 @@ impl<'a> Textures<'a> {
 
     fn or_warn<T>(&mut self, texture: &Texture, result: Result<T>) -> Option<T> {
         let warn = |cause: Error| {
-            let message = format!("the texture `{}` is left out: {}", base_name(texture), cause.message);
-            self.warnings.push(Error::new(message));
+            let warning = cause.after(format!("the texture `{}` is left out", base_name(texture)));
+            self.warnings.push(warning);
         };
         result.map_err(warn).ok()
     }

@@ -14,7 +14,8 @@ use simba::simd::{SimdBool, SimdPartialOrd, SimdValue};
 
 pub(crate) use self::timing::timing_of;
 use super::Character;
-use super::source::{ClipKind, Contents, Decode, Entry, ImportOptions};
+use super::entry::{ClipKind, Entry, no_motion};
+use super::source::{Contents, Decode, ImportOptions};
 use crate::clip::{Clip, PointTrack, RotationTrack, ScalarTrack};
 use crate::document::{MorphTarget, Property, as_index, named_expressions};
 use crate::math::{Frames, Placed, Quat, Transform, Vec3, Wide, angle_between, reflected, splat};
@@ -44,7 +45,7 @@ struct Animations {
 pub(super) fn read(own: Character, options: &ImportOptions) -> Result<Contents> {
     let names = own.document().given_animation_names()?;
     if names.is_empty() {
-        return Err(Error::unrelated("it has no animations; a character goes after --onto"));
+        return Err(no_motion("it has no animations"));
     }
     let names = clip_names(names, own.skeleton().name());
     let entries = names.into_iter().map(|name| Entry { name, id: None, kind: ClipKind::Motion { rig: 0 } });

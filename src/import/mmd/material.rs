@@ -80,7 +80,7 @@ impl<'a> Materials<'a> {
             let path = self.paths[index].trim();
             let loaded = if path.is_empty() { Ok(None) } else { self.load(builder, path).map(Some) };
             let texture = loaded.unwrap_or_else(|cause| {
-                self.warnings.push(Error::new(format!("a texture is left out: {}", cause.message)));
+                self.warnings.push(cause.after("a texture is left out"));
                 None
             });
             self.tried.insert(index, texture);
@@ -94,7 +94,7 @@ impl<'a> Materials<'a> {
         if let Some(texture) = self.files.get(&file) {
             return Ok(texture.clone());
         }
-        let named = |cause: Error| Error::new(format!("`{path}`: {}", cause.message));
+        let named = |cause: Error| cause.after(format!("`{path}`"));
         let image = Image::new(location.read()?).map_err(named)?;
         let opacity = if image.has_alpha { opacity(&image.decode().map_err(named)?) } else { None };
         let source = image.store(builder, path);

@@ -24,7 +24,8 @@ use nalgebra::Quaternion;
 
 pub use self::model::MmdModel;
 use self::motion::Motion;
-use super::source::{ClipKind, Contents, Decode, Entry, ImportOptions};
+use super::entry::{ClipKind, Entry};
+use super::source::{Contents, Decode, ImportOptions};
 use crate::Result;
 use crate::clip::Clip;
 use crate::math::{Quat, Vec3, canonical, normalized};

@@ -35,7 +35,7 @@ pub(super) struct Model {
     pub records: Records,
     pub skeleton: Skeleton,
     warnings: Vec<Warning>,
-    /// Built when first needed, which is never under `--onto`.
+    /// Built when first needed, which is never if its clips go on other characters.
     document: OnceLock<Result<(Document, Vec<Warning>)>>,
 }
 
@@ -70,9 +70,10 @@ impl MmdModel {
             Kind::Pmx => Pmx::read(file)?.into(),
             Kind::Pmd => pmd::upgrade(Pmd::read(file)?),
             Kind::Glb | Kind::Json | Kind::Fbx => {
-                return Err(Error::usage("--model takes a PMX or PMD; a glTF or an FBX goes after --onto"));
+                return Err(Error::usage("an MMD model is a PMX or PMD; give a glTF or an FBX as a character")
+                    .see(&["model", "onto"]));
             }
-            _ => return Err(Error::usage("it holds motion, and --model takes a PMX or PMD model")),
+            _ => return Err(Error::usage("it holds motion, and an MMD model is a PMX or PMD").see(&["model"])),
         };
         Self::new(records, path, files)
     }

@@ -143,25 +143,31 @@ impl Motion {
         let unmatched = self.unmatched.iter().map(String::as_str);
         let missed: Vec<_> = unmatched.filter(|name| self.bones.is_empty() || is_of_body(name)).collect();
         if !missed.is_empty() {
-            let (rig, advice) =
-                if on_standard_rig { ("standard rig", "; pass its own model with --model") } else { ("model", "") };
             let names = some_of(missed);
-            warnings.push(format!("it moves bones that the {rig} lacks ({names}){advice}"));
+            warnings.push(if on_standard_rig {
+                Error::new(format!("it moves bones that the standard rig lacks ({names}); give its own model"))
+                    .see(&["model"])
+            } else {
+                Error::new(format!("it moves bones that the model lacks ({names})"))
+            });
         }
         if !self.arm_goals.is_empty() {
             let why = "so the arms reach for them from a parent that is guessed; its own model would play it exactly";
-            warnings.push(format!("it moves arm IK goals that the model lacks, {why}"));
+            warnings.push(Error::new(format!("it moves arm IK goals that the model lacks, {why}")));
         }
         if self.cameras.iter().any(|key| key.lens.is_some_and(|lens| lens.projection != 0)) {
-            warnings.push("its camera is orthographic at times, and is written in perspective throughout".into());
+            warnings.push(Error::new("its camera is orthographic at times, and is written in perspective throughout"));
         }
         if self.unusable_keys > 0 {
-            warnings.push(format!("keys that hold no usable numbers are left out: {}", self.unusable_keys));
+            warnings.push(Error::new(format!("keys that hold no usable numbers are left out: {}", self.unusable_keys)));
         }
         if self.missing_bones > 0 {
-            warnings.push(format!("it may be cut short: its header promises {} more bones", self.missing_bones));
+            warnings.push(Error::new(format!(
+                "it may be cut short: its header promises {} more bones",
+                self.missing_bones
+            )));
         }
-        warnings.into_iter().map(Error::new).collect()
+        warnings
     }
 }
 

@@ -24,8 +24,9 @@ pub(super) fn times(lineups: &[Lineup], [width, height]: [usize; 2]) -> Result<V
     if total > MOST_FRAMES {
         let minutes = MOST_FRAMES as f32 / FRAME_RATE / 60.0;
         return Err(Error::usage(format!(
-            "the GIF would last over {minutes} minutes; pick fewer clips with --clip, or draw a PNG sheet"
-        )));
+            "the GIF would last over {minutes} minutes; pick fewer clips, or draw a PNG sheet"
+        ))
+        .see(&["clip"]));
     }
     if width > u16::MAX.into() || total as u64 * (width * height) as u64 > MOST_GIF_PIXELS {
         return Err(Error::usage(format!(

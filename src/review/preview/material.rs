@@ -153,7 +153,7 @@ impl<'a> Paints<'a> {
     fn levels(&mut self, image: usize) -> Option<Arc<[RgbaImage]>> {
         if !self.images.contains_key(&image) {
             let decoded = self.decode(image).map_err(|cause| {
-                self.warnings.push(Error::new(format!("images[{image}] is not drawn: {}", cause.message)));
+                self.warnings.push(cause.after(format!("images[{image}] is not drawn")));
             });
             self.images.insert(image, decoded.ok());
         }

@@ -61,10 +61,11 @@ impl Sheet {
             sheet.size[1] = top + count.div_ceil(columns) * down;
             if sheet.size[0].saturating_mul(sheet.size[1]) > MOST_SHEET_PIXELS {
                 return Err(Error::usage(format!(
-                    "the sheet would have over {} million pixels; pick fewer clips with --clip, \
+                    "the sheet would have over {} million pixels; pick fewer clips, \
                      or ask for fewer or smaller frames",
                     MOST_SHEET_PIXELS / 1_000_000
-                )));
+                ))
+                .see(&["clip", "frames", "size"]));
             }
         }
         Ok(sheet)

@@ -7,9 +7,9 @@ use super::{
     track,
 };
 
-/// A name as a JSON string, so that any text fits on a line.
+/// A name as a JSON string, so that any text fits on a line and none can drive a terminal.
 fn quoted(name: &str) -> String {
-    serde_json::Value::from(name).to_string()
+    crate::error::escape_unicode_controls(&serde_json::Value::from(name).to_string())
 }
 
 /// Appends fixed-point numbers, each after a space.

@@ -12,8 +12,8 @@ fn a_wrong_call_exits_with_2_and_writes_nothing() {
     for (options, words) in [
         ("--frobnicate", "--frobnicate"),
         ("--jobs 0", "--jobs"),
-        ("--fps 0", "--fps must be"),
-        ("--fps NaN", "--fps must be"),
+        ("--fps 0", "frame rate must be from 0.01 to 1000 (see --fps)"),
+        ("--fps NaN", "frame rate must be from 0.01 to 1000 (see --fps)"),
         ("--tolerance=-1", "--tolerance must be"),
         ("-o one.DAE", "does not write"),
         ("--split -o one.glb", "need -o to be a folder"),

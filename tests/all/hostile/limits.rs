@@ -65,7 +65,7 @@ fn clips_cannot_share_events_without_end() {
 fn options_cannot_stretch_clips_without_end() {
     assert_refused(&with(walk(), |job| job.edit.repeat = Some(usize::MAX)), "frames");
     assert_refused(&with(walk(), |job| job.edit.speed = Some(1e-30)), "the speed must be");
-    assert_refused(&with(walk(), |job| job.frame_rate = Some(1e9)), "--fps must be");
+    assert_refused(&with(walk(), |job| job.frame_rate = Some(1e9)), "the frame rate must be");
     let all = Job::new([sample("moves.motn")]);
     assert_refused(&with(all, |job| job.edit.repeat = Some(20_000)), "over 5000000 frames");
     assert_refused(&with(walk().onto(lanky()), |job| job.pins = vec![PinRule::default(); 1001]), "1001 pins");

@@ -67,7 +67,7 @@ fn textures_are_found_in_any_spelling_and_only_inside_the_folder() {
     let modes: Vec<_> = player.gltf.materials().map(|material| material.alpha_mode()).collect();
     assert_eq!(modes[..2], [gltf::material::AlphaMode::Opaque, gltf::material::AlphaMode::Blend]);
     assert_eq!(warnings.len(), 3);
-    for (warning, words) in warnings.iter().zip(["gone.png", "broken.png", "--allow-outside-files"]) {
+    for (warning, words) in warnings.iter().zip(["gone.png", "broken.png", "allow outside files"]) {
         assert!(warning.contains(words), "{warning}");
     }
     job.access = Access::Anywhere;
