@@ -98,13 +98,13 @@ pub mod wheel;
 
 pub use error::{Error, ErrorKind, Result, Warning, printable};
 pub use export::{Array, MotionArrays, RotationForm};
-pub use files::{Access, Files, MemoryFiles, SideFiles};
+pub use files::{Access, Files, MemoryFiles, SideFiles, Stream};
 pub use import::{Character, ImportOptions, Source};
 #[cfg(feature = "preview")]
 pub use pipeline::draw;
 pub use pipeline::{
     BakedClip, BodySummary, Cancel, ClipOptions, ClipPart, ClipSummary, CreatureSummary, EncodedClip, ExportOptions,
-    ExportedFile, Exporter, Format, Hold, Inspection, JointSummary, Partner, PinRule, Played, Playlist, Progress, Prop,
-    RigSummary, RigTextSummary, Scene, SolvedClip, SourceClip, Target, TargetOptions, play_all,
+    ExportedFile, Exporter, Format, Hold, Inspection, JointSummary, Partner, PinRule, Playback, Played, Playlist,
+    Progress, Prop, RigSummary, RigTextSummary, Scene, SolvedClip, SourceClip, Stance, Target, TargetOptions, play_all,
 };
 pub use profile::Profile;

@@ -2,11 +2,13 @@
 //!
 //! Each piece of work gives the same value on any thread, so their number never changes a result.
 
+use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub(crate) use self::pool::join;
 use self::pool::{current_thread_index, shared, shared_update};
+pub(crate) use self::pool::{install, join};
+use crate::{Error, Result};
 
 /// Below this many frames, handing work to another thread costs about as much as it saves.
 const LONG_CLIP: usize = 1024;
@@ -76,7 +78,18 @@ mod pool {
     use rayon::prelude::*;
     pub(crate) use rayon::{current_thread_index, join};
 
-    use super::{Range, SPAN};
+    use super::{Error, NonZeroUsize, Range, Result, SPAN};
+
+    /// Runs `work` on so many threads, or else on one for each core.
+    pub(crate) fn install<T: Send>(
+        threads: Option<NonZeroUsize>,
+        work: impl FnOnce() -> Result<T> + Send,
+    ) -> Result<T> {
+        // Work is handed over much faster from inside a pool than from outside.
+        let Some(threads) = threads else { return rayon::scope(|_| work()) };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get().min(1024)).build();
+        pool.map_err(|cause| Error::new(format!("cannot start {threads} threads: {cause}")))?.install(work)
+    }
 
     // These take `dyn` tasks, so that rayon's machinery is compiled once for each type and not for each loop.
 
@@ -92,6 +105,10 @@ mod pool {
 /// The same, on the caller's thread.
 #[cfg(not(feature = "threads"))]
 mod pool {
+    pub(crate) fn install<T>(_: Option<super::NonZeroUsize>, work: impl FnOnce() -> T) -> T {
+        work()
+    }
+
     pub(crate) fn join<A, B>(first: impl FnOnce() -> A, second: impl FnOnce() -> B) -> (A, B) {
         (first(), second())
     }

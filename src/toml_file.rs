@@ -92,6 +92,10 @@ impl TomlFile {
     /// An error about the text at these bytes.
     pub fn error(&self, span: Range<usize>, message: impl std::fmt::Display) -> Error {
         let line = 1 + self.text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
-        Error::new(format!("line {line}: {message}")).in_file(&self.path)
+        match self.text.lines().nth(line - 1).filter(|_| self.path == Path::new("")) {
+            // Options that came as a value are in no file, so the line stands for its number.
+            Some(option) => Error::usage(format!("{option}: {message}")),
+            None => Error::new(format!("line {line}: {message}")).in_file(&self.path),
+        }
     }
 }

@@ -46,6 +46,9 @@ pub struct BakedFile {
     pub clips: Vec<BakedClip>,
     /// The clips that the file had before, and no longer has.
     pub dropped: Vec<String>,
+    /// Its content, if it was [baked to memory](bake_to_memory).
+    #[serde(skip)]
+    pub data: Vec<u8>,
 }
 
 /// Solves a job's clips on its characters, and writes them in the format that the output asks for.
@@ -53,9 +56,18 @@ pub struct BakedFile {
 /// An `Err` means that the call itself is wrong, or that a profile is. Anything else that fails is
 /// listed in the report's notes, and the rest is still written.
 pub fn bake(job: &Job, options: &BakeOptions, progress: Progress) -> Result<BakeReport> {
+    bake_to(false, job, options, progress)
+}
+
+/// Like [`bake`], but nothing is written: each file's content is in the report.
+pub fn bake_to_memory(job: &Job, options: &BakeOptions, progress: Progress) -> Result<BakeReport> {
+    bake_to(true, job, options, progress)
+}
+
+fn bake_to(in_memory: bool, job: &Job, options: &BakeOptions, progress: Progress) -> Result<BakeReport> {
     options.check()?;
     let (mut job, mut written, mut for_bank) = (job.clone(), Vec::new(), Vec::new());
-    let destination = Destination::new(&mut job, options)?;
+    let destination = Destination::new(&mut job, options, in_memory)?;
     let plan = Plan { output: Some(&options.output), destination: Some(&destination), most_clips: None };
     let encoding = options.export(Format::Glb);
     let (mut notes, inputs) = run(&job, &plan, progress, &mut |group| {
@@ -120,9 +132,7 @@ fn write_output(
     destination.expect_clips(output.clips.len())?;
     let write = |stem: &str, clips: Vec<EncodedClip>, is_partial: bool| {
         let place = destination.place(stem, format, is_partial, &group.inputs)?;
-        let (file, mut warnings) = write_file(destination, &exporter, &output.name, clips, &place)?;
-        warnings.extend(place.remove_stale(&group.inputs).err());
-        Ok((file, warnings))
+        write_file(destination, &exporter, &output.name, clips, &place, &group.inputs)
     };
     if !destination.writes_each_clip() {
         let is_whole = format == Format::Vrma || (clips.len() == output.clips.len() && group.has_all_clips(output));
@@ -157,9 +167,7 @@ fn write_bank(
             exporter = exporter.keeping(base, &place.whole, crate::Files::default())?;
         }
         let clips = clips.into_iter().map(|(_, clip)| clip).collect();
-        let (file, mut warnings) = write_file(destination, &exporter, &name, clips, &place)?;
-        warnings.extend(place.remove_stale(inputs).err());
-        Ok((file, warnings))
+        write_file(destination, &exporter, &name, clips, &place, inputs)
     };
     Some(write())
 }
@@ -170,18 +178,33 @@ fn write_file(
     character: &str,
     clips: Vec<EncodedClip>,
     place: &Place,
+    inputs: &Inputs,
 ) -> Written {
     let (path, mut with_earlier) = (place.path(), None);
     if destination.options.add && destination.options.replace.is_none() {
-        refuse_foreign(&place.whole, destination.force)?;
-        let earlier = read_existing(&place.whole)?.filter(|file| !file.is_empty());
-        with_earlier =
-            earlier.map(|file| exporter.keeping(file, &place.whole, crate::Access::OwnFolder)).transpose()?;
+        let (earlier, files) = match &destination.memory {
+            Some(files) => (files.read(&place.whole).ok(), files.clone()),
+            None => {
+                refuse_foreign(&place.whole, destination.force)?;
+                (read_existing(&place.whole)?, crate::Access::OwnFolder.into())
+            }
+        };
+        let earlier = earlier.filter(|file| !file.is_empty());
+        with_earlier = earlier.map(|file| exporter.keeping(file, &place.whole, files)).transpose()?;
     }
-    folder_for(path)?;
-    let file = with_earlier.as_ref().unwrap_or(exporter).export(clips).map_err(|error| error.in_file(path))?;
-    let (dropped, bytes) = (destination.write(place, &file)?, file.size());
+    if destination.memory.is_none() {
+        folder_for(path)?;
+    }
+    let mut file = with_earlier.as_ref().unwrap_or(exporter).export(clips).map_err(|error| error.in_file(path))?;
+    let (bytes, mut data, mut dropped) = (file.size(), Vec::new(), Vec::new());
+    if destination.memory.is_some() {
+        data = file.to_bytes();
+    } else {
+        dropped = destination.write(place, &file)?;
+        file.warnings.extend(place.remove_stale(inputs).err());
+    }
     let (character, partial, avatar) = (character.to_owned(), place.is_partial, place.format == Format::Vrm);
-    let baked = BakedFile { path: path.to_owned(), character, bytes, partial, avatar, clips: file.clips, dropped };
+    let baked =
+        BakedFile { path: path.to_owned(), character, bytes, partial, avatar, clips: file.clips, dropped, data };
     Ok((baked, file.warnings.into_iter().map(|warning| warning.in_file(path)).collect()))
 }

@@ -59,7 +59,7 @@ impl BankOutput {
 
 fn base(job: &mut Job, options: &BakeOptions) -> Result<(PathBuf, Vec<u8>)> {
     if let [first, _, ..] = &job.clips[..]
-        && let Ok((Kind::Motn, file)) = read_known(first, "a bank")
+        && let Ok((Kind::Motn, file)) = read_known(&job.files_at(first), first, "a bank")
     {
         Inputs::of([first.as_path()]).refuse(&options.output)?;
         let copy = SignedBank::copy(&file, &name_of(first).as_str().into()).and_then(SignedBank::into_bytes);

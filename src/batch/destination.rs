@@ -9,13 +9,15 @@ use super::job::Job;
 use super::overwrite;
 use crate::export::{SignedBank, dropped_clips};
 use crate::names::{file_name, name_of};
-use crate::{Error, ExportedFile, Format, Result, SourceClip};
+use crate::{Error, ExportedFile, Files, Format, Result, SourceClip};
 
 /// The output of one bake.
 pub(super) struct Destination<'a> {
     pub options: &'a BakeOptions,
     pub force: bool,
     pub bank: Option<BankOutput>,
+    /// If files are returned and not written, those that count as being there already.
+    pub memory: Option<Files>,
     folder: PathBuf,
 }
 
@@ -31,12 +33,13 @@ pub(super) struct Place {
 
 impl<'a> Destination<'a> {
     /// It also suits the `job` to the output.
-    pub fn new(job: &mut Job, options: &'a BakeOptions) -> Result<Self> {
+    pub fn new(job: &mut Job, options: &'a BakeOptions, in_memory: bool) -> Result<Self> {
         let bank = (options.format() == Some(Format::Motn)).then(|| BankOutput::new(job, options)).transpose()?;
         // A bank's rig family stands in for a character's file.
         job.onto.extend(bank.iter().map(|bank| format!("rig family {}", bank.family.rig().name()).into()));
         job.no_physics |= options.format().is_some_and(Format::is_motion_alone);
-        Ok(Self { options, force: job.force, bank, folder: options.folder() })
+        let memory = in_memory.then(|| Files(job.workspace.memory.clone()));
+        Ok(Self { options, force: job.force, bank, memory, folder: options.folder() })
     }
 
     /// Whether a clip goes into a bank just as its own bank stores it.

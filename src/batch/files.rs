@@ -5,10 +5,11 @@ use std::io::{BufWriter, Write};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
+use super::job::Job;
 use crate::files::Inside;
 use crate::import::file::MOTIONS;
 use crate::names::extensions::has_any;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, MemoryFiles, Result, SideFiles};
 
 /// An input that was named, or found in a folder.
 #[derive(Debug, Clone)]
@@ -27,15 +28,20 @@ impl Found {
 
 /// Each file once, in the order given. A folder gives its own files by name and then its subfolders',
 /// apart from hidden ones and the `output`.
-pub(super) fn find(paths: &[PathBuf], output: Option<&Path>, errors: &mut Vec<Error>) -> Vec<Found> {
+pub(super) fn find(job: &Job, paths: &[PathBuf], output: Option<&Path>, errors: &mut Vec<Error>) -> Vec<Found> {
     let (output, mut found) = (output.and_then(|output| output.canonicalize().ok()), Vec::new());
     for path in paths {
-        if !path.is_dir() {
+        let in_memory = job.workspace.at(path).map(|_| memory_folder(&job.workspace.memory, path));
+        if in_memory.as_ref().map_or(!path.is_dir(), Option::is_none) {
             found.push(Found {
                 path: path.clone(),
                 in_folder: false,
-                size: path.metadata().map_or(0, |file| file.len()),
+                size: job.files_at(path).0.size(path).unwrap_or(0),
             });
+            continue;
+        }
+        if let Some(files) = in_memory.flatten() {
+            found.extend(files);
             continue;
         }
         let order = |entry: &walkdir::DirEntry| (entry.file_type().is_dir(), entry.file_name().to_owned());
@@ -72,6 +78,20 @@ pub(super) fn find(paths: &[PathBuf], output: Option<&Path>, errors: &mut Vec<Er
     let mut seen = HashSet::new();
     found.retain(|file| seen.insert(identity(&file.path)));
     found
+}
+
+/// What [`find`] takes from a folder in memory, if the path is one.
+fn memory_folder(memory: &MemoryFiles, folder: &Path) -> Option<Vec<Found>> {
+    let mut below = Vec::from_iter(memory.below(folder));
+    below.first().filter(|rest| !rest.as_os_str().is_empty())?;
+    below.retain(|rest| !has_any(rest, &["zip"]) && !is_hidden(rest));
+    below.sort_by_key(|rest| rest.parent());
+    let paths = below.into_iter().map(|rest| folder.join(rest));
+    Some(paths.map(|path| Found { size: memory.size(&path).unwrap_or(0), path, in_folder: true }).collect())
+}
+
+pub(super) fn is_hidden(path: &Path) -> bool {
+    path.components().any(|part| matches!(part, Component::Normal(name) if name.as_encoded_bytes().starts_with(b".")))
 }
 
 /// The same for every path that leads to one file, or that will once its folders are made.
@@ -155,10 +175,10 @@ impl Inputs {
 }
 
 /// The same files, with the motions in each zip that was named in its place.
-pub(super) fn open_zips(found: Vec<Found>) -> Vec<Found> {
+pub(super) fn open_zips(job: &Job, found: Vec<Found>) -> Vec<Found> {
     let mut opened = Vec::new();
     for file in found {
-        let members = zip_at(&file.path).map(|zip| zip.files()).unwrap_or_default().into_iter();
+        let members = zip_at(job, &file.path).ok().flatten().map(|zip| zip.files()).unwrap_or_default().into_iter();
         let motions: Vec<_> = members.filter(|(path, _)| has_any(path, MOTIONS)).collect();
         if motions.is_empty() {
             opened.push(file);
@@ -168,6 +188,6 @@ pub(super) fn open_zips(found: Vec<Found>) -> Vec<Found> {
     opened
 }
 
-fn zip_at(path: &Path) -> Option<Inside> {
-    Inside::of(path).ok().flatten().filter(Inside::is_folder)
+pub(super) fn zip_at(job: &Job, path: &Path) -> std::io::Result<Option<Inside>> {
+    Ok(Inside::of(&job.files_at(path), path)?.filter(Inside::is_folder))
 }

@@ -7,6 +7,7 @@ use ikbake_formats::rig::RigText;
 
 use super::files::Inputs;
 use super::overwrite::write_editable;
+use super::workspace::Workspace;
 use crate::import::file::{CHARACTERS, MOTIONS, main_file, read_known};
 use crate::{Access, Error, Inspection, Result};
 
@@ -20,6 +21,8 @@ pub struct InspectOptions {
     pub profile: Option<PathBuf>,
     /// Whether the profile may replace a file that has other content.
     pub force: bool,
+    /// Files in memory, which the path may name.
+    pub workspace: Workspace,
     /// Which files a model may refer to.
     pub access: Access,
 }
@@ -30,8 +33,11 @@ pub fn inspect(path: impl AsRef<Path>, options: &InspectOptions) -> Result<Inspe
     if path.is_dir() {
         return Err(Error::usage("it is a folder, and `inspect` takes one file").in_file(path));
     }
-    let file = &main_file(path, "a model", CHARACTERS).or_else(|_| main_file(path, "a model or a motion", MOTIONS))?;
-    let inspection = Inspection::from_bytes(read_known(file, "a motion")?.1, file, options.access, &options.select)?;
+    let files = &options.workspace.at(path).unwrap_or(options.access.into());
+    let file = &main_file(files, path, "a model", CHARACTERS)
+        .or_else(|_| main_file(files, path, "a model or a motion", MOTIONS))?;
+    let inspection =
+        Inspection::from_bytes(read_known(files, file, "a motion")?.1, file, files.clone(), &options.select)?;
     if let Some(destination) = &options.profile {
         let text = inspection.profile.as_ref();
         let text = text.ok_or_else(|| Error::usage("only a file with one skeleton has a profile").in_file(path))?;
@@ -43,7 +49,7 @@ pub fn inspect(path: impl AsRef<Path>, options: &InspectOptions) -> Result<Inspe
 /// A `.rig` file's canonical text, and the first places where the file is not admissible and not canonical.
 pub fn canonical_rig(path: impl AsRef<Path>) -> Result<(String, Vec<Error>)> {
     let path = path.as_ref();
-    let (Kind::Rig, bytes) = read_known(path, "rig text")? else {
+    let (Kind::Rig, bytes) = read_known(&Access::default().into(), path, "rig text")? else {
         return Err(Error::unrelated("it is not rig text, which starts with `rig NAME bones COUNT`").in_file(path));
     };
     let checked = RigText::check(&bytes).map_err(|cause| Error::from(cause).in_file(path))?;

@@ -1,17 +1,21 @@
 //! What to solve: the options that `bake`, `preview` and `snapshot` share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::clip_rule::{ClipRule, Settings};
 use super::sequence::Sequence;
+use super::workspace::Workspace;
 use crate::edit::Edit;
 use crate::follow::ChainSpec;
 use crate::import::IkMode;
 use crate::pipeline::Selection;
 use crate::retarget::{Hands, Travel};
 use crate::solve::SolveOptions;
+use crate::toml_file::TomlFile;
 use crate::wheel::WheelSpec;
-use crate::{Access, Cancel, ClipOptions, Error, Partner, PinRule, Prop, Result, TargetOptions};
+use crate::{
+    Access, Cancel, Character, ClipOptions, Error, Files, Partner, PinRule, Profile, Prop, Result, TargetOptions,
+};
 
 /// Clips, the characters to put them on, and how.
 #[derive(Debug, Clone, PartialEq, Default, serde::Deserialize)]
@@ -86,6 +90,9 @@ pub struct Job {
     /// What hands, feet and gazes are held on.
     #[serde(rename = "pin")]
     pub pins: Vec<PinRule>,
+    /// Files in memory, which its paths may name.
+    #[serde(skip)]
+    pub workspace: Workspace,
     /// Which files a model may refer to. Only the user can widen it, not a job file.
     #[serde(skip)]
     pub access: Access,
@@ -216,8 +223,8 @@ impl Job {
 
     /// Whether it only picks clips, and changes nothing about them.
     pub(super) fn is_plain(&self) -> bool {
-        let Self { clips, select, access, force, threads, cancel, .. } = self.clone();
-        *self == Self { clips, select, access, force, threads, cancel, ..Self::default() }
+        let Self { clips, select, workspace, access, force, threads, cancel, .. } = self.clone();
+        *self == Self { clips, select, workspace, access, force, threads, cancel, ..Self::default() }
     }
 
     /// Whether it has a ground, props, partners or pins.
@@ -263,15 +270,30 @@ impl Job {
             .chain(self.partners.iter_mut().map(|partner| &mut partner.file))
     }
 
+    /// Where a path leads: into memory, or else to the disk.
+    pub(super) fn files_at(&self, path: &Path) -> Files {
+        self.workspace.at(path).unwrap_or(self.access.into())
+    }
+
+    pub(super) fn character(&self, path: &Path) -> Result<Character> {
+        self.workspace.open(path, &(), || Character::open_in(self.files_at(path), path))
+    }
+
+    pub(super) fn toml(&self, path: &Path) -> Result<TomlFile> {
+        let Some(files) = self.workspace.at(path) else { return TomlFile::read(path) };
+        TomlFile::new(files.read(path).map_err(|cause| Error::io("read", path, cause))?, path)
+    }
+
+    pub(super) fn profile(&self, path: &Path) -> Result<Profile> {
+        Profile::parse(self.toml(path)?)
+    }
+
     pub(super) fn selection(&self) -> Selection<'_> {
         Selection::new(&self.select)
     }
 
     /// Runs `work` on this job's threads.
     pub(super) fn on_threads<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-        // Work is handed over much faster from inside a pool than from outside.
-        let Some(threads) = self.threads else { return rayon::scope(|_| work()) };
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get().min(1024)).build();
-        pool.map_err(|cause| Error::new(format!("cannot start {threads} threads: {cause}")))?.install(work)
+        crate::parallel::install(self.threads, work)
     }
 }

@@ -13,7 +13,7 @@ use super::run::{Plan, run};
 use super::unused::no_effect;
 use crate::pipeline::{PreviewFile, draw_files, keep_worst};
 use crate::review::preview::{PictureFormat, PreviewOptions};
-use crate::{Character, Error, Progress, Result, Source, parallel};
+use crate::{Error, Progress, Result, Source, parallel};
 
 /// The clips shown when none are picked.
 const CLIPS_SHOWN: usize = 6;
@@ -124,8 +124,8 @@ fn refuse_input(models: &[PreviewFile], inputs: &Inputs, output: &Path) -> Resul
 /// Opens the job's files as characters with animations. `None` if any is something else to solve.
 fn open_baked(job: &Job) -> Option<(Vec<PreviewFile>, Notes, Inputs)> {
     let mut notes = Notes::default();
-    let found = files::find(&job.clips, None, &mut notes.errors);
-    let open = |file: &Found| PreviewFile::baked(Character::open(&file.path, job.access)?, !job.select.is_empty());
+    let found = files::find(job, &job.clips, None, &mut notes.errors);
+    let open = |file: &Found| PreviewFile::baked(job.character(&file.path)?, !job.select.is_empty());
     let opened = parallel::all(found.len(), |index| open(&found[index]));
     let mut models = Vec::new();
     for (file, model) in found.iter().zip(opened) {

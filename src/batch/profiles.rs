@@ -10,7 +10,7 @@ use crate::{Error, Result};
 pub(super) fn match_profiles(job: &Job, files: [&[Found]; 2]) -> Result<[Vec<Option<Profile>>; 2]> {
     let mut matched = files.map(|files| vec![None; files.len()]);
     for path in &job.profiles {
-        let profile = Profile::read(path)?;
+        let profile = job.profile(path)?;
         let fault = |message: &str| Err(Error::usage(message).in_file(path));
         let mut places =
             files.map(|files| (0..files.len()).filter(|&index| profile.is_for(&files[index].path)).collect::<Vec<_>>());

@@ -13,10 +13,12 @@ use super::report::{LeftOut, Notes};
 use super::sources::{SourceFile, find_clip, leave_out_bodiless, open_sources};
 use super::unused::unused_options;
 use crate::body::mapping::Unmapped;
-use crate::import::{Character, ImportOptions, Source, mismatch};
+use crate::import::{ImportOptions, Source, mismatch};
 use crate::names::{file_name, file_names};
 use crate::profile::Profile;
-use crate::{Error, ErrorKind, Format, Progress, Result, Scene, SourceClip, Target, TargetOptions, parallel, script};
+use crate::{
+    Error, ErrorKind, Format, Progress, Result, Scene, SolvedClip, SourceClip, Target, TargetOptions, parallel, script,
+};
 
 /// Characters are taken in groups whose results need about this many bytes. Each source clip is
 /// solved once for a whole group, and memory does not grow with the number of characters.
@@ -50,13 +52,28 @@ struct Run<'a> {
     unsuited: HashSet<usize>,
 }
 
+/// Solves a job's clips on its characters, and writes nothing. `keep` gets each character's name with a solved clip, on
+/// any thread, and says what is kept of it. Results come by character and then by clip, and what fails is noted.
+pub fn solve<T: Send>(
+    job: &Job,
+    progress: Progress,
+    keep: &(dyn Fn(&str, SolvedClip) -> Result<T> + Sync),
+) -> Result<(Vec<T>, Notes)> {
+    let mut kept = Vec::new();
+    let (notes, _) = run(job, &Plan::default(), progress, &mut |group| {
+        kept.extend(group.play(&|output, _, solved| keep(&output.name, solved), |_, _, own| Ok(own))?);
+        Ok(())
+    })?;
+    Ok((kept.into_iter().flatten().collect(), notes))
+}
+
 /// Runs a job. Only a wrong call is an `Err`: any other failure is noted, and the rest goes on.
 pub(super) fn run(job: &Job, plan: &Plan, progress: Progress, work: Work) -> Result<(Notes, Inputs)> {
     job.check()?;
     job.on_threads(|| {
         let (mut notes, destination) = (Notes::default(), plan.destination);
-        let characters = find_inputs(&job.onto, plan, &[], &mut notes);
-        let found = files::open_zips(find_inputs(&job.clips, plan, &characters, &mut notes));
+        let characters = find_inputs(job, &job.onto, plan, &[], &mut notes);
+        let found = files::open_zips(job, find_inputs(job, &job.clips, plan, &characters, &mut notes));
         let [source_profiles, profiles] = match_profiles(job, [&found, &characters])?;
         let (mut named, paths) = (job.clone(), found.iter().chain(&characters).map(|file| file.path.as_path()));
         let inputs = Inputs::of(paths.chain(named.paths_mut().map(|path| path.as_path())));
@@ -105,8 +122,8 @@ pub(super) fn run(job: &Job, plan: &Plan, progress: Progress, work: Work) -> Res
 }
 
 /// The files at some paths, without those that the same job wrote into them earlier.
-fn find_inputs(paths: &[PathBuf], plan: &Plan, characters: &[Found], notes: &mut Notes) -> Vec<Found> {
-    let mut found = files::find(paths, plan.output, &mut notes.errors);
+fn find_inputs(job: &Job, paths: &[PathBuf], plan: &Plan, characters: &[Found], notes: &mut Notes) -> Vec<Found> {
+    let mut found = files::find(job, paths, plan.output, &mut notes.errors);
     let is_output = |file: &Found| plan.destination.is_some_and(|it| it.holds_earlier(&file.path, characters));
     for _ in found.extract_if(.., |file| file.in_folder && is_output(file)) {
         notes.leave_out(LeftOut::EarlierOutput);
@@ -124,27 +141,35 @@ fn open_target(
     let options = TargetOptions { profile: profile.clone(), ..options.clone() };
     match destination.and_then(|destination| destination.bank.as_ref()) {
         Some(bank) => Target::shenmue(bank.family.clone(), options),
-        None => Target::new(Character::open(&file.path, job.access)?, options),
+        None if job.has_scene() => Target::new(job.character(&file.path)?, options),
+        None => {
+            let like = Vec::from_iter(options.like.iter().map(|it| (it.source(), it.source().profile(), it.rig)));
+            let settings = (TargetOptions { like: Vec::new(), ..options.clone() }, like);
+            job.workspace.open(&file.path, &settings, || Target::new(job.character(&file.path)?, options.clone()))
+        }
     }
 }
 
 fn open_scene(job: &Job, sources: &[SourceFile]) -> Result<Scene> {
     let mut scene = Scene::default();
     for partner in &job.partners {
-        let character = Character::open(&partner.file, job.access)?;
+        let character = job.character(&partner.file)?;
         let clip = partner.clip.as_ref().map(|name| find_clip(job, sources, name)).transpose()?;
         scene.add_partner(partner, character, clip.map(|(_, clip)| clip), job.target_options().root_motion)?;
     }
     for prop in &job.props {
-        let model = Character::open(&prop.file, job.access)?;
-        match Source::open_with(&prop.file, &ImportOptions { files: Some(job.access.into()), ..Default::default() }) {
+        let model = job.character(&prop.file)?;
+        match Source::open_with(
+            &prop.file,
+            &ImportOptions { files: Some(job.files_at(&prop.file)), ..Default::default() },
+        ) {
             Err(error) if error.kind != ErrorKind::Unrelated => return Err(error),
             source => scene.add_prop(prop, model, source.as_ref().ok())?,
         }
     }
     job.pins.iter().try_for_each(|pin| scene.add_pin(pin))?;
     if let Some(path) = &job.ground {
-        scene.set_ground(Character::open(path, job.access)?)?;
+        scene.set_ground(job.character(path)?)?;
     }
     Ok(scene)
 }

@@ -1,5 +1,6 @@
 //! Opening a job's sources, and picking their clips.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::destination::Destination;
@@ -7,7 +8,7 @@ use super::files::Found;
 use super::job::Job;
 use super::report::{LeftOut, Notes};
 use crate::error::suggestion;
-use crate::import::{Character, ClipKind, ImportOptions, MmdModel, Source};
+use crate::import::{ClipKind, ImportOptions, MmdModel, Source};
 use crate::names::name_of;
 use crate::pipeline::is_id;
 use crate::profile::Profile;
@@ -39,26 +40,21 @@ pub(super) fn open_sources(
     destination: Option<&Destination>,
     notes: &mut Notes,
 ) -> Result<Vec<SourceFile>> {
-    let reference = job.reference.as_ref().map(|path| Character::open(path, job.access).map(Arc::new)).transpose()?;
-    let model = job.model.as_ref().map(|path| MmdModel::open(path, job.access)).transpose()?;
+    let reference = job.reference.as_ref().map(|path| job.character(path).map(Arc::new)).transpose()?;
+    let model = job
+        .model
+        .as_ref()
+        .map(|path| job.workspace.open(path, &(), || MmdModel::open_in(job.files_at(path), path)))
+        .transpose()?;
     notes.warnings.extend(model.iter().flat_map(MmdModel::warnings).cloned());
-    let files = Some(job.access.into());
-    let options = ImportOptions {
-        reference,
-        model,
-        ik: job.ik,
-        files,
-        reread: found.len() > 1,
-        profile: None,
-        with_camera: job.merge,
-    };
-    let open = |index: usize| {
-        Source::open_with(&found[index].path, &ImportOptions { profile: profiles[index].clone(), ..options.clone() })
-    };
+    let options = ImportOptions { reference, model, reread: found.len() > 1, ..ImportOptions::default() };
+    let shares_character = job.onto.is_empty() && destination.is_some_and(Destination::is_one_file);
+    // Sources that are to be changed cannot be those that stay open.
+    let open = |index: usize| open_source(job, &found[index].path, &profiles[index], &options, !shares_character);
     // A model that is to be written makes its mesh while the motions are read.
     let make_mesh = || options.model.as_ref().filter(|_| job.onto.is_empty()).map(MmdModel::document);
     let (mut opened, _) = parallel::join(|| parallel::all(found.len(), open), make_mesh);
-    if job.onto.is_empty() && destination.is_some_and(Destination::is_one_file) {
+    if shares_character {
         Source::share_character(opened.iter_mut().flatten().collect());
     }
 
@@ -85,6 +81,21 @@ pub(super) fn open_sources(
         }
     }
     Ok(sources)
+}
+
+/// Opens one source with a job's settings. The `options` have its model and its reference.
+pub(super) fn open_source(
+    job: &Job,
+    path: &Path,
+    profile: &Option<Profile>,
+    options: &ImportOptions,
+    stays_open: bool,
+) -> Result<Source> {
+    let (profile, files) = (profile.clone(), Some(job.files_at(path)));
+    let options = ImportOptions { profile, files, ik: job.ik, with_camera: job.merge, ..options.clone() };
+    let (settings, open) =
+        ((&options.profile, &job.model, &job.reference, job.ik, job.merge), || Source::open_with(path, &options));
+    if stays_open { job.workspace.open(path, &settings, open) } else { open() }
 }
 
 fn needs_humanoids(destination: Option<&Destination>) -> bool {

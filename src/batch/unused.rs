@@ -20,8 +20,11 @@ pub(super) fn unused_options(job: &Job, files: &[SourceFile], profiles: &[Option
     let has_edits = job.has_edits();
     let has_goals = has_script || has_edits || chains().next().is_some();
     let has_seeds = has_script || has_edits || chains().any(|chain| chain.rules.seed);
-    let may_simulate =
-        job.model.is_some() || job.onto.iter().any(|path| path.is_dir() || has_any(path, &["pmx", "pmd", "zip"]));
+    let may_simulate = job.model.is_some()
+        || job
+            .onto
+            .iter()
+            .any(|path| job.files_at(path).0.size(path).is_none() || has_any(path, &["pmx", "pmd", "zip"]));
     let mut all_profiles = sources().filter_map(Source::profile).chain(profiles.iter().flatten());
     let has_follow = job.springs
         || (may_simulate && !job.no_physics)

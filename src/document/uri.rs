@@ -58,10 +58,10 @@ impl Folder {
         for part in typed.split(['/', '\\']).filter(|part| !part.is_empty()) {
             let folder = self.path.join(&relative);
             let in_another_case = || {
-                let names = self.files.0.list(&folder).into_iter();
+                let names = self.files.list(&folder).into_iter();
                 names.filter(|name| name.to_string_lossy().to_lowercase() == part.to_lowercase()).min()
             };
-            let found = if self.files.0.resolve(&folder.join(part)).is_ok() { None } else { in_another_case() };
+            let found = if self.files.resolve(&folder.join(part)).is_ok() { None } else { in_another_case() };
             relative.push(found.unwrap_or_else(|| part.into()));
         }
         self.locate_file(&relative)
@@ -70,9 +70,8 @@ impl Folder {
     /// Follows a path from the folder, links included.
     pub fn locate_file(&self, relative: &Path) -> Result<Location<'_>> {
         let missing = |cause| Error::new(format!("cannot read `{}`, which it refers to: {cause}", relative.display()));
-        let file = self.files.0.resolve(&self.path.join(relative)).map_err(missing)?;
-        let allowed =
-            !self.files.0.is_confined() || file.starts_with(self.files.0.resolve(&self.path).map_err(missing)?);
+        let file = self.files.resolve(&self.path.join(relative)).map_err(missing)?;
+        let allowed = !self.files.0.is_confined() || file.starts_with(self.files.resolve(&self.path).map_err(missing)?);
         Ok(if allowed { Location::File(file, &self.files) } else { Location::Outside(file) })
     }
 }
@@ -91,7 +90,7 @@ impl Location<'_> {
             Self::File(path, files) => {
                 let unreadable =
                     |cause: &dyn std::fmt::Display| Error::new(format!("cannot read `{}`: {cause}", path.display()));
-                let bytes = files.0.read(path).map_err(|cause| unreadable(&cause))?;
+                let bytes = files.read(path).map_err(|cause| unreadable(&cause))?;
                 if is_lfs_pointer(&bytes) { Err(unreadable(&LFS_POINTER)) } else { Ok(bytes) }
             }
             Self::Outside(path) => Err(Error::new(format!(

@@ -34,6 +34,20 @@ impl Run {
     }
 }
 
+/// The linear keys of one property of a node.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct NodeKeys {
+    /// The node's index.
+    pub node: usize,
+    /// `translation`, `rotation` or `weights`.
+    pub path: &'static str,
+    /// In seconds.
+    pub times: Vec<f32>,
+    /// As glTF has them.
+    pub values: Vec<f32>,
+}
+
 /// Times in seconds, each with the camera's pose. It is never empty.
 pub(super) type CameraKeys = Vec<(f32, Camera)>;
 
@@ -98,6 +112,15 @@ impl Animation {
         &self.name
     }
 
+    /// The keys of its nodes.
+    pub(crate) fn keys(&self) -> Vec<NodeKeys> {
+        let run = |index: usize| self.data[self.runs[index].numbers()].to_vec();
+        let keys = self.channels.iter().filter_map(|&Channel { node, property, times, values }| {
+            Some(NodeKeys { node, path: path_of(property)?, times: run(times), values: run(values) })
+        });
+        keys.collect()
+    }
+
     /// Takes on the channels of an animation whose nodes were moved to `first_node` onward.
     pub(crate) fn absorb(&mut self, other: Self, first_node: usize) {
         let (runs, data) = (self.runs.len(), self.data.len());
@@ -123,18 +146,13 @@ impl Animation {
         text.push_str(&format!("{{\"name\":{},\"channels\":[", serde_json::Value::from(self.name.as_str())));
         for (index, channel) in self.channels.iter().enumerate() {
             number(text, if index == 0 { "{\"sampler\":" } else { ",{\"sampler\":" }, index);
-            let path = match channel.property {
-                Property::Translation => ",\"path\":\"translation\"}}",
-                Property::Rotation => ",\"path\":\"rotation\"}}",
-                Property::Weights => ",\"path\":\"weights\"}}",
-                Property::FieldOfView => {
-                    let pointer = serde_json::json!({ POINTER: { "pointer": zoom_pointer(channel.node) } });
-                    text.push_str(&format!(",\"target\":{{\"path\":\"pointer\",\"extensions\":{pointer}}}}}"));
-                    continue;
-                }
+            let Some(path) = path_of(channel.property) else {
+                let pointer = serde_json::json!({ POINTER: { "pointer": zoom_pointer(channel.node) } });
+                text.push_str(&format!(",\"target\":{{\"path\":\"pointer\",\"extensions\":{pointer}}}}}"));
+                continue;
             };
             number(text, ",\"target\":{\"node\":", channel.node);
-            text.push_str(path);
+            text.extend([",\"path\":\"", path, "\"}}"]);
         }
         text.push_str("],\"samplers\":[");
         for (index, channel) in self.channels.iter().enumerate() {
@@ -143,6 +161,15 @@ impl Animation {
             text.push('}');
         }
         text.extend(["],\"extras\":", self.extras.get(), "},"]);
+    }
+}
+
+fn path_of(property: Property) -> Option<&'static str> {
+    match property {
+        Property::Translation => Some("translation"),
+        Property::Rotation => Some("rotation"),
+        Property::Weights => Some("weights"),
+        Property::FieldOfView => None,
     }
 }
 

@@ -26,7 +26,7 @@ mod track;
 mod vmd;
 mod vrma;
 
-pub use animation::Animation;
+pub use animation::{Animation, NodeKeys};
 pub use arrays::{Array, MotionArrays, RotationForm};
 pub(crate) use bvh::is_own_bvh;
 pub(crate) use earlier::baked_by_ikbake;

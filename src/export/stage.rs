@@ -143,6 +143,14 @@ impl Stage {
         Ok(Self::new(builder.finish()))
     }
 
+    /// Tells it from one with other nodes or meshes.
+    pub(crate) fn checksum(&self) -> u32 {
+        let mut checksum = crc32fast::Hasher::new();
+        let records = ["nodes", "meshes", "accessors"].into_iter().flat_map(|list| self.document.json.list(list));
+        records.for_each(|record| checksum.update(record.get().as_bytes()));
+        checksum.finalize()
+    }
+
     /// What could not be read in, such as a missing image.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings

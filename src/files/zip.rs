@@ -1,14 +1,13 @@
-//! Zip archives on the disk, which paths go into as they do into folders: `miku.zip/tex/hair.png`.
+//! Zip archives, which paths go into as they do into folders: `miku.zip/tex/hair.png`.
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::{BufReader, Error, ErrorKind, Read, Result};
+use std::io::{BufReader, Error, Read, Result};
 use std::path::{Path, PathBuf};
 
 use ikbake_formats::zip::{Archive, Member};
 use unicode_normalization::UnicodeNormalization;
 
-use super::without_dots;
+use super::{Files, Stream, missing, without_dots};
 
 /// One spelling for names, which macOS stores with their accents apart.
 fn composed(name: &str) -> String {
@@ -19,17 +18,17 @@ fn composed(name: &str) -> String {
 pub(crate) struct Inside {
     /// The zip's own path.
     zip: PathBuf,
-    archive: Archive<BufReader<File>>,
+    archive: Archive<BufReader<Box<dyn Stream>>>,
     path: PathBuf,
 }
 
 impl Inside {
     /// `None` unless a path is a zip, or leads into one.
-    pub fn of(path: &Path) -> Result<Option<Self>> {
-        let Some(zip) = path.ancestors().find(|above| above.exists()).filter(|found| found.is_file()) else {
+    pub fn of(files: &Files, path: &Path) -> Result<Option<Self>> {
+        let Some(zip) = path.ancestors().find(|above| files.0.size(above).is_some()) else {
             return Ok(None);
         };
-        let (mut file, mut signature) = (BufReader::new(File::open(zip)?), [0; 4]);
+        let (mut file, mut signature) = (BufReader::new(files.0.open(zip)?), [0; 4]);
         if file.read_exact(&mut signature).is_err() || signature != *b"PK\x03\x04" {
             return Ok(None);
         }
@@ -61,9 +60,9 @@ impl Inside {
         files
     }
 
-    pub(super) fn resolve(&self) -> Result<PathBuf> {
-        self.below().next().ok_or(ErrorKind::NotFound)?;
-        Ok(self.zip.canonicalize()?.join(&self.path))
+    pub(super) fn resolve(&self, files: &Files) -> Result<PathBuf> {
+        self.below().next().ok_or_else(missing)?;
+        Ok(files.0.resolve(&self.zip)?.join(&self.path))
     }
 
     pub(super) fn list(&self) -> Vec<OsString> {
@@ -72,7 +71,7 @@ impl Inside {
 
     /// The content of the file at its path.
     pub fn read(mut self) -> Result<Vec<u8>> {
-        let member = self.file().ok_or(ErrorKind::NotFound)?.clone();
+        let member = self.file().ok_or_else(missing)?.clone();
         self.archive.read(&member).map_err(Error::other)
     }
 }

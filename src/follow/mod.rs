@@ -83,6 +83,10 @@ impl Chains {
         self.strands.is_empty()
     }
 
+    pub(crate) fn joints(&self) -> Vec<JointId> {
+        self.strands.iter().flat_map(|strand| strand.joints.clone()).collect()
+    }
+
     /// Bakes the chains into poses of its rig. A held end that is missed gives a warning.
     pub fn bake(
         &self,

@@ -59,9 +59,13 @@ pub struct Character {
 impl Character {
     /// Opens a glTF, GLB, VRM, FBX, PMX, PMD or `.rig` file, or the largest in a zip.
     pub fn open(path: impl AsRef<Path>, access: Access) -> Result<Self> {
-        let path = &file::main_file(path.as_ref(), "a character", file::CHARACTERS)?;
-        let (kind, bytes) = file::read_known(path, "a character")?;
-        Self::read(kind, bytes, path, access.into())
+        Self::open_in(access.into(), path.as_ref())
+    }
+
+    pub(crate) fn open_in(files: Files, path: &Path) -> Result<Self> {
+        let path = &file::main_file(&files, path, "a character", file::CHARACTERS)?;
+        let (kind, bytes) = file::read_known(&files, path, "a character")?;
+        Self::read(kind, bytes, path, files)
     }
 
     /// Reads a file that is in memory. Its buffers and textures come from `files`, starting at the folder of its `name`.

@@ -7,7 +7,7 @@ use ikbake_formats::{Foreign, Kind};
 
 use crate::files::{Inside, MOST_FILE_BYTES};
 use crate::names::extensions::{LFS_POINTER, has_any, is_lfs_pointer};
-use crate::{Error, Result};
+use crate::{Error, Files, Result};
 
 /// The extensions of the files that a zip is searched for.
 pub(crate) const MODELS: &[&str] = &["pmx", "pmd"];
@@ -17,8 +17,8 @@ pub(crate) const MOTIONS: &[&str] = &["vmd", "vpd", "bvh", "vrma", "motn", "fbx"
 /// The path itself or, if it is a zip or a folder in one, the largest file there that has one of these `extensions`.
 ///
 /// A model comes with smaller ones, such as what it holds.
-pub(crate) fn main_file(path: &Path, wanted: &str, extensions: &[&str]) -> Result<PathBuf> {
-    let inside = Inside::of(path).map_err(|cause| Error::io("read", path, cause))?;
+pub(crate) fn main_file(files: &Files, path: &Path, wanted: &str, extensions: &[&str]) -> Result<PathBuf> {
+    let inside = Inside::of(files, path).map_err(|cause| Error::io("read", path, cause))?;
     let Some(folder) = inside.filter(Inside::is_folder) else { return Ok(path.into()) };
     let largest =
         folder.files().into_iter().filter(|(file, _)| has_any(file, extensions)).max_by_key(|&(_, size)| size);
@@ -28,19 +28,19 @@ pub(crate) fn main_file(path: &Path, wanted: &str, extensions: &[&str]) -> Resul
 }
 
 /// Reads a file, which may be in a zip, if it is of a kind that ikbake reads. `wanted` says what the caller hoped for.
-pub(crate) fn read_known(path: &Path, wanted: &str) -> Result<(Kind, Vec<u8>)> {
+pub(crate) fn read_known(files: &Files, path: &Path, wanted: &str) -> Result<(Kind, Vec<u8>)> {
     let unreadable = |cause| Error::io("read", path, cause);
-    let mut file = match std::fs::File::open(path) {
+    let mut file = match files.0.open(path) {
         Ok(file) => file,
         Err(missing) => {
-            let bytes = Inside::of(path).and_then(|inside| inside.ok_or(missing)?.read()).map_err(unreadable)?;
+            let bytes = Inside::of(files, path).and_then(|inside| inside.ok_or(missing)?.read()).map_err(unreadable)?;
             return Ok((recognise(&bytes, path, wanted)?, bytes));
         }
     };
     let mut bytes = Vec::new();
     file.by_ref().take(Kind::HEAD as u64).read_to_end(&mut bytes).map_err(unreadable)?;
     let kind = recognise(&bytes, path, wanted)?;
-    if file.metadata().map_err(unreadable)?.len() > MOST_FILE_BYTES {
+    if files.0.size(path) > Some(MOST_FILE_BYTES) {
         return Err(Error::new(format!("it is over the limit of {} GiB", MOST_FILE_BYTES >> 30)).in_file(path));
     }
     file.read_to_end(&mut bytes).map_err(unreadable)?;

@@ -22,7 +22,7 @@ pub struct ImportOptions {
     pub profile: Option<Profile>,
     /// A character whose rest pose stands in for that of a glTF file with the same joint names.
     pub reference: Option<Arc<Character>>,
-    /// What a glTF or FBX file may refer to. By default that is its own folder on the disk, or for bytes nothing.
+    /// Where a path leads, and what a glTF or FBX file may refer to. By default that is the disk, or for bytes nothing.
     pub files: Option<Files>,
     /// The model that MMD motions and poses play on, in place of the built-in standard rig.
     pub model: Option<mmd::MmdModel>,
@@ -30,7 +30,7 @@ pub struct ImportOptions {
     pub ik: mmd::IkMode,
     /// Whether a VMD's camera is read, so that a file with nothing else is a clip, to be [merged](crate::SourceClip::merge).
     pub with_camera: bool,
-    /// Whether a BVH take on the disk is read again when its clip is decoded, which saves memory while many are open.
+    /// Whether a BVH take that is opened by its path is read again when its clip is decoded, which saves memory while many are open.
     pub reread: bool,
 }
 
@@ -104,9 +104,10 @@ impl Source {
 
     /// Like [`Self::open`]. Formats that have no use for an option pass over it.
     pub fn open_with(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Self> {
-        let path = &file::main_file(path.as_ref(), "a motion", file::MOTIONS)?;
-        let (kind, bytes) = file::read_known(path, "a motion")?;
-        Self::read(kind, bytes, path, options.files.clone().unwrap_or(Access::OwnFolder.into()), options)
+        let files = options.files.clone().unwrap_or(Access::OwnFolder.into());
+        let path = &file::main_file(&files, path.as_ref(), "a motion", file::MOTIONS)?;
+        let (kind, bytes) = file::read_known(&files, path, "a motion")?;
+        Self::read(kind, bytes, path, files, options)
     }
 
     /// Reads a file that is in memory. Clips that have no name take the stem of its `name`.
@@ -118,7 +119,7 @@ impl Source {
 
     fn read(kind: Kind, bytes: Vec<u8>, path: &Path, files: Files, options: &ImportOptions) -> Result<Self> {
         let contents = match kind {
-            Kind::Bvh => bvh::read(bytes, path, options),
+            Kind::Bvh => bvh::read(bytes, path, files, options),
             Kind::Glb | Kind::Json | Kind::Fbx => {
                 Character::read(kind, bytes, path, files)?.with_eyes_for_gaze()?.into_clips(options)
             }

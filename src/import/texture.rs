@@ -2,7 +2,9 @@
 
 use std::io::Cursor;
 
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader};
+use image::codecs::jpeg::JpegDecoder;
+use image::codecs::png::PngDecoder;
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, Limits};
 use serde_json::json;
 
 use crate::document::Builder;
@@ -31,8 +33,12 @@ impl Image {
                 if image.format == ImageFormat::Bmp { with_bmp_alpha(&pixels, &image.bytes) } else { None };
             return Self::encode(&with_alpha.unwrap_or(pixels));
         }
-        let colours = image.reader().into_decoder().map_err(unreadable)?.color_type();
-        image.has_alpha = colours.has_alpha();
+        // An `ImageReader` would compile every decoder again in this crate, which is too much for WebAssembly.
+        let colours = match (image.format, Cursor::new(&image.bytes[..])) {
+            (ImageFormat::Png, file) => PngDecoder::with_limits(file, Limits::default()).map(|it| it.color_type()),
+            (_, file) => JpegDecoder::new(file).map(|it| it.color_type()),
+        };
+        image.has_alpha = colours.map_err(unreadable)?.has_alpha();
         Ok(image)
     }
 
@@ -43,11 +49,7 @@ impl Image {
     }
 
     pub fn decode(&self) -> Result<DynamicImage> {
-        self.reader().decode().map_err(unreadable)
-    }
-
-    fn reader(&self) -> ImageReader<Cursor<&[u8]>> {
-        ImageReader::with_format(Cursor::new(&self.bytes), self.format)
+        image::load_from_memory_with_format(&self.bytes, self.format).map_err(unreadable)
     }
 
     /// Adds it to a document's images, and returns its index.

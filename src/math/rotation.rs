@@ -90,7 +90,7 @@ pub(crate) fn canonical<T: Lanes>(rotation: Quat<T>) -> Quat<T> {
 /// A rotation's axis, as long as its angle the short way round. It stays exact for the slightest turns.
 pub(crate) fn rotation_vector(rotation: Quat) -> Vec3 {
     let (rotation, sine) = (canonical(rotation), rotation.imag().norm());
-    rotation.imag() * if sine > 1e-3 { 2.0 * sine.atan2(rotation.w) / sine } else { 2.0 }
+    rotation.imag() * if sine > 1e-3 { 2.0 * libm::atan2f(sine, rotation.w) / sine } else { 2.0 }
 }
 
 /// The part of a rotation that is about a unit `axis`, from -π to π.

@@ -107,13 +107,13 @@ impl From<Format> for ExportOptions {
 #[derive(Debug)]
 pub struct EncodedClip {
     target: Target,
-    keys: Keys,
-    baked: BakedClip,
+    pub(super) keys: Keys,
+    pub(super) baked: BakedClip,
     warnings: Vec<Warning>,
 }
 
 #[derive(Debug)]
-enum Keys {
+pub(super) enum Keys {
     Nodes(Animation),
     Vrma(GltfFile),
     Bank(BankKeys),

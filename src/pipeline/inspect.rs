@@ -14,7 +14,7 @@ use crate::clip::{Clip, Event};
 use crate::import::{Character, ClipKind, ImportOptions, Mapped, Source, Terms, file, node_numbers, not_humanoid};
 use crate::math::Vec3;
 use crate::names::name_of;
-use crate::profile::{Numbered, TakeSettings, describe, describe_take};
+use crate::profile::{Numbered, Profile, TakeSettings, describe, describe_take};
 use crate::rig::{Bone, Rig};
 use crate::{Error, ErrorKind, Files, Result, Warning, parallel, script};
 
@@ -194,7 +194,7 @@ impl Inspection {
         files: impl Into<Files>,
         patterns: &[String],
     ) -> Result<Self> {
-        let (path, files, selection) = (name.as_ref(), files.into(), Selection::new(patterns));
+        let (path, files) = (name.as_ref(), files.into());
         let mut inspection = Self::default();
         if file::recognise(&bytes, path, "a motion")? == Kind::Rig {
             inspection.rig_text = RigText::check(&bytes).ok().map(RigTextSummary::of);
@@ -202,23 +202,43 @@ impl Inspection {
         if inspection.rig_text.as_ref().is_some_and(|summary| !summary.admissible) {
             return Ok(Self { format: RIG_TEXT, ..inspection });
         }
-        match Character::from_bytes(bytes.clone(), path, files.clone()) {
-            Ok(character) => inspection.add_character(&character)?,
+        let character = Character::from_bytes(bytes.clone(), path, files.clone());
+        let source = || Source::from_bytes(bytes, path, &ImportOptions { files: Some(files), ..Default::default() });
+        inspection.with(character, source, None, patterns)
+    }
+
+    /// Adds what one file is as a `character` with a `profile`, and as a `source`.
+    pub(crate) fn with(
+        mut self,
+        character: Result<Character>,
+        source: impl FnOnce() -> Result<Source>,
+        profile: Option<&Profile>,
+        patterns: &[String],
+    ) -> Result<Self> {
+        let selection = Selection::new(patterns);
+        match character {
+            Ok(character) => self.add_character(&character.with_profile(profile)?, profile)?,
             Err(error) if error.kind != ErrorKind::Unrelated => return Err(error),
             Err(_) => {}
         }
-        match Source::from_bytes(bytes, path, &ImportOptions { files: Some(files), ..ImportOptions::default() }) {
-            Ok(source) => inspection.add_source(&source, &selection)?,
-            Err(error) if !inspection.is_character => return Err(error),
-            Err(_) => inspection.errors.extend(selection.unmatched(std::iter::empty())),
+        match source() {
+            Ok(source) => self.add_source(&source, &selection)?,
+            Err(error) if !self.is_character => return Err(error),
+            Err(_) => self.errors.extend(selection.unmatched(std::iter::empty())),
         }
-        Ok(inspection)
+        Ok(self)
     }
 
-    fn add_character(&mut self, character: &Character) -> Result<()> {
+    /// A source's clips, without its rigs.
+    pub(crate) fn of_clips(source: &Source) -> Result<Self> {
+        let mut inspection = Self { is_character: true, ..Self::default() };
+        inspection.add_source(source, &Selection::new(&[])).map(|()| inspection)
+    }
+
+    fn add_character(&mut self, character: &Character, profile: Option<&Profile>) -> Result<()> {
         let numbers: Vec<_> = character.links().iter().map(|link| link.node).collect();
         let (skeleton, body) =
-            (Numbered { rig: character.skeleton(), numbers: &numbers }, character.find_body(None, &[])?);
+            (Numbered { rig: character.skeleton(), numbers: &numbers }, character.find_body(profile, &[])?);
         let scene = if character.is_fbx() { "FBX character" } else { "glTF character" };
         let plain = if character.is_rig_text() { RIG_TEXT } else { scene };
         let gltf = if character.is_vrm() { "VRM avatar" } else { plain };

@@ -9,6 +9,7 @@ mod merge;
 mod mmd;
 mod pins;
 mod play;
+mod playback;
 #[cfg(feature = "preview")]
 mod preview;
 mod progress;
@@ -27,6 +28,7 @@ pub use clip::{ClipOptions, ClipPart, SourceClip};
 pub use export::{BakedClip, EncodedClip, ExportOptions, ExportedFile, Exporter, Format};
 pub use inspect::{BodySummary, ClipSummary, CreatureSummary, Inspection, JointSummary, RigSummary, RigTextSummary};
 pub use play::{Played, Playlist, play_all};
+pub use playback::{Playback, Stance};
 #[cfg(feature = "preview")]
 pub use preview::draw;
 #[cfg(feature = "preview")]

@@ -21,7 +21,7 @@ use crate::wheel::Wheel;
 use crate::{Error, Result, Warning};
 
 pub(super) struct Secondary {
-    standing: StandingRig,
+    pub standing: StandingRig,
     /// Its rig, unless clips are solved on that already.
     bound: Option<BoundRig>,
     /// For a character: the same for poses that are final, and the joint of each node.
@@ -30,7 +30,7 @@ pub(super) struct Secondary {
     wheels: Vec<Wheel>,
     constraints: Constraints,
     physics: Option<Physics>,
-    chains: Chains,
+    pub chains: Chains,
     pub warnings: Vec<Warning>,
 }
 

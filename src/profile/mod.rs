@@ -84,7 +84,7 @@ impl Profile {
         Self::parse(TomlFile::new(bytes, name.as_ref())?)
     }
 
-    fn parse(text: TomlFile) -> Result<Self> {
+    pub(crate) fn parse(text: TomlFile) -> Result<Self> {
         let profile = Self { contents: text.parse(VERSION)?, text };
         profile.contents.bones.keys().try_for_each(|key| profile.bone(key).map(drop))?;
         profile.reference()?;

@@ -16,18 +16,18 @@ pub(super) type Angles = Vec3<f64>;
 pub(super) struct ScriptJoint {
     pub joint: JointId,
     /// Its axes, in its joint's frame.
-    frame: Quat,
+    pub frame: Quat,
     /// For `fwd`, `turn` and `side`: which of its axes that is about, and with which sign.
-    words: [(usize, f64); 3],
+    pub words: [(usize, f64); 3],
     /// Its limit, if that is a range for each of its angles.
-    ranges: Option<[Range; 3]>,
+    pub ranges: Option<[Range; 3]>,
     limit: Limit,
     /// The way that it points in its joint's frame, if it is part of an arm.
     pub arm: Option<Vec3>,
 }
 
 /// A command that would pass a limit. The angles are those of its word, counted from rest.
-pub(super) struct Refusal {
+pub(super) struct PastLimit {
     pub wanted: f64,
     pub offer: f64,
 }
@@ -131,7 +131,7 @@ impl ScriptJoint {
     }
 
     /// The angles after a command, if the limit allows them.
-    pub fn turn(&self, angles: Angles, word: Axis, degrees: f64) -> Result<Angles, Refusal> {
+    pub fn turn(&self, angles: Angles, word: Axis, degrees: f64) -> Result<Angles, PastLimit> {
         let ((axis, sign), turned) = (self.words[word as usize], self.turned(angles, word, degrees));
         let offer = match self.ranges.map(|ranges| ranges[axis]) {
             Some(range) => {
@@ -141,7 +141,12 @@ impl ScriptJoint {
             None if self.limit == Limit::Free => None,
             None => self.room(angles, word, degrees.clamp(-360.0, 360.0)).map(|room| sign * angles[axis] + room),
         };
-        offer.map_or(Ok(turned), |offer| Err(Refusal { wanted: sign * turned[axis], offer }))
+        offer.map_or(Ok(turned), |offer| Err(PastLimit { wanted: sign * turned[axis], offer }))
+    }
+
+    /// The part of a command's degrees that the limit allows.
+    pub fn allowed(&self, angles: Angles, word: Axis, degrees: f64) -> f64 {
+        self.turn(angles, word, degrees).map_or_else(|past| degrees + past.offer - past.wanted, |_| degrees)
     }
 
     /// How much of a turn the limit allows, if not all of it.

@@ -4,6 +4,7 @@ mod figure;
 mod limb;
 mod offset;
 mod pose;
+mod posing;
 
 use std::collections::BTreeMap;
 
@@ -11,6 +12,8 @@ pub use figure::figure;
 pub use ikbake_formats::pose::Script;
 use ikbake_formats::pose::{Action, Command};
 pub(crate) use offset::{Offset, reference_turns};
+pub use pose::Refusal;
+pub use posing::Posing;
 
 use self::pose::{ScriptJoints, ScriptPose, error_at};
 use crate::clip::{Clip, PointTrack, RotationTrack, Timing};
@@ -65,7 +68,7 @@ pub fn clip(script: &Script, name: &str, standing: &StandingRig) -> Result<(Clip
             from.clone_from(&to);
             span = span.end..span.end + key.seconds;
             for (index, command) in script.lines[key.line].iter().enumerate() {
-                if let Some(why) = to.run(&command.action, &limbs, true) {
+                if let Some(Refusal { message: why, .. }) = to.run(&command.action, &limbs, true) {
                     let warning =
                         || error_at(command, format!("`{}` is not applied on `{}`: {why}", command.action, rig.name()));
                     refused.entry((key.line, index)).or_insert_with(warning);

@@ -4,15 +4,29 @@ use std::collections::{BTreeMap, HashMap};
 
 use ikbake_formats::pose::{Action, Command, Move, Script};
 
-use super::limb::{self, Angles, Refusal, ScriptJoint};
+use super::limb::{self, Angles, PastLimit, ScriptJoint};
 use crate::math::{Transform, Vec3, about, transform};
 use crate::rig::{Bone, JointId, StandingRig};
 use crate::{Error, Result};
 
 /// How far one command moves the figure, in metres.
-const STEP: f64 = 0.3;
+pub(super) const STEP: f64 = 0.3;
 /// How far one command turns it, in degrees.
-const TURN: f64 = 11.25;
+pub(super) const TURN: f64 = 11.25;
+
+/// A command that was not applied.
+#[derive(Debug, Clone, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Refusal {
+    /// The command.
+    pub command: String,
+    /// The reason.
+    pub message: String,
+    /// If a limit is the reason, the nearest value that it allows, in degrees or metres.
+    pub offer: Option<f64>,
+    /// How far past the offer the command would go.
+    pub residual: Option<f64>,
+}
 
 /// The limbs that a script names.
 pub(super) struct ScriptJoints<'a> {
@@ -67,15 +81,21 @@ impl ScriptPose {
     }
 
     /// Runs a command. If it is refused, nothing changes, and the reason is returned.
-    pub fn run(&mut self, action: &Action, limbs: &ScriptJoints, limits: bool) -> Option<String> {
+    pub fn run(&mut self, action: &Action, limbs: &ScriptJoints, limits: bool) -> Option<Refusal> {
+        let refuse = |message: String, past: Option<(f64, f64)>| {
+            let (offer, residual) = past.unzip();
+            Some(Refusal { command: action.to_string(), message, offer, residual })
+        };
         match action {
             Action::Reset => self.angles = Self::start(limbs, limits).angles,
             Action::Figure(Move::Down) if limits && self.place.y < 1.0 => {
-                return Some(format!("it would go below the floor (offer 0, residual {STEP})"));
+                return refuse(format!("it would go below the floor (offer 0, residual {STEP})"), Some((0.0, STEP)));
             }
             Action::Figure(step) => self.step(*step),
             Action::Limb { limb, axis, degrees } => {
-                let Some(index) = limbs.by_name[limb.as_str()] else { return Some("it has no such bone".into()) };
+                let Some(index) = limbs.by_name[limb.as_str()] else {
+                    return refuse("it has no such bone".into(), None);
+                };
                 let (limb, angles) = (&limbs.all[index], &mut self.angles[index]);
                 match if limits {
                     limb.turn(*angles, *axis, *degrees)
@@ -83,12 +103,12 @@ impl ScriptPose {
                     Ok(limb.turned(*angles, *axis, *degrees))
                 } {
                     Ok(turned) => *angles = turned,
-                    Err(Refusal { wanted, offer }) => {
+                    Err(PastLimit { wanted, offer }) => {
                         let [wanted, offer, residual] =
                             [wanted, offer, (wanted - offer).abs()].map(|angle| (angle * 100.0).round() / 100.0 + 0.0);
-                        return Some(format!(
-                            "{wanted}° is past the joint's limit (offer {offer}°, residual {residual}°)"
-                        ));
+                        let message =
+                            format!("{wanted}° is past the joint's limit (offer {offer}°, residual {residual}°)");
+                        return refuse(message, Some((offer, residual)));
                     }
                 }
             }

@@ -10,6 +10,7 @@ mod overwrite;
 mod profiles;
 mod silence;
 mod structure;
+mod workspace;
 
 const LANKY: &str = "--onto samples/characters/lanky.glb";
 const STOCKY: &str = "--onto samples/characters/stocky.glb";

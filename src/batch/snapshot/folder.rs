@@ -83,7 +83,7 @@ impl<'a> Folder<'a> {
         // Clips of one name in one source are in the order of their suffixes.
         by_key.values_mut().for_each(|files| files.sort_by_key(|file| file.as_os_str().len()));
         let by_folded_path = stored.keys().map(|file| (folded(file), file.clone())).collect();
-        let [sources, characters] = [&job.clips, &job.onto].map(|named| Locations::new(named, path));
+        let [sources, characters] = [&job.clips, &job.onto].map(|named| Locations::new(job, named, path));
         Self { path, job, sources, characters, stored, by_key, by_folded_path }
     }
 

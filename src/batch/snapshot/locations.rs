@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use crate::batch::files;
+use crate::batch::job::Job;
 use crate::review::snapshot::Location;
 
 /// A job's files of one kind: its sources, or its characters. Paths as text lead from the folder of snapshots.
@@ -32,10 +33,10 @@ fn as_text(path: &Path, from: &Path) -> String {
 }
 
 impl Locations {
-    /// `named` are the job's files and folders.
-    pub fn new(named: &[PathBuf], snapshots: &Path) -> Self {
+    /// `named` are the `job`'s files and folders.
+    pub fn new(job: &Job, named: &[PathBuf], snapshots: &Path) -> Self {
         // The job itself reports a folder that cannot be searched.
-        let found = files::find(named, Some(snapshots), &mut Vec::new());
+        let found = files::find(job, named, Some(snapshots), &mut Vec::new());
         let snapshots = files::identity(snapshots);
         let texts: HashMap<_, _> =
             found.iter().map(|file| (file.path.clone(), as_text(&entry(&file.path), &snapshots))).collect();

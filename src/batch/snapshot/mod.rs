@@ -14,7 +14,7 @@ use super::group::Output;
 use super::job::Job;
 use super::overwrite::write_picture;
 use super::report::Notes;
-use super::run::{Plan, run};
+use super::run::{Plan, run, solve};
 use crate::math::{Quat, Vec3};
 use crate::names::extensions::names_a_file;
 use crate::review::preview::{StickFigure, compare_poses};
@@ -90,11 +90,7 @@ pub struct ClipChange {
 
 /// Solves a job's clips and returns their snapshots, by character and then by clip. Any failure is an error.
 pub fn take_snapshots(job: &Job) -> Result<Vec<Snapshot>> {
-    let mut snapshots = Vec::new();
-    let (notes, _) = run(job, &Plan::default(), &|_, _| {}, &mut |group| {
-        snapshots.extend(group.play(&|_, _, solved| solved.snapshot(), |_, _, taken| Ok(taken))?.into_iter().flatten());
-        Ok(())
-    })?;
+    let (snapshots, notes) = solve(job, &|_, _| {}, &|_, solved| solved.snapshot())?;
     notes.errors.into_iter().next().map_or(Ok(snapshots), Err)
 }
 

@@ -30,6 +30,7 @@ const SAMPLED_FRAMES: usize = 96;
 
 struct Take {
     path: PathBuf,
+    files: crate::Files,
     /// Its bytes, if they are kept.
     file: Option<Vec<u8>>,
     header: Header,
@@ -39,7 +40,7 @@ struct Take {
     settings: TakeSettings,
 }
 
-pub(super) fn read(bytes: Vec<u8>, path: &Path, options: &ImportOptions) -> Result<Contents> {
+pub(super) fn read(bytes: Vec<u8>, path: &Path, files: crate::Files, options: &ImportOptions) -> Result<Contents> {
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
     let sample = Sample::read(&bytes, timing::LEADING_FRAMES, SAMPLED_FRAMES)?;
     if sample.frame_count == 0 {
@@ -56,7 +57,7 @@ pub(super) fn read(bytes: Vec<u8>, path: &Path, options: &ImportOptions) -> Resu
     }
     let entries = vec![Entry { name: name.into(), id: None, kind: ClipKind::Motion { rig: 0 } }];
     let (path, file) = (path.to_owned(), (!options.reread).then_some(bytes));
-    let take = Take { path, file, header: sample.take.header, reading, skip_frames, frame_rate, settings };
+    let take = Take { path, files, file, header: sample.take.header, reading, skip_frames, frame_rate, settings };
     Ok(Contents { format: "BVH take", rigs: vec![rig], names_rigs: false, entries, warnings, decoder: Box::new(take) })
 }
 
@@ -64,7 +65,7 @@ impl Decode for Take {
     fn decode(&self, _: usize, name: &str, _: usize, rig: &Rig) -> Result<Clip> {
         let take = match &self.file {
             Some(file) => Bvh::read(file)?,
-            None => Bvh::read(&file::read_known(&self.path, "a motion")?.1)?,
+            None => Bvh::read(&file::read_known(&self.files, &self.path, "a motion")?.1)?,
         };
         if take.header != self.header {
             return Err(Error::new("it changed while it was being read"));

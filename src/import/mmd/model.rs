@@ -54,9 +54,13 @@ impl From<Pmx> for Records {
 impl MmdModel {
     /// Opens a PMX or PMD file, or the largest in a zip. `access` says which textures it may bring in.
     pub fn open(path: impl AsRef<Path>, access: Access) -> Result<Self> {
-        let path = &file::main_file(path.as_ref(), "a model", file::MODELS)?;
-        let (kind, bytes) = file::read_known(path, "a model")?;
-        Self::read(kind, &bytes, path, access.into()).map_err(|error| error.in_file(path))
+        Self::open_in(access.into(), path.as_ref())
+    }
+
+    pub(crate) fn open_in(files: Files, path: &Path) -> Result<Self> {
+        let path = &file::main_file(&files, path, "a model", file::MODELS)?;
+        let (kind, bytes) = file::read_known(&files, path, "a model")?;
+        Self::read(kind, &bytes, path, files).map_err(|error| error.in_file(path))
     }
 
     /// Reads a file that is in memory. Its textures come from `files`, starting at the folder of its `name`.

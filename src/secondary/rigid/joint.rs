@@ -36,7 +36,11 @@ impl SpringJoint {
         }
 
         let turn = (from.rotation.inverse() * to.rotation).to_rotation_matrix().into_inner();
-        let angles = [turn.m32.atan2(turn.m33), (-turn.m31).clamp(-1.0, 1.0).asin(), turn.m21.atan2(turn.m11)];
+        let angles = [
+            libm::atan2f(turn.m32, turn.m33),
+            libm::asinf((-turn.m31).clamp(-1.0, 1.0)),
+            libm::atan2f(turn.m21, turn.m11),
+        ];
         let (x, z): (Vec3, Vec3) = (axes * turn.column(0), axes.column(2).into());
         let y = unit_or(z.cross(&x), axes.column(1).into());
         for (index, axis) in [y.cross(&z), y, x.cross(&y)].into_iter().enumerate() {

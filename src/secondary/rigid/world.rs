@@ -1,8 +1,10 @@
 //! One run of a model's rigid bodies: gravity, contacts, impulses and movement, step by step.
+//!
+//! Contacts turn a difference in the last bit into millimetres, so `libm` stands in for each system's own maths.
 
 use std::f32::consts::FRAC_PI_4;
 
-use nalgebra::Matrix3;
+use nalgebra::{Matrix3, Quaternion};
 
 use super::contact::{Contact, Solid};
 use super::impulse::{Mass, Row, Rows, Twist};
@@ -61,7 +63,7 @@ impl<'a> World<'a> {
         let constants = |body: &RigidBody| {
             let inverse =
                 (body.shape.inertia() * body.mass).map(|moment| if moment > 0.0 { moment.recip() } else { 0.0 });
-            (inverse, body.damping.map(|damping| (1.0 - damping).powf(STEP)))
+            (inverse, body.damping.map(|damping| libm::powf(1.0 - damping, STEP)))
         };
         let mut world = Self {
             model,
@@ -186,7 +188,10 @@ impl<'a> World<'a> {
         for body in (0..self.model.bodies.len()).filter(|&body| self.masses[body].inverse > 0.0) {
             let ([speed, spin], place) = (self.velocities[body].parts(), &mut self.places[body]);
             place.translation.vector += speed * STEP;
-            place.rotation = Quat::from_scaled_axis((spin * STEP).cap_magnitude(FRAC_PI_4)) * place.rotation;
+            let turn = (spin * STEP).cap_magnitude(FRAC_PI_4);
+            let (sin, cos) = libm::sincosf(turn.norm() / 2.0);
+            let along = turn * (sin / turn.norm().max(f32::MIN_POSITIVE));
+            place.rotation = Quat::new_unchecked(Quaternion::from_parts(cos, along)) * place.rotation;
             place.rotation.renormalize_fast();
             self.velocities[body] = Twist::new(speed, spin.cap_magnitude(2.0 * FRAC_PI_4 / STEP));
         }
