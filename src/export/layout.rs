@@ -61,7 +61,7 @@ pub(super) struct Layout {
     known: HashMap<(usize, bool, Vec<u32>), usize>,
     /// The accessor of the time of the keys at rest, once there is one.
     rest_time: Option<usize>,
-    /// What any of the animations keys, with the value at rest and its accessor once it has one.
+    /// What any of the animations keys, with the value at rest and its accessor once it has one. It is sorted.
     targets: Vec<Target>,
 }
 
@@ -78,8 +78,8 @@ impl Layout {
         if compression == Compression::Meshopt && !cfg!(feature = "meshopt") {
             return Err(Error::usage("ikbake was built without its `meshopt` feature"));
         }
-        let channels = animations.iter().flat_map(|animation| &animation.channels);
-        let keyed = BTreeSet::from_iter(channels.map(|channel| (channel.node, channel.property)));
+        let mut keyed = BTreeSet::new();
+        keyed.extend(animations.iter().flat_map(|animation| &animation.channels).map(|it| (it.node, it.property)));
         let (clips, each) = (animations.len(), keyed.len());
         if clips.saturating_mul(each) > MOST_CHANNELS {
             return Err(Error::new(format!(
@@ -89,10 +89,11 @@ impl Layout {
         let targets = keyed.into_iter().filter_map(|(node, property)| {
             Some(Target { node, property, at_rest: rest_value(document, node, property)?, accessor: None })
         });
-        let runs = animations.iter().flat_map(|animation| &animation.runs);
+        let (runs, mut streams) = (animations.iter().flat_map(|animation| &animation.runs), BTreeMap::new());
+        streams.extend(runs.map(|run| (stream_of(compression, run.width), Stream::default())));
         Ok(Self {
             compression,
-            streams: runs.map(|run| (stream_of(compression, run.width), Stream::default())).collect(),
+            streams,
             first_view: document.json.list("bufferViews").len(),
             next_accessor: document.json.list("accessors").len(),
             accessors: String::new(),
@@ -122,11 +123,14 @@ impl Layout {
         for channel in &mut animation.channels {
             (channel.times, channel.values) = (accessors[channel.times], accessors[channel.values]);
         }
-        let keyed = BTreeSet::from_iter(animation.channels.iter().map(|channel| (channel.node, channel.property)));
-        for target in 0..self.targets.len() {
-            if !keyed.contains(&(self.targets[target].node, self.targets[target].property)) {
-                animation.channels.push(self.key_at_rest(target));
-            }
+        let mut is_keyed = vec![false; self.targets.len()];
+        for channel in &animation.channels {
+            let found =
+                self.targets.binary_search_by_key(&(channel.node, channel.property), |it| (it.node, it.property));
+            found.into_iter().for_each(|target| is_keyed[target] = true);
+        }
+        for target in (0..is_keyed.len()).filter(|&target| !is_keyed[target]) {
+            animation.channels.push(self.key_at_rest(target));
         }
         animation.write_record(records);
     }

@@ -2,12 +2,13 @@
 //!
 //! The planes face both ways along 13 axes: those of a cube's faces, edges and corners.
 
-use simba::simd::{SimdComplexField, SimdRealField};
+use simba::simd::{SimdComplexField, SimdRealField, SimdValue};
 
 use super::extents::{AXES, Extents, coordinates};
+use super::shape::Shape;
 use super::{Figure, Pair, Part, lowest_of};
 use crate::body::figure::view::View;
-use crate::math::{Lanes, Placed, Transform, Vec3, Wide, splat, transform, unit_or};
+use crate::math::{Lanes, Mask, Placed, Transform, Vec3, Wide, splat, transform, unit_or};
 
 /// On average, planes stand this share of its radius off a round shape. On a small one, that only makes up
 /// for its probes, which may fall this far short of the skin, in metres on a standard body.
@@ -47,6 +48,14 @@ impl Separation {
     /// The same with shapes that are larger all round by this much.
     pub fn grown(self, by: Wide) -> Self {
         Self { half: self.half.map(|half| half + by), ..self }
+    }
+
+    /// Takes another's place in some `lanes`.
+    pub fn replace(&mut self, lanes: Mask<Wide>, other: &Self) {
+        for axis in 0..AXES {
+            self.middle[axis] = other.middle[axis].select(lanes, self.middle[axis]);
+            self.half[axis] = other.half[axis].select(lanes, self.half[axis]);
+        }
     }
 
     #[inline(always)]
@@ -97,22 +106,28 @@ pub(crate) struct Colliders<'a> {
     view: &'a View<'a>,
     block: usize,
     frames: Vec<Option<Transform<Wide>>>,
-    extents: Vec<(usize, Extents<Wide>)>,
+    shapes: Vec<Shape>,
 }
 
 impl<'a> Colliders<'a> {
     pub fn new(view: &'a View<'a>) -> Self {
-        Self { view, block: 0, frames: vec![None; view.figure.parts.len()], extents: Vec::new() }
+        let parts = view.figure.parts.len();
+        Self { view, block: 0, frames: vec![None; parts], shapes: vec![Shape::default(); parts] }
     }
 
     pub fn go_to(&mut self, block: usize) {
         self.block = block;
         self.frames.fill(None);
-        self.extents.clear();
     }
 
     pub fn frame(&mut self, part: usize) -> Transform<Wide> {
         *self.frames[part].get_or_insert_with(|| self.view.joint(self.view.figure.parts[part].joints[0], self.block))
+    }
+
+    fn shape(&mut self, part: usize) -> &mut Shape {
+        let frame = self.frame(part);
+        self.shapes[part].update(&self.view.figure.parts[part], frame, self.view, self.block);
+        &mut self.shapes[part]
     }
 
     /// The height of a part's lowest probe, and about where that is, if it may be `below` a level on some frame.
@@ -173,12 +188,9 @@ impl<'a> Colliders<'a> {
             let ball = Extents { low: SCALES.map(|scale| -radius / scale), high: SCALES.map(|scale| radius / scale) };
             Separation::new(&collider.extents.splat(), &ball.splat())
         } else {
-            let known = self.extents.iter().position(|(part, _)| *part == pair.collider).unwrap_or_else(|| {
-                self.extents.push((pair.collider, collider.pose_at(frame, view, self.block).own_extents()));
-                self.extents.len() - 1
-            });
-            let mover = view.figure.parts[pair.mover].pose_at(self.frame(pair.mover), view, self.block);
-            Separation::new(&self.extents[known].1, &mover.extents_in(&transform(centre, frame.rotation)))
+            let placed = transform(centre, frame.rotation).inv_mul(&self.frame(pair.mover));
+            let mover = self.shape(pair.mover).extents_at(placed);
+            Separation::new(self.shape(pair.collider).extents(), &mover)
         };
         let radius = collider.half_size.min();
         let standoff = splat::<Wide>((STANDOFF * radius - SHORTFALL * view.figure.stature).max(0.0));
@@ -201,8 +213,6 @@ impl Figure {
 
 #[cfg(test)]
 mod tests {
-    use simba::simd::SimdValue;
-
     use super::*;
 
     fn cube(half: f32) -> Extents<Wide> {

@@ -30,6 +30,13 @@ impl<T: Lanes> Extents<T> {
         }
         Self { low, high }
     }
+
+    pub(super) fn shifted(mut self, by: Vec3<T>) -> Self {
+        for (axis, by) in coordinates(by).into_iter().enumerate() {
+            (self.low[axis], self.high[axis]) = (self.low[axis] + by, self.high[axis] + by);
+        }
+        self
+    }
 }
 
 impl Extents<f32> {

@@ -7,6 +7,7 @@ mod collider;
 mod extents;
 mod part;
 pub(super) mod probes;
+mod shape;
 pub(crate) mod view;
 
 pub(crate) use self::collider::{Colliders, Separation};

@@ -74,15 +74,18 @@ impl Part {
 
     /// The same, when its `frame` is known.
     pub fn pose_at(&self, frame: Transform<Wide>, view: &View, block: usize) -> PosedPart<'_> {
-        let is_rigid = self.joints.len() == 1
-            || (self.is_self_contained && !self.joints[1..].iter().any(|&joint| view.drives(joint)));
         let mut joints = Vec::new();
-        if !is_rigid {
-            joints.reserve_exact(self.joints.len());
+        if !self.is_rigid(view) {
+            joints = Vec::with_capacity(self.joints.len());
             joints.push(frame);
             joints.extend(self.joints[1..].iter().map(|&joint| view.joint(joint, block)));
         }
         PosedPart { part: self, frame, joints }
+    }
+
+    /// Whether it has its shape at rest throughout a clip.
+    pub(super) fn is_rigid(&self, view: &View) -> bool {
+        self.is_self_contained && !self.joints[1..].iter().any(|&joint| view.drives(joint))
     }
 }
 
@@ -152,29 +155,44 @@ impl PosedPart<'_> {
         self.heights(None).fold(splat(f32::MAX), Lanes::at_most)
     }
 
-    /// Its extents in its own frame.
-    pub fn own_extents(&self) -> Extents<Wide> {
-        if self.joints.is_empty() { self.part.extents.splat() } else { self.extents_in(&self.frame) }
-    }
-
-    /// Its extents in another frame.
-    pub fn extents_in(&self, frame: &Transform<Wide>) -> Extents<Wide> {
-        let relative = |joint: &Transform<Wide>| {
-            let joint = frame.inv_mul(joint);
-            (joint.position(), joint.rotation.to_rotation_matrix().into_inner())
-        };
-        let probes = self.part.probes.iter();
+    /// Replaces `places` with its probes, in its own frame.
+    pub(super) fn skin(&self, places: &mut Vec<Vec3<Wide>>) {
+        places.clear();
         if self.joints.is_empty() {
-            let (origin, axes) = relative(&self.frame);
-            return Extents::of(probes.map(|probe| origin + axes * splat::<Vec3<Wide>>(probe.place)));
+            return places.extend(self.part.probes.iter().map(|probe| splat::<Vec3<Wide>>(probe.place)));
         }
-        let joints = Vec::from_iter(self.joints.iter().map(relative));
-        Extents::of(probes.map(|probe| {
-            probe.shares().iter().fold(Vec3::zeros(), |sum, share| {
-                let (origin, axes) = &joints[share.slot];
-                sum + origin * splat::<Wide>(share.weight) + axes * splat::<Vec3<Wide>>(share.offset)
-            })
-        }))
+        let others = Vec::from_iter(self.joints[1..].iter().map(|joint| Axes::from(self.frame.inv_mul(joint))));
+        places.extend(self.part.probes.iter().map(|probe| {
+            let mut place = Vec3::zeros();
+            for share in probe.shares() {
+                place += match share.slot.checked_sub(1).map(|slot| &others[slot]) {
+                    Some(joint) => joint.origin * splat::<Wide>(share.weight) + joint.turn(splat(share.offset)),
+                    None => splat(share.offset),
+                };
+            }
+            place
+        }));
+    }
+}
+
+/// A transform in the form that is fastest for many points.
+pub(super) struct Axes {
+    pub origin: Vec3<Wide>,
+    axes: [Vec3<Wide>; 3],
+}
+
+impl From<Transform<Wide>> for Axes {
+    #[inline(always)]
+    fn from(transform: Transform<Wide>) -> Self {
+        let [x, y, z] = transform.rotation.to_rotation_matrix().into_inner().data.0;
+        Self { origin: transform.position(), axes: [x.into(), y.into(), z.into()] }
+    }
+}
+
+impl Axes {
+    #[inline(always)]
+    pub fn turn(&self, vector: Vec3<Wide>) -> Vec3<Wide> {
+        self.axes[0] * vector.x + self.axes[1] * vector.y + self.axes[2] * vector.z
     }
 }
 

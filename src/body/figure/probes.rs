@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use simba::simd::{SimdPartialOrd, SimdValue};
+use simba::simd::{SimdValue, WideF32x4};
 
 use super::extents::Extents;
 use super::part::{Part, Probe, Share};
@@ -247,12 +247,15 @@ impl<'a> Choice<'a> {
 
     /// `places` has one vertex in every `stride`.
     fn try_pose(&mut self, places: &[Vec3], stride: usize) {
+        let places = Vec::from_iter(places.iter().map(|&place| splat::<Vec3<Wide>>(place)));
         for direction in self.directions.blocks() {
             let (mut farthest, mut which) = (Wide::splat(-1e18), Wide::ZERO);
-            for (index, &place) in places.iter().enumerate() {
-                let along = direction.dot(&splat::<Vec3<Wide>>(place));
-                which = Wide::splat((index * stride) as f32).select(along.simd_gt(farthest), which);
-                farthest = farthest.at_least(along);
+            let (mut index, stride) = (Wide::ZERO, Wide::splat(stride as f32));
+            for place in &places {
+                let along = direction.dot(place);
+                // Indices only grow, so this takes the place of a slower choice between two.
+                which = which.at_least(WideF32x4(index.0 & along.0.simd_gt(farthest.0)));
+                (farthest, index) = (farthest.at_least(along), index + stride);
             }
             self.farthest.push((farthest, which));
         }

@@ -75,6 +75,7 @@ impl<'a> View<'a> {
     }
 
     /// A joint's turn from its reference pose.
+    #[inline(always)]
     pub fn turn(&self, joint: JointId, block: usize) -> Quat<Wide> {
         let (own, posed) = self.resolve(joint);
         let turn = self.in_figure_space(posed, splat(self.figure.reference[own].inverse()), block);
@@ -99,6 +100,7 @@ impl<'a> View<'a> {
         if let Seen::Mirrored = self.seen { reflected(rotation, Vec3::new(-1.0, 1.0, 1.0)) } else { rotation }
     }
 
+    #[inline(always)]
     pub fn position(&self, joint: JointId, block: usize) -> Vec3<Wide> {
         let mut position = self.poses.block(block)[self.resolve(joint).1].position();
         if let Some(axes) = self.axes() {
@@ -112,6 +114,12 @@ impl<'a> View<'a> {
 
     pub fn joint(&self, joint: JointId, block: usize) -> Transform<Wide> {
         transform(self.position(joint, block), self.turn(joint, block))
+    }
+
+    /// A joint's rotation in the frame of one `above` it. It is only good for comparing with itself on another block.
+    pub fn bend(&self, joint: JointId, above: JointId, block: usize) -> Quat<Wide> {
+        let world = self.poses.block(block);
+        world[self.resolve(above).1].rotation.inverse() * world[self.resolve(joint).1].rotation
     }
 
     /// The middle of the hips.

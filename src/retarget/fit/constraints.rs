@@ -2,13 +2,13 @@
 //!
 //! Points and frames are kept as they lie in the carried poses, so that they follow the fit from round to round.
 
-use simba::simd::SimdComplexField;
+use simba::simd::{SimdBool, SimdComplexField, SimdPartialOrd, SimdValue};
 
 use super::projection::{Bounds, Projection};
-use super::{Plant, Problem, Segments};
+use super::{Fit, Plant, Problem, Segments};
 use crate::body::figure::view::View;
 use crate::body::figure::{Colliders, Figure, Pair, Region, Separation};
-use crate::math::{Frames, Lanes, Placed, Transform, Vec3, Wide, smoothstep, splat, unit_or};
+use crate::math::{Frames, Lanes, Placed, Quat, Transform, Vec3, Wide, smoothstep, splat, unit_or};
 use crate::motion::Resting;
 
 // Lengths are metres on a standard body.
@@ -23,6 +23,8 @@ const ROUNDING: f32 = 0.012;
 const SWING_CLEARANCE: f32 = 0.03;
 /// A contact that is off by the first of these starts to be given up, and at the second it is.
 const GIVE_UP: [f32; 2] = [0.2, 0.4];
+/// A pair's separation is kept for the next stage, unless the mover has turned by more than this beside the collider.
+const SAME_TURN: f32 = 3f32.to_radians();
 /// How far the hips move for a pin that a leg cannot reach.
 const LEAN: f32 = 0.08;
 
@@ -51,12 +53,15 @@ struct Hold {
 
 /// One of the figure's pairs, with its gap between two bounds.
 struct Gap {
+    pair: usize,
     /// Of the mover and the collider.
     segments: [usize; 2],
     centre: Vec3<Wide>,
     /// The collider's. What follows is in this frame.
     frame: Transform<Wide>,
     separation: Separation,
+    /// How the mover was turned when that was found.
+    turn: Quat<Wide>,
     /// The side of the collider that the source's mover is on.
     side: Vec3<Wide>,
     /// The widest that the gap may be. The least is 0.
@@ -112,27 +117,25 @@ struct Lister<'a> {
     colliders: Colliders<'a>,
     margin: f32,
     block: usize,
+    /// The block's gaps in the stage before.
+    earlier: &'a [Gap],
     list: Constraints,
 }
 
 impl Constraints {
-    /// `view` shows the fit so far. A block that is `None` gets no constraints, nor does what is farther
-    /// than `margin` from a surface.
-    pub fn list(
-        problem: &Problem,
-        segments: &Segments,
-        view: &View,
-        blocks: impl Iterator<Item = Option<usize>>,
-        plants: &[Plant],
-        reaches: &[Reach],
-        margin: f32,
-    ) -> Self {
-        let margin = margin * problem.figure.stature;
-        let (colliders, list) = (Colliders::new(view), Self { starts: vec![[0; 3]], ..Self::default() });
-        let mut lister = Lister { problem, segments, view, reaches, colliders, margin, block: 0, list };
-        for block in blocks {
+    /// Lists the next stage's for the same span. A block that is `None` gets no constraints, nor does what is
+    /// farther than `margin` from a surface.
+    pub fn next(&self, fit: &Fit, blocks: impl Iterator<Item = Option<usize>>, plants: &[Plant], margin: f32) -> Self {
+        let (Fit { problem, segments, reaches, .. }, view) = (fit, &fit.view());
+        let (margin, colliders, count) = (margin * problem.figure.stature, Colliders::new(view), blocks.size_hint().0);
+        let (heights, holds, gaps) =
+            (Vec::with_capacity(4 * count), Vec::with_capacity(2 * count), Vec::with_capacity(8 * count));
+        let list = Self { heights, holds, gaps, starts: vec![[0; 3]] };
+        let mut lister = Lister { problem, segments, view, reaches, colliders, margin, block: 0, earlier: &[], list };
+        for (index, block) in blocks.enumerate() {
             if let Some(block) = block {
                 lister.block = block;
+                lister.earlier = self.starts.get(index..index + 2).map_or(&[], |at| &self.gaps[at[0][2]..at[1][2]]);
                 lister.colliders.go_to(block);
                 plants.iter().for_each(|plant| lister.plant(plant));
                 reaches.iter().for_each(|reach| lister.reach(reach));
@@ -328,9 +331,9 @@ impl Lister<'_> {
         if touch + placed == Wide::ZERO && !self.colliders.is_near(pair, local, self.margin) {
             return;
         }
-        let (source, separation) = (problem.motion.view.figure, self.colliders.separation(pair, centre));
-        let gap = separation.gap(local);
-        let low = problem.least_gap(index, block);
+        let (source, low) = (problem.motion.view.figure, problem.least_gap(index, block));
+        let (separation, turn) = self.separation(index, centre, low);
+        let gap = separation.gap(local) + low;
         let high = (touches.gap(index, block).at_most(splat(0.1)) * splat(figure.stature)).at_least(low);
         let within_reach = |distance: Wide| smoothstep(GIVE_UP[1], GIVE_UP[0], distance / splat(figure.stature));
         // Hands that are too far apart are given up, but never hands that have crossed.
@@ -362,16 +365,33 @@ impl Lister<'_> {
             );
         }
         self.list.gaps.push(Gap {
+            pair: index,
             segments: [mover, collider],
             centre: mover_move.localize(centre),
             frame: collider_move.inv_mul(&self.colliders.frame(pair.collider)),
-            separation: separation.grown(low),
+            separation,
+            turn,
             side,
             high: high - low,
             push: unpinned * on(options.avoid_body) * splat(if pair.ball.is_some() { 0.4 } else { 1.0 }),
             pull: touch * touch * within_reach(gap - high) * splat(0.7),
             place,
         });
+    }
+
+    /// A pair's separation, grown by `low`, and the turn of its mover for which that was found.
+    fn separation(&mut self, index: usize, centre: Vec3<Wide>, low: Wide) -> (Separation, Quat<Wide>) {
+        let pair = &self.problem.figure.pairs[index];
+        let turn = self.colliders.frame(pair.collider).rotation.inverse() * self.colliders.frame(pair.mover).rotation;
+        let Some(earlier) = self.earlier.iter().find(|gap| gap.pair == index) else {
+            return (self.colliders.separation(pair, centre).grown(low), turn);
+        };
+        let has_turned = earlier.turn.coords.dot(&turn.coords).simd_abs().simd_lt(splat((SAME_TURN / 2.0).cos()));
+        let mut separation = earlier.separation;
+        if has_turned.any() {
+            separation.replace(has_turned, &self.colliders.separation(pair, centre).grown(low));
+        }
+        (separation, turn.select(has_turned, earlier.turn))
     }
 }
 

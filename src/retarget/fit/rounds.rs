@@ -49,15 +49,19 @@ struct Steps {
 impl Fit<'_> {
     pub(in crate::retarget) fn run(&mut self) {
         let all = vec![true; self.frames.blocks().len()];
-        let left = FITTING.iter().chain(&CLEARING).fold(all.clone(), |left, stage| self.run_stage(stage, left));
+        let mut constraints = parallel::spans(self.carried.frames(), |_| Constraints::default());
+        let mut left = all.clone();
+        for stage in FITTING.iter().chain(&CLEARING) {
+            left = self.run_stage(stage, left, &mut constraints);
+        }
         self.is_clear = !left.contains(&true);
         if self.problem.figure.legs().iter().any(|leg| leg.links.len() == 1) {
-            EXACT.iter().for_each(|stage| _ = self.run_stage(stage, all.clone()));
+            EXACT.iter().for_each(|stage| _ = self.run_stage(stage, all.clone(), &mut constraints));
         }
     }
 
     /// Works on the `listed` blocks, and returns those that the next stage should look at.
-    fn run_stage(&mut self, stage: &Stage, listed: Vec<bool>) -> Vec<bool> {
+    fn run_stage(&mut self, stage: &Stage, listed: Vec<bool>, constraints: &mut Vec<Constraints>) -> Vec<bool> {
         if !listed.contains(&true) {
             return listed;
         }
@@ -65,14 +69,14 @@ impl Fit<'_> {
         let mut plants = self.plants(&view);
         let hands = problem.motion.touches().hands.iter().filter(|_| problem.options.fit.touch_floor);
         plants.extend(hands.map(|(limb, hand)| problem.plant(&view, *limb, hand, None)));
-        let constraints = parallel::spans(view.frames(), |blocks| {
-            let blocks = blocks.map(|block| listed[block].then_some(block));
-            Constraints::list(problem, self.segments, &view, blocks, &plants, &self.reaches, stage.margin)
+        *constraints = parallel::spans(view.frames(), |blocks| {
+            let earlier = &constraints[blocks.start / SPAN];
+            earlier.next(self, blocks.map(|block| listed[block].then_some(block)), &plants, stage.margin)
         });
 
         let (mut active, mut left) = (listed.clone(), vec![false; listed.len()]);
         for (round, &deviation) in stage.rounds.iter().enumerate() {
-            let spans = self.project(&constraints, stage, &active);
+            let spans = self.project(constraints, stage, &active);
             let misses = Vec::from_iter(spans.iter().flat_map(|span| span.misses.iter().copied()));
             let enough = if round + 1 == stage.rounds.len() { stage.left } else { FAR_OFF / stage.allowed[1] };
             left.iter_mut().zip(&misses).for_each(|(left, &miss)| *left |= miss > enough);
