@@ -10,17 +10,25 @@ use ikbake::review::{Fault, FaultKind, Quality};
 use indicatif::DecimalBytes;
 
 use super::Status;
-use super::job::{JobArguments, given};
+use super::job::{JobArguments, given, shorten_help};
 use super::print::{self, MOST_LISTED, count, or_dash};
 
-/// Solve clips and write them as glTF animations, on their own rigs or onto characters
+const EXAMPLES: &str = "\
+Examples:
+  ikbake bake mixamo/ --onto characters/ --travel root -o game/
+  ikbake bake dance.vmd camera.vmd --merge --model miku.pmx -o miku.glb";
+
+/// Bake clips to animations, on their own rigs or onto characters
 #[derive(clap::Args)]
+#[command(mut_args = shorten_help, after_help = EXAMPLES)]
 pub struct Arguments {
     #[command(flatten)]
     job: JobArguments,
 
-    /// A .glb, .gltf, .vrm or .fbx file for one character, a .vrma, .bvh, .vmd or .vpd for one clip, a .motn Shenmue bank, or a folder [default: out]
-    #[arg(short, long, value_name = "PATH", help_heading = "Output")]
+    /// A folder [default: out], or a file: .glb, .fbx...
+    ///
+    /// A .glb, .gltf, .vrm or .fbx holds one character, and a .vrma, .bvh, .vmd or .vpd one clip. A .motn is a Shenmue bank.
+    #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
 
     /// How far dropping keys may move a joint, on a 0.85 m leg. More makes smaller files [default: 0.1, or 2 for a VMD and 6 for a bank]
@@ -64,7 +72,7 @@ pub struct Arguments {
     split: bool,
 
     /// Keep the clips that an existing output has
-    #[arg(long, help_heading = "Output")]
+    #[arg(long)]
     add: bool,
 
     /// Write only the skeleton and the new animations
@@ -75,8 +83,8 @@ pub struct Arguments {
     #[arg(long, help_heading = "Output")]
     strict: bool,
 
-    /// Print the quality of each clip on each character, as a table
-    #[arg(long, help_heading = "Output")]
+    /// Print how well each clip fits each character
+    #[arg(long)]
     report: bool,
 
     /// Print the outputs, their quality and all problems as JSON
@@ -205,6 +213,9 @@ fn summarise(report: &BakeReport, options: &BakeOptions, seconds: f32) {
     }
     for kind in FaultKind::ALL {
         name_worst(report, kind);
+    }
+    if rows(report).any(|(.., quality)| !quality.faults.is_empty()) {
+        print::message("--report lists each fault, and `ikbake preview --worst` draws them from the same inputs.");
     }
 }
 

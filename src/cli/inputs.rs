@@ -19,11 +19,9 @@ impl clap::Args for Inputs {
         let clips = paths("clips")
             .value_name("CLIPS")
             .required_unless_present("onto")
-            .help("Files of clips, folders to search for them, or one .toml job file, to which other options add");
-        let onto = paths("onto")
-            .long("onto")
-            .value_name("CHARACTER")
-            .help("Put the clips on these characters, or on each one in these folders. May be repeated");
+            .help("Files or folders of clips, or one .toml job file");
+        let onto =
+            paths("onto").long("onto").value_name("CHARACTER").help("Put the clips on these files or folders of them");
         command.arg(clips).arg(onto)
     }
 

@@ -14,17 +14,27 @@ use ikbake::{Error, Result};
 use super::inputs::Inputs;
 use super::wildcards;
 
+/// An option under a heading is left out of `-h`, so that this fits one screen.
+pub fn shorten_help(option: clap::Arg) -> clap::Arg {
+    if option.get_help_heading().is_some() { option.hide_short_help(true) } else { option }
+}
+
 #[derive(clap::Args)]
+#[command(mut_args = shorten_help)]
 pub struct JobArguments {
     #[command(flatten)]
     inputs: Inputs,
 
-    /// Take only the clips whose names match, or that have this id; `*` and `?` are wildcards. May be repeated
+    /// Take only the clips whose names match
+    ///
+    /// `*` and `?` are wildcards, and an id will do for a name. May be repeated.
     #[arg(long = "clip", value_name = "GLOB")]
     select: Vec<String>,
 
-    /// The PMX or PMD model, or its zip, that VMD and VPD clips play on [default: a built-in standard rig]
-    #[arg(long, value_name = "PMX", help_heading = "MikuMikuDance")]
+    /// The MMD model that VMD and VPD clips play on
+    ///
+    /// A PMX, a PMD or its zip. The default is a built-in standard rig.
+    #[arg(long, value_name = "PMX")]
     model: Option<PathBuf>,
 
     /// Whether the model's IK chains are solved
@@ -36,22 +46,26 @@ pub struct JobArguments {
     no_physics: bool,
 
     /// Frames a second [default: each clip's own]
-    #[arg(long, value_name = "RATE")]
+    #[arg(long, value_name = "RATE", hide_short_help = true)]
     fps: Option<f32>,
 
     /// Number of threads; the result is the same for any [default: one for each core]
-    #[arg(short, long, value_name = "N")]
+    #[arg(short, long, value_name = "N", hide_short_help = true)]
     jobs: Option<NonZeroUsize>,
 
-    /// Replace files that ikbake did not write. An input is never replaced
+    /// Replace files that ikbake did not write
+    ///
+    /// An input is never replaced.
     #[arg(long)]
     force: bool,
 
     #[command(flatten)]
     access: AccessArgument,
 
-    /// Corrections for a character or a source, as `inspect --profile` writes them. May be repeated
-    #[arg(long = "profile", value_name = "TOML", help_heading = "Retargeting")]
+    /// Corrections that `inspect --profile` wrote
+    ///
+    /// Each is for a character or a source. May be repeated.
+    #[arg(long = "profile", value_name = "TOML")]
     profiles: Vec<PathBuf>,
 
     /// Take the rest pose of glTF and FBX clips from this file, which has the same joint names
@@ -59,7 +73,7 @@ pub struct JobArguments {
     reference: Option<PathBuf>,
 
     /// Where travel over the ground goes
-    #[arg(long, value_enum, default_value_t, value_name = "WHERE", help_heading = "Retargeting")]
+    #[arg(long, value_enum, default_value_t, value_name = "WHERE")]
     travel: Travel,
 
     /// Swap left and right
@@ -86,8 +100,10 @@ pub struct JobArguments {
     #[arg(long, value_name = "FACTOR", help_heading = "Edits")]
     speed: Option<f32>,
 
-    /// Make each clip a seamless loop: its best whole cycle, or the span that --trim keeps
-    #[arg(long, help_heading = "Edits")]
+    /// Make each clip a seamless loop
+    ///
+    /// That is its best whole cycle, or the span that --trim keeps.
+    #[arg(long)]
     make_loop: bool,
 
     /// Play each clip this many times, with its travel adding up
@@ -98,8 +114,8 @@ pub struct JobArguments {
     #[arg(long, value_name = "CLIP", help_heading = "Edits")]
     overlay: Option<String>,
 
-    /// Lay the clips into one that plays them all at once, such as a dance's body, face and camera
-    #[arg(long, help_heading = "Edits")]
+    /// Lay a body, a face and a camera into one clip
+    #[arg(long)]
     merge: bool,
 
     /// Join the clips into one, in the order of --clip
@@ -146,7 +162,7 @@ pub struct JobArguments {
 #[derive(clap::Args)]
 pub struct AccessArgument {
     /// Let a model bring in buffers and textures from outside its own folder
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     allow_outside_files: bool,
 }
 
