@@ -148,6 +148,26 @@ fn shenmue_people_keep_their_roles_and_its_animals_are_declined() {
     }
 }
 
+#[test]
+fn a_held_sword_is_no_forearm() {
+    let mut figure = stored::Stored::sample("lanky");
+    for side in ["Left", "Right"] {
+        let [hand, forearm] = ["Hand", "ForeArm"].map(|bone| format!("{side}{bone}"));
+        let (elbow, wrist) = (figure.at(&forearm), figure.at(&hand));
+        figure.remove(&hand);
+        let (grip, blade) = (elbow.lerp(&wrist, 1.6), nalgebra::Vector3::z() * 0.45);
+        let sword = figure.add_rod("", figure.named(&forearm), [grip, grip + blade], 0.02);
+        figure.add("end", sword, grip + blade);
+    }
+    let (studio, forearm) = (Studio::new(), figure.named("LeftForeArm"));
+    figure.joints.iter_mut().filter(|it| it.name != "end").for_each(|it| it.name.clear());
+    figure.joints[forearm].name = "this".into();
+    let file = figure.to_glb();
+    studio.file("in.glb", file.to_bytes());
+    let found = studio.run(0, "inspect in.glb --json").json();
+    assert_eq!(found["rigs"][0]["humanoid"]["bones"]["leftLowerArm"], file.index("this"));
+}
+
 fn choices(bones: &BTreeMap<Bone, JointId>, wanted: &[Bone]) -> Vec<(Bone, Option<JointId>)> {
     wanted.iter().map(|bone| (*bone, bones.get(bone).copied())).collect()
 }

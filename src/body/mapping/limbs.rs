@@ -238,6 +238,7 @@ fn worth(skeleton: &Skeleton, kind: Kind, joint: JointId) -> [f32; 3] {
 
 fn scored(skeleton: &Skeleton, kind: Kind, mut limb: LimbCandidate, worth: &[[f32; 3]]) -> LimbCandidate {
     limb.score += limb.joints().enumerate().map(|(slot, joint)| worth[joint][slot]).sum::<f32>();
+    limb.score -= when(limb.joints().take(2).any(|joint| skeleton.is_held(joint)), STUB);
     if let (Some(lower), Some(end)) = (limb.lower, limb.end) {
         let (node, length) = (&skeleton[end], limb.length());
         // A hand may hold something long, so this cost is capped.
@@ -250,7 +251,7 @@ fn scored(skeleton: &Skeleton, kind: Kind, mut limb: LimbCandidate, worth: &[[f3
             {
                 1.5
             }
-            Kind::Arm => -overhang,
+            Kind::Arm => when(!skeleton.is_held(end), -overhang),
             Kind::Leg => {
                 // A foot turns a corner, where a skirt or a tail runs on.
                 let (along, off) = skeleton.along(lower, end, node.far_end);

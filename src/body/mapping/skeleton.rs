@@ -27,6 +27,8 @@ pub(crate) struct Node {
     pub given: Option<Bone>,
     /// Its share of the skin's weights.
     pub mass: f32,
+    /// Whether it shares a vertex with another joint.
+    pub is_blended: bool,
     /// The middle of the skin that it carries, if it has mass.
     pub centroid: Vec3,
     /// Whether a rigid mesh hangs from it.
@@ -78,6 +80,7 @@ impl<'a> Skeleton<'a> {
             for (joint, weight) in vertex.shares() {
                 if let Some(node) = self.nodes.get_mut(joint) {
                     node.mass += weight / count;
+                    node.is_blended |= (0.1..0.9).contains(&weight);
                     node.centroid += vertex.position * (weight / count);
                 }
             }
@@ -177,6 +180,15 @@ impl<'a> Skeleton<'a> {
     /// Whether any of the mesh moves with this very joint.
     pub fn has_flesh(&self, joint: JointId) -> bool {
         self[joint].mass > 0.0 || self[joint].holds_mesh
+    }
+
+    /// Whether a joint carries something that is held, such as a sword: it ends a smooth limb, and its own skin is
+    /// rigid and sticks out across that limb.
+    pub fn is_held(&self, joint: JointId) -> bool {
+        let node = &self[joint];
+        let Some(parent) = node.parent.filter(|&parent| self[parent].is_blended) else { return false };
+        let (along, off) = self.along(parent, joint, node.centroid);
+        node.levels == 1 && node.mass > 0.0 && !node.is_blended && off > 0.3f32.max(2.0 * (along - 1.0))
     }
 
     /// What all but geometry says for a joint being `bone`, on either side.

@@ -20,6 +20,8 @@ use crate::{Error, Result, Warning};
 const MOST_ELEMENTS: usize = 50_000_000;
 /// The most joints that move one vertex.
 const MOST_WEIGHTS: usize = 8;
+/// Weights are passed on to points that have none across at least this many polygons.
+const WIDEST_GAP: usize = 8;
 
 /// The index of a glTF mesh, and of its skin.
 type Converted = (usize, Option<usize>);
@@ -39,6 +41,27 @@ pub(super) struct Meshes<'a> {
 struct Weights {
     slots: Vec<[u16; MOST_WEIGHTS]>,
     shares: Vec<[f32; MOST_WEIGHTS]>,
+}
+
+impl Weights {
+    /// Gives the few points that a rigger missed the weights of their neighbours. They would stay behind as the figure
+    /// travels, and tear it. A large part with no weights is meant to stay.
+    fn fill_gaps(&mut self, mesh: &Mesh) {
+        let missed = self.shares.iter().filter(|shares| shares[0] == 0.0).count();
+        for _ in (0..missed.min(WIDEST_GAP)).filter(|_| 4 * missed < mesh.vertices.len()) {
+            for face in mesh.faces.iter() {
+                let corners =
+                    mesh.vertex_indices.iter().skip(face.index_begin as usize).take(face.num_indices as usize);
+                let points = corners.map(|&point| point as usize);
+                let Some(from) = points.clone().find(|&point| self.shares[point][0] > 0.0) else { continue };
+                for point in points {
+                    if self.shares[point][0] == 0.0 {
+                        (self.slots[point], self.shares[point]) = (self.slots[from], self.shares[from]);
+                    }
+                }
+            }
+        }
+    }
 }
 
 impl<'a> Meshes<'a> {
@@ -148,13 +171,14 @@ impl<'a> Meshes<'a> {
                 (slots[place], filled) = (slot, filled.max(place + 1));
                 shares[place] += weight.weight as f32;
             }
-            // A point with no weight stays with its node. The parent stands in, so that no joint holds a mesh.
-            if filled == 0 {
-                (slots[0], shares[0]) = (slot_for(Nodes::parent(node), matrix(&node.node_to_parent)), 1.0);
-            }
-            let total: f32 = shares.iter().sum();
+            let total = shares.iter().sum::<f32>().max(f32::MIN_POSITIVE);
             weights.slots.push(slots);
             weights.shares.push(shares.map(|share| share / total));
+        }
+        weights.fill_gaps(mesh);
+        // A point with no weight stays with its node. The parent stands in, so that no joint holds a mesh.
+        for (slots, shares) in weights.slots.iter_mut().zip(&mut weights.shares).filter(|(_, it)| it[0] == 0.0) {
+            (slots[0], shares[0]) = (slot_for(Nodes::parent(node), matrix(&node.node_to_parent)), 1.0);
         }
 
         let mut tops = joints.keys().map(|&joint| self.tops.get(joint));

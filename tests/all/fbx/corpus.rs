@@ -64,3 +64,16 @@ fn mixamo_downloads_join_their_character() {
     assert!((on_spy - alone).norm() < 2e-3);
     studio.run(2, "bake corpus/fbx/mixamo_walk.fbx corpus/fbx/mixamo_spy.fbx -o two.glb").says("2 characters");
 }
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_figure_with_axes_and_unweighted_hair_keeps_its_elbows_and_its_hair() {
+    let (studio, file) = (Studio::new(), "corpus/fbx/blender_barbarian.fbx");
+    let take = studio.take("run", &format!("--onto {file}"));
+    let bones = &studio.run(0, &format!("inspect {file} --json")).json()["rigs"][0]["humanoid"]["bones"];
+    for (bone, joint) in [("leftUpperArm", "bras gauche"), ("rightLowerArm", "main droite")] {
+        assert_eq!(bones[bone], take.player.node(joint));
+    }
+    let joints = take.player.gltf.skins().flat_map(|skin| skin.joints());
+    assert!(joints.into_iter().all(|joint| joint.name() != Some("RootNode")), "some skin stays behind");
+}
