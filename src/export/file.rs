@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::animation::Animation;
 use super::earlier::{Slot, lift_own, take_slots};
 use super::layout::{Compression, Layout};
-use super::origin::Listed;
+use super::origin::{Listed, UNSIGNED, checksum, checksum_place};
 use super::stage::Stage;
 use crate::document::{Bytes, Document, Field, data_uri};
 use crate::names::make_unique;
@@ -139,6 +139,10 @@ impl Stage {
         }
         let accessors = layout.finish(&mut document, |pieces, bytes| home.add_keys(pieces, bytes));
 
+        if let Some(last) = document.json.list("bufferViews").len().checked_sub(1).filter(|_| !accessors.is_empty()) {
+            document.json.edit("bufferViews", last, |view| drop(view.insert("name".into(), UNSIGNED.into())))?;
+        }
+
         let binary = container == Container::Binary && home.index == 0;
         for index in 0..document.json.list("buffers").len() {
             let uri = match document.buffers.get(index) {
@@ -153,10 +157,11 @@ impl Stage {
             })?;
         }
         let text = json_text(&mut document, [("accessors", accessors), ("animations", records)]);
-        let pieces = match container {
+        let mut pieces = match container {
             Container::Text => text,
             Container::Binary => wrap_in_glb(text, binary.then_some(home.pieces), &document)?,
         };
+        sign(&mut pieces);
         Ok(GltfFile { pieces, names, clips })
     }
 
@@ -254,6 +259,16 @@ fn wrap_in_glb(mut text: Vec<Piece>, binary: Option<Vec<Piece>>, document: &Docu
         file.extend(pieces);
     }
     Ok(file)
+}
+
+/// Fills in the checksum by which a later bake knows that nobody has edited the file.
+fn sign(pieces: &mut [Piece]) {
+    let sum = checksum(pieces.iter().map(Piece::bytes));
+    if let Some((digits, piece)) = pieces.iter_mut().find_map(|piece| Some((checksum_place(piece.bytes())?, piece))) {
+        let mut text = piece.bytes().to_vec();
+        text[digits].copy_from_slice(sum.as_bytes());
+        *piece = text.into();
+    }
 }
 
 fn concatenate(pieces: &[Piece]) -> Vec<u8> {

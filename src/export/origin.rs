@@ -1,6 +1,7 @@
 //! Where a baked clip came from, and the list of clips in a file that ikbake wrote.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use ikbake_formats::glb;
 use serde::{Deserialize, Serialize};
@@ -8,6 +9,23 @@ use serde_json::value::RawValue;
 
 /// The name of the buffer views, which marks a file as one that ikbake wrote.
 pub(super) const VIEW_NAME: &str = "ikbake keys";
+
+/// The name of the last view, in which the file's checksum then takes the place of the zeros.
+pub(super) const UNSIGNED: &str = "ikbake keys, CRC 00000000";
+const DIGITS: usize = 8;
+
+/// Where the digits of a checksum are in some JSON.
+pub(super) fn checksum_place(text: &[u8]) -> Option<Range<usize>> {
+    let end = memchr::memmem::rfind(text, &UNSIGNED.as_bytes()[..UNSIGNED.len() - DIGITS])? + UNSIGNED.len();
+    (end <= text.len()).then_some(end - DIGITS..end)
+}
+
+/// The digits for a file that is made of these pieces.
+pub(super) fn checksum<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> String {
+    let mut sum = crc32fast::Hasher::new();
+    pieces.into_iter().for_each(|piece| sum.update(piece));
+    format!("{:0DIGITS$x}", sum.finalize())
+}
 
 /// Marks an animation as ikbake's own, so that baking the same clip again can replace it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -75,15 +93,20 @@ struct Record<'a> {
 
 /// The animations of a glTF file, if ikbake was the last to write it.
 ///
-/// Other tools keep `extras`, so those alone prove nothing. But every release ends a file with the keys of an
-/// animation that it baked, and spells their records in its own way, which a tool that saves the file does not keep.
+/// Other tools keep `extras`, so those alone prove nothing, and its checksum must hold. Release 0.1.0 wrote none. But it
+/// too ended a file with baked keys, and spelt their records in a way that a tool which saves the file does not keep.
 pub(crate) fn list_own_file(file: &[u8]) -> Option<Vec<Listed>> {
-    let text = if file.starts_with(b"glTF") { &file[glb::chunks(file).ok()?.first()?.bytes.clone()] } else { file };
+    let json = if file.starts_with(b"glTF") { glb::chunks(file).ok()?.first()?.bytes.clone() } else { 0..file.len() };
+    let text = &file[json.clone()];
     let Outline { animations, accessors, buffer_views } = serde_json::from_slice(text).ok()?;
     let (accessor, view) = (accessors.len().checked_sub(1)?, buffer_views.len().checked_sub(1)?);
     let ends_in_own_view = buffer_views[view].get().contains(VIEW_NAME);
     let ends_in_keys = accessors[accessor].get().starts_with(&format!("{{\"bufferView\":{view},\"byteOffset\":"));
-    if !(ends_in_own_view || ends_in_keys) {
+    let is_intact = |digits: Range<usize>| {
+        let (before, after) = (&file[..json.start + digits.start], &file[json.start + digits.end..]);
+        checksum([before, &[b'0'; DIGITS], after]).as_bytes() == &text[digits]
+    };
+    if !if ends_in_own_view { checksum_place(text).is_some_and(is_intact) } else { ends_in_keys } {
         return None;
     }
     let (mut listed, mut ends_in_own_keys) = (Vec::new(), false);

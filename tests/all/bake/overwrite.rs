@@ -83,11 +83,30 @@ fn an_output_that_another_tool_saved_is_its_users() {
 }
 
 #[test]
+fn one_edited_byte_makes_an_output_its_users() {
+    let studio = Studio::new();
+    for (file, options) in [("a.glb", ""), ("a.gltf", ""), ("b.glb", "--compress meshopt"), ("a.vrma", "")] {
+        let call = format!("bake {WALK} {LANKY} {options} -o {file}");
+        studio.run(0, &call);
+        studio.run(0, &call);
+        let ours = studio.read(file);
+        let in_name = memchr::memmem::find(&ours, b"\"walk\"").unwrap() + 1;
+        for place in [in_name, ours.len() - 5] {
+            let mut edited = ours.clone();
+            edited[place] ^= 1;
+            studio.file(file, &edited);
+            studio.run(2, &call).says("--force");
+        }
+    }
+}
+
+#[test]
 fn a_clip_of_the_first_release_is_replaced_by_the_plain_bake_only() {
     let studio = Studio::new();
     studio.take("walk", LANKY);
     let mut old = Glb::new(&studio.read("take.glb"));
     old.json["animations"][0]["extras"]["ikbake"] = json!({ "source": "moves.motn", "clip": "walk" });
+    old.json["bufferViews"].as_array_mut().unwrap().last_mut().unwrap().as_object_mut().unwrap().remove("name");
     for (options, names) in [("", &["walk"][..]), ("--add", &["walk"]), ("--add --mirror", &["walk", "walk_2"])] {
         studio.file("old.glb", old.to_bytes());
         assert!(!studio.run(0, &format!("bake {WALK} {LANKY} {options} -o old.glb")).messages.contains("Dropped"));
