@@ -9,7 +9,7 @@ pub(crate) mod leg;
 pub(crate) mod survey;
 mod symmetry;
 
-use self::leg::Leg;
+pub(crate) use self::leg::Leg;
 use self::survey::Survey;
 use super::figure::Figure;
 use super::mapping::{Evidence, Skeleton};

@@ -6,7 +6,7 @@ use simba::simd::SimdComplexField;
 use super::LimbPair;
 use super::turns::Turns;
 use crate::Result;
-use crate::body::creature::{Creature, SPINE};
+use crate::body::creature::{Creature, Leg, SPINE};
 use crate::body::figure::view::View;
 use crate::math::{Frames, Lanes, Quat, Vec3, Wide, arc, smoothstep, splat, twist_between};
 use crate::motion::Motion;
@@ -15,6 +15,8 @@ use crate::solve::{Poses, solve};
 
 /// The share of its length that a leg stretches to, unless the source's is straighter. Past it, joints snap.
 const MOST_STRETCH: f32 = 0.98;
+/// A lifted leg of unequal bones stays this [open](Fold::openness), a right angle, unless the source's folds further.
+const LEAST_OPENNESS: f32 = 0.5;
 /// Sway of the body that is faster than this is no change of heading.
 const HEADING_SECONDS: f32 = 0.5;
 
@@ -92,5 +94,32 @@ fn reach(
     let stretch =
         (now.norm() / splat(partner.length)).within(if leg.links.len() > 1 { MOST_STRETCH } else { 1.0 }, 1.0);
     let distance = reach.norm().at_least(splat(1e-6 * leg.length));
-    reach * (distance.at_most(stretch * splat(leg.length)) / distance)
+    // A leg of unequal bones would fold flat, and flip, to come as near as the source's does.
+    let (own, theirs) = (Fold::of(leg), Fold::of(partner));
+    let openness = theirs.openness(now.norm()).at_most(own.openness(splat(leg.span().norm())));
+    let unequal: f32 = smoothstep(0.2, 0.4, own.0[0].sqrt() / leg.length);
+    let lifted = (Wide::ONE - foot.planted.blocks()[block]) * splat(unequal);
+    let least = own.reach(openness.at_most(splat(LEAST_OPENNESS))) * lifted;
+    reach * (distance.at_least(least).at_most(stretch * splat(leg.length)) / distance)
+}
+
+/// The squares of the least and the most that a leg can reach.
+struct Fold([f32; 2]);
+
+impl Fold {
+    fn of(leg: &Leg) -> Self {
+        let longest = leg.bones.iter().map(Vec3::norm).fold(0.0, f32::max);
+        Self([(2.0 * longest - leg.length).max(0.0).powi(2), leg.length.powi(2)])
+    }
+
+    /// From 0 when it is folded flat to 1 when it is straight. For two bones, this depends on the knee's angle alone.
+    fn openness(&self, reach: Wide) -> Wide {
+        let [least, most] = self.0;
+        ((reach * reach - splat(least)) / splat((most - least).max(1e-6 * most))).within(0.0, 1.0)
+    }
+
+    fn reach(&self, openness: Wide) -> Wide {
+        let [least, most] = self.0;
+        (splat::<Wide>(least) + openness * splat(most - least)).simd_sqrt()
+    }
 }

@@ -1,4 +1,4 @@
-//! Real animals on each other. With `--nocapture` these print the figures of `docs/creatures.md`.
+//! Real animals on each other. With `--nocapture` these print the figures of `docs/accuracy.md`.
 
 use std::path::{Path, PathBuf};
 
@@ -74,6 +74,16 @@ fn the_fox_on_the_husky() {
 #[ignore = "needs the corpus"]
 fn the_husky_on_the_fox() {
     ["AnimalArmature|Walk", "AnimalArmature|Gallop"].into_iter().for_each(|clip| drop(play(&HUSKY, clip, &FOX)));
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_leg_of_unequal_bones_does_not_fold_flat() {
+    let job = Job::new([test_data("corpus/fbx/quaternius_horse.fbx")]).onto(test_data(HUSKY.file));
+    for clip in &super::report_of(&job).outputs[0].clips {
+        // Folded flat, the foreleg turns 80° too far in one frame of the gallop.
+        assert!(clip.quality.flip_degrees.unwrap() < 35.0, "{}: {:?}", clip.name, clip.quality);
+    }
 }
 
 /// The chicken with longer shins and a shorter neck, standing or in its take's zero pose.
