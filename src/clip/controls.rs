@@ -1,4 +1,4 @@
-//! Curves that travel with a clip's morphs and are none: its camera, and its physics switches.
+//! Curves that travel with a clip's morphs and are none: its camera, its physics switches and its nodes' scales.
 //!
 //! As named curves, they are trimmed, joined, resampled and retargeted with no code of their own.
 
@@ -9,16 +9,37 @@ use crate::math::{Frames, Placed, Transform, Vec3, Wide, normalized, transform};
 
 const CAMERA: &str = "/camera/";
 const PHYSICS: &str = "/physics/";
+const SCALE: &str = "/scale/";
 const CAMERA_PARTS: [&str; 10] = ["x", "y", "z", "qx", "qy", "qz", "qw", "distance", "yfov", "shot"];
 
-/// Whether a curve of this name is a camera's or a physics switch.
+/// Whether a curve of this name is one of these.
 pub(crate) fn is_control(name: &str) -> bool {
-    name.starts_with(CAMERA) || name.starts_with(PHYSICS)
+    [CAMERA, PHYSICS, SCALE].iter().any(|kind| name.starts_with(kind))
 }
 
 /// The name of the curve that is 1 where a joint keeps its keyed pose, and 0 where it is simulated.
 pub(crate) fn physics_switch(joint: &str) -> String {
     format!("{PHYSICS}{joint}")
+}
+
+/// A curve of how far the scale of one of the source's own nodes is from that at `rest`, along one axis. So it is 0 in
+/// a joined clip that lacks it. The solver knows no scale, and only the glTF's keys get it.
+pub(crate) struct ScaleCurve {
+    pub node: usize,
+    pub axis: usize,
+    pub rest: f32,
+}
+
+impl ScaleCurve {
+    pub fn name(&self) -> String {
+        format!("{SCALE}{}/{}/{}", self.node, self.axis, self.rest)
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        let mut parts = name.strip_prefix(SCALE)?.split('/');
+        let (node, axis) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok().filter(|&axis| axis < 3)?);
+        Some(Self { node, axis, rest: parts.next()?.parse().ok()? })
+    }
 }
 
 /// A camera at one moment.

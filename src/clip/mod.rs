@@ -7,7 +7,7 @@ mod span;
 mod timing;
 mod track;
 
-pub(crate) use controls::{Camera, is_control, physics_switch};
+pub(crate) use controls::{Camera, ScaleCurve, is_control, physics_switch};
 pub use curve::{Curve, Key};
 pub use eased::{Ease, Eased, EasedKey};
 pub use span::{Mark, Span};

@@ -4,10 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::{Document, as_index, items};
-
-/// The presets that turn the eyes.
-pub(crate) const GAZE_PRESETS: [&str; 4] = ["lookUp", "lookDown", "lookLeft", "lookRight"];
+use super::{Document, GAZE_PRESETS, RangeMap, as_index, items};
 
 /// The groups of presets that an expression can hold back, each with the key that says how it does.
 const OVERRIDABLE: [(&str, &[&str]); 3] = [
@@ -38,6 +35,8 @@ pub(crate) struct Expression {
     pub binds: Vec<Bind>,
     /// Whether it is either on or off.
     is_binary: bool,
+    /// How much of it a gaze shows.
+    range: RangeMap,
     /// The group of [`OVERRIDABLE`] that it is in.
     group: Option<usize>,
     /// What it does to each group.
@@ -45,10 +44,13 @@ pub(crate) struct Expression {
 }
 
 impl Expression {
-    fn new(names: &[&str], record: &Value, binds: Vec<Bind>) -> Self {
+    /// `ranges` are those of the [`GAZE_PRESETS`].
+    fn new(names: &[&str], record: &Value, binds: Vec<Bind>, ranges: [RangeMap; 4]) -> Self {
+        let way = GAZE_PRESETS.iter().position(|preset| preset.eq_ignore_ascii_case(names[0]));
         Self {
             names: names.iter().map(|&name| name.to_owned()).collect(),
             binds,
+            range: way.map_or(RangeMap::IDENTITY, |way| ranges[way]),
             is_binary: record["isBinary"] == true,
             group: OVERRIDABLE.iter().position(|(_, presets)| presets.contains(&names[0])),
             overrides: OVERRIDABLE.map(|(key, _)| match record[key].as_str() {
@@ -65,7 +67,8 @@ impl Expression {
         let mut held_back = OVERRIDABLE.map(|_| vec![0.0f32; frames]);
         for (expression, values) in tracks.iter_mut() {
             for value in values.iter_mut() {
-                *value = if expression.is_binary { f32::from(*value > 0.5) } else { value.clamp(0.0, 1.0) };
+                let asked = expression.range.apply(*value).min(1.0);
+                *value = if expression.is_binary { f32::from(asked > 0.5) } else { asked };
             }
             for (group, &how) in expression.overrides.iter().enumerate() {
                 if how != Override::None && expression.group != Some(group) {
@@ -95,11 +98,12 @@ impl Document {
             let weight = (record["weight"].as_f64()? / full_weight) as f32;
             Some(Bind { node, target: as_index(&record["index"])?, weight })
         };
+        let ranges = self.look_at().map_or([RangeMap::IDENTITY; 4], |look_at| look_at.of_expressions());
         if let Some(vrm) = self.json.extension("VRMC_vrm") {
             let expressions = named_expressions(&vrm).map(|(name, record)| {
                 let binds = items(&record["morphTargetBinds"]).iter();
                 let binds = binds.filter_map(|record| bind(as_index(&record["node"])?, record, 1.0));
-                Expression::new(&[name], record, binds.collect())
+                Expression::new(&[name], record, binds.collect(), ranges)
             });
             return expressions.collect();
         }
@@ -110,7 +114,7 @@ impl Document {
                 nodes.into_iter().flatten().filter_map(move |&node| bind(node, record, 100.0))
             });
             let names = ["presetName", "name"].map(|key| group[key].as_str().unwrap_or_default());
-            Expression::new(&names, group, binds.collect())
+            Expression::new(&names, group, binds.collect(), ranges)
         });
         expressions.collect()
     }

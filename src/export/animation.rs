@@ -168,6 +168,7 @@ fn path_of(property: Property) -> Option<&'static str> {
     match property {
         Property::Translation => Some("translation"),
         Property::Rotation => Some("rotation"),
+        Property::Scale => Some("scale"),
         Property::Weights => Some("weights"),
         Property::FieldOfView => None,
     }

@@ -123,6 +123,7 @@ fn lift(document: &Document, record: &RawValue, origin: &Origin) -> Option<Anima
         let property = match (channel.target.path, sampler.interpolation) {
             (Valid(Path::Translation), Valid(Interpolation::Linear)) => Property::Translation,
             (Valid(Path::Rotation), Valid(Interpolation::Linear)) => Property::Rotation,
+            (Valid(Path::Scale), Valid(Interpolation::Linear)) => Property::Scale,
             (Valid(Path::MorphTargetWeights), Valid(Interpolation::Linear)) => Property::Weights,
             _ => return None,
         };

@@ -151,8 +151,12 @@ impl Puppet {
     }
 
     fn morph_tracks(&self, poses: &Poses, times: &[f32], tolerance: Tolerance) -> Result<Vec<Track>> {
-        let nodes = self.face.weights(poses.morphs());
-        nodes.iter().map(|weights| Track::weights(weights, times, tolerance.0 * WEIGHT_PER_METRE)).collect()
+        let mut tracks = Track::scales(poses.morphs(), times, tolerance.0)?;
+        tracks.retain(|track| self.bindings.iter().any(|binding| binding.node == track.node));
+        for weights in self.face.weights(poses.morphs()) {
+            tracks.push(Track::weights(&weights, times, tolerance.0 * WEIGHT_PER_METRE)?);
+        }
+        Ok(tracks)
     }
 
     /// For each binding, the most tracks on any line from a root through it to a leaf. Their errors add up.

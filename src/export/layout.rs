@@ -287,6 +287,7 @@ fn rest_value(document: &Document, node: usize, property: Property) -> Option<Ve
     match property {
         Property::Translation => Some(at_rest()?.translation.as_slice().to_vec()),
         Property::Rotation => Some(at_rest()?.rotation.coords.as_slice().to_vec()),
+        Property::Scale => Some(at_rest()?.scale.as_slice().to_vec()),
         Property::FieldOfView => Some(vec![document.own_camera()?.yfov]),
         Property::Weights => Some(document.rest_weights(node)).filter(|weights| !weights.is_empty()),
     }

@@ -1,12 +1,15 @@
 //! One channel of an animation: sampled from poses, and reduced to the keys that it needs.
 
+use std::collections::BTreeMap;
+
 use simba::simd::{SimdBool, SimdComplexField, SimdPartialOrd};
 use wide::f32x4;
 
 use super::face::Weights;
 use super::puppet::Binding;
 use super::reduce::{Kept, Points, Rotations, choose};
-use crate::math::{LANES, Placed, Wide, splat};
+use crate::clip::ScaleCurve;
+use crate::math::{Frames, LANES, Placed, Wide, splat};
 use crate::solve::Poses;
 use crate::{Error, Result};
 
@@ -21,6 +24,7 @@ const HELD_STEPS: f32 = 262_144.0;
 pub(super) enum Property {
     Translation,
     Rotation,
+    Scale,
     Weights,
     /// Of a camera, whose index stands in for a node's.
     FieldOfView,
@@ -30,7 +34,7 @@ impl Property {
     /// The numbers in an element of its accessor.
     pub fn width(self) -> usize {
         match self {
-            Self::Translation => 3,
+            Self::Translation | Self::Scale => 3,
             Self::Rotation => 4,
             Self::Weights | Self::FieldOfView => 1,
         }
@@ -119,6 +123,21 @@ impl Track {
         Self { node: binding.node, property: Property::Translation, values: unscaled.collect(), kept }
             .finite()
             .map(Some)
+    }
+
+    /// The scales that are among a clip's `morphs`, each within a share of itself that is `allowed`.
+    pub fn scales(morphs: &[(String, Frames<Wide>)], times: &[f32], allowed: f32) -> Result<Vec<Self>> {
+        let mut nodes = BTreeMap::new();
+        for (curve, values) in morphs.iter().filter_map(|(name, values)| Some((ScaleCurve::named(name)?, values))) {
+            let keys = nodes.entry(curve.node).or_insert_with(|| vec![[1.0, 1.0, 1.0, 0.0]; times.len()]);
+            keys.iter_mut().zip(values.iter()).for_each(|(key, value)| key[curve.axis] = curve.rest + value);
+        }
+        let track = |(node, keys): (usize, Vec<[f32; 4]>)| {
+            let kept = choose::<Points<3>>(&keys, times, |frame| allowed * keys[frame][0].abs());
+            let values = kept.pick(keys).into_iter().flat_map(|[x, y, z, _]| [x, y, z]).collect();
+            Self { node, property: Property::Scale, values, kept }.finite()
+        };
+        nodes.into_iter().map(track).collect()
     }
 
     /// All of a node's targets share their keys, so a frame stays if any target needs it.

@@ -2,6 +2,7 @@
 
 mod bodies;
 mod bvh;
+mod calibration;
 mod character;
 mod constraints;
 mod entry;
@@ -19,6 +20,7 @@ mod springs;
 mod texture;
 
 pub(crate) use bodies::{Mapped, find_bare_body, mismatch, node_numbers, not_humanoid};
+pub(crate) use calibration::drop_calibration;
 pub(crate) use character::StoredNode;
 pub use character::{Character, NodeLink};
 pub use entry::{ClipKind, Entry};

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use super::gaze::mirror_gaze;
 use crate::body::Body;
-use crate::clip::{Clip, FRAME_RATES, MOST_FRAMES, Timing};
+use crate::clip::{Clip, FRAME_RATES, MOST_FRAMES, ScaleCurve, Timing};
 use crate::edit::{Edit, Editor, Piece, RiggedClip, stretched};
 use crate::export::Origin;
-use crate::import::Source;
+use crate::import::{Source, drop_calibration};
 use crate::motion::ground_take;
 use crate::names::name_of;
 use crate::retarget::{Hands, Travel};
@@ -178,11 +179,21 @@ impl SourceClip {
     }
 
     pub(super) fn decode(&self) -> Result<Decoded<'_>> {
+        self.decode_as(false)
+    }
+
+    /// A glTF or FBX clip that `is_authored` keeps its calibration pose, since it is only being converted.
+    fn decode_as(&self, is_authored: bool) -> Result<Decoded<'_>> {
         let body = self.source.body(self.rig)?.as_deref().ok();
-        match &self.edited {
-            Some((clip, rig)) => Ok(Decoded { clip: clip.clone(), rig, body }),
-            None => self.source.clip(self.entry).map(|(clip, rig)| Decoded { clip: clip.into(), rig, body }),
+        if let Some((clip, rig)) = &self.edited {
+            return Ok(Decoded { clip: clip.clone(), rig, body });
         }
+        let (mut clip, rig) = self.source.clip(self.entry)?;
+        if let Some(body) = body.and_then(Body::humanoid).filter(|_| !is_authored && self.source.character().is_some())
+        {
+            drop_calibration(&mut clip, rig, body)?;
+        }
+        Ok(Decoded { clip: clip.into(), rig, body })
     }
 
     /// The frames that its keys are solved on.
@@ -198,9 +209,15 @@ impl SourceClip {
     /// Decodes it, and solves it on its own rig, on these `frames` or else on its own. For characters, a bad floor is
     /// corrected.
     pub(super) fn solve(&self, frames: Option<Timing>, is_for_characters: bool) -> Result<(Arc<Clip>, Arc<Poses>)> {
-        let Decoded { mut clip, rig, body } = self.decode()?;
-        let is_fitted = (is_for_characters || self.needs_retargeting()) && !self.options.no_cleanup;
-        if is_fitted && self.edited.is_some() && !clip.goals.is_empty() {
+        let is_retargeted = is_for_characters || self.needs_retargeting();
+        let Decoded { mut clip, rig, body } = self.decode_as(!is_retargeted)?;
+        if is_for_characters && clip.morphs.iter().any(|(name, _)| ScaleCurve::named(name).is_some()) {
+            Arc::make_mut(&mut clip).morphs.retain(|(name, _)| ScaleCurve::named(name).is_none());
+        }
+        if self.options.mirror {
+            mirror_gaze(Arc::make_mut(&mut clip));
+        }
+        if is_retargeted && !self.options.no_cleanup && self.edited.is_some() && !clip.goals.is_empty() {
             clip = stretched(rig, &clip)?.into();
         }
         let solver = Solver::new(rig, &clip, self.options.solver)?;

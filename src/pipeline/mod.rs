@@ -4,6 +4,7 @@ mod bank;
 mod camera;
 mod clip;
 mod export;
+mod gaze;
 mod inspect;
 mod merge;
 mod mmd;

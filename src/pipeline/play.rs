@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::clip::SourceClip;
+use super::gaze::map_gaze;
 use super::pins::Performer;
 use super::progress::{Cancel, Progress};
 use super::rigged::{BoundPoses, BoundRig, Rigged};
@@ -280,7 +281,8 @@ impl<'a> Player<'a> {
             });
         };
         let performer = Performer { rigged, retargeter, motion };
-        let (made, others, pins_missed) = target.options.scene.solve(performer, &source.options, !target.is_own)?;
+        let (mut made, others, pins_missed) = target.options.scene.solve(performer, &source.options, !target.is_own)?;
+        map_gaze(&rigged.character, &bound.rig, &mut made.poses);
         let lead = BoundPoses { bound, poses: made.poses.into(), contacts: made.contacts };
         let solved = SolvedClip::new(source, target, made.clip.into(), lead);
         Ok(SolvedClip { others, pins_missed, measures: Some(made.measures), ..solved })

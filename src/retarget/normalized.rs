@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use crate::body::figure::view::{Seen, View};
 use crate::body::humanoid::Humanoid;
 use crate::clip::{Clip, PointTrack, RotationTrack};
+use crate::document::{Gaze, RangeMap};
 use crate::math::{Frames, Placed, Quat, Vec3, Wide, blend, splat, transform};
 use crate::rig::{Bone, Joint, JointId, Side};
 use crate::solve::{Contact, Poses};
@@ -100,7 +101,10 @@ impl Posed<'_> {
             let (head, second) = (bones[&Bone::Head].0, eyes[1].unwrap_or(first));
             view.each(|block| turn(head, block).inverse() * blend(turn(first, block), turn(second, block), splat(0.5)))
         });
-        Normalized { contacts: contacts.collect(), joints, clip, gaze }
+        // Eyes show only a part of the gaze that they follow.
+        let whole = Gaze::of(view.poses.morphs())
+            .map(|gaze| Frames::from_fn(view.frames(), |frame| gaze.turn(frame, [RangeMap::IDENTITY; 4])));
+        Normalized { contacts: contacts.collect(), joints, clip, gaze: whole.or(gaze) }
     }
 }
 

@@ -42,7 +42,7 @@ struct Take {
 
 pub(super) fn read(bytes: Vec<u8>, path: &Path, files: crate::Files, options: &ImportOptions) -> Result<Contents> {
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
-    let sample = Sample::read(&bytes, timing::LEADING_FRAMES, SAMPLED_FRAMES)?;
+    let sample = Sample::read(&bytes, super::calibration::LEADING_FRAMES, SAMPLED_FRAMES)?;
     if sample.frame_count == 0 {
         return Err(Error::new("it has a skeleton but no frames"));
     }

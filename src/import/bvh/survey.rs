@@ -6,6 +6,7 @@ use super::channels::{self, Reading};
 use super::figure::{self, Figure, Frame};
 use super::ground::{self, Foot};
 use super::{creature, rest, timing};
+use crate::import::calibration::calibration_frames;
 use crate::math::{Placed, Quat, Transform, Vec3, quantile, transform};
 use crate::profile::{Direction, Numbered, Positions, Profile, Rest, TakeSettings};
 use crate::rig::{Bone, Joint, Rig, Side};
@@ -35,7 +36,7 @@ impl Survey {
         let poses = solve(&zero, &reading.clip(name, take, 0, 30.0, &zero)?)?;
 
         let frame_rate = given.frame_rate.unwrap_or_else(|| timing::frame_rate(take.header.frame_time));
-        let skip_frames = given.skip_frames.unwrap_or_else(|| timing::calibration_frames(&zero, &poses));
+        let skip_frames = given.skip_frames.unwrap_or_else(|| calibration_frames(&zero, &poses));
         if skip_frames >= sample.frame_count {
             return Err(Error::new(format!("`skip_frames` leaves none of its {} frames", sample.frame_count)));
         }

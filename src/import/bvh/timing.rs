@@ -1,10 +1,5 @@
-//! A take's true frame rate, and the calibration frames at its start.
+//! A take's true frame rate.
 
-use crate::rig::Rig;
-use crate::solve::Poses;
-
-/// How many frames from the start are looked at for a calibration pose.
-pub(super) const LEADING_FRAMES: usize = 8;
 /// The rates that a rounded frame time is most likely to stand for, likeliest first.
 const USUAL_RATES: [f64; 11] = [30.0, 60.0, 120.0, 24.0, 25.0, 50.0, 15.0, 48.0, 72.0, 90.0, 240.0];
 
@@ -19,20 +14,6 @@ pub(super) fn frame_rate(frame_time: f64) -> f32 {
     let exact = ((stated - whole).abs() < 1e-9).then_some(whole);
     let mut candidates = exact.into_iter().chain(USUAL_RATES).chain([whole]);
     candidates.find(|rate| (rate.recip() - frame_time).abs() < doubt).unwrap_or(stated) as f32
-}
-
-/// The number of frames that a take holds one pose for before it jumps to its real start.
-pub(super) fn calibration_frames(rig: &Rig, poses: &Poses) -> usize {
-    let step = |frame: usize| {
-        let moves =
-            (0..rig.joints().len()).map(|joint| poses.position(joint, frame) - poses.position(joint, frame - 1));
-        moves.map(|moved| moved.norm()).fold(0.0, f32::max) / rig.leg_length()
-    };
-    let steps: Vec<_> = (1..poses.timing().frames().min(LEADING_FRAMES)).map(step).collect();
-    let Some(first) = steps.iter().position(|&step| step > 1e-3) else { return 0 };
-    // A take that is only fast, or made of held poses, takes such steps later too.
-    let later = steps[first + 1..].iter().copied().reduce(f32::max);
-    if later.is_some_and(|later| steps[first] > 0.25 && steps[first] > 3.0 * later) { first + 1 } else { 0 }
 }
 
 #[cfg(test)]

@@ -68,7 +68,6 @@ pub(super) fn key(clip: &mut Clip, rig: &Rig, gaze: impl Fn(usize) -> Quat) {
         clip.rotations.retain(|(joint, _)| *joint != eye);
         clip.rotations.push((eye, RotationTrack::Frames(keys)));
     }
-    // By default, an avatar shows such an expression in full at a right angle.
     for (name, (angles, sign)) in GAZE_PRESETS.into_iter().zip([(&up, 1.0), (&up, -1.0), (&left, 1.0), (&left, -1.0)]) {
         let weights = Frames::from_fn(frames, |frame| (angles[frame] * sign / FRAC_PI_2).clamp(0.0, 1.0));
         if weights.any_above(0.0) {

@@ -16,8 +16,8 @@ pub(crate) use self::timing::timing_of;
 use super::Character;
 use super::entry::{ClipKind, Entry, no_motion};
 use super::source::{Contents, Decode, ImportOptions};
-use crate::clip::{Clip, PointTrack, RotationTrack, ScalarTrack};
-use crate::document::{MorphTarget, Property, as_index, named_expressions};
+use crate::clip::{Clip, PointTrack, RotationTrack, ScalarTrack, ScaleCurve};
+use crate::document::{MorphTarget, Node, Property, as_index, named_expressions};
 use crate::math::{Frames, Placed, Quat, Transform, Vec3, Wide, angle_between, reflected, splat};
 use crate::names::clip_names;
 use crate::rig::{JointId, Rig};
@@ -26,6 +26,8 @@ use crate::{Error, Result};
 
 /// Changes below this are rounding: radians, or a share of the rig's size.
 const UNCHANGED: f32 = 2e-6;
+/// The same for a scale, as a share of it. Exporters leave more noise there.
+const UNSCALED: f32 = 1e-4;
 
 struct Animations {
     /// The file that holds them.
@@ -144,6 +146,18 @@ impl Decode for Animations {
                         let track = weights(&|time| channel.weights_at(time).nth(index).unwrap_or(0.0));
                         add_morph(&mut clip, target, track);
                         driven_targets.insert((channel.node, channel.first_target + index));
+                    }
+                }
+                // A file with no mesh is shown as a mannequin, which has other nodes.
+                (Property::Scale, _) if self.character.has_mesh() => {
+                    let node = self.character.links()[joint].node;
+                    let rest = Node::from_record(&self.character.document().json.get("nodes", node)?).scale;
+                    let is_scaled = |&time: &f32| !channel.vector_at(time).relative_eq(&rest, 0.0, UNSCALED);
+                    if channel.times().iter().any(is_scaled) {
+                        clip.morphs.extend((0..3).map(|axis| {
+                            let track = weights(&|time| channel.vector_at(time)[axis] - rest[axis]);
+                            (ScaleCurve { node, axis, rest: rest[axis] }.name(), track)
+                        }));
                     }
                 }
                 (Property::Scale | Property::Other, _) => {}

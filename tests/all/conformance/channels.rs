@@ -133,3 +133,42 @@ fn a_file_without_the_mesh_has_the_bind_pose_of_the_character() {
     };
     assert!(skins(&Glb::new(&studio.read("out.glb"))) == skins(&hero));
 }
+
+#[test]
+fn scale_is_baked_on_a_files_own_rig_and_on_no_other() {
+    let (studio, mut file) = (Studio::new(), Glb::character("lanky"));
+    let (arm, hand) = (file.index("mixamorig:LeftArm"), file.index("mixamorig:LeftHand"));
+    let (grow, turn) = ([[1.0; 3], [2.0, 1.5, 0.0]], [[0.0, 0.0, 0.0, 1.0], [0.0, 0.0, -0.6, 0.8]]);
+    let channels = [(arm, "scale", accessor(&mut file, &grow)), (arm, "rotation", accessor(&mut file, &turn))];
+    animate(&mut file, &channels);
+    studio.file("in.glb", file.to_bytes());
+    studio.run(0, "bake in.glb -o out.glb");
+    studio.run(0, &format!("bake {WALK} --onto out.glb -o more.glb"));
+    let [authored, own, more] = ["in.glb", "out.glb", "more.glb"].map(|name| Player::new(&studio.read(name)));
+    for (player, time) in [(&own, 0.4), (&own, 1.0), (&more, 0.7)] {
+        assert!((player.play(Some("take"), time).0[hand] - authored.play(Some("take"), time).0[hand]).amax() < 2e-3);
+    }
+    let more = Glb::new(&studio.read("more.glb"));
+    assert_eq!(targets(&more, "walk"), targets(&more, "take"));
+    studio.run(0, "bake in.glb --onto samples/characters/stocky.glb -o other.glb");
+    assert!(targets(&Glb::new(&studio.read("other.glb")), "take").iter().all(|it| !it.contains("scale")));
+}
+
+#[test]
+fn a_calibration_pose_is_dropped_when_a_clip_is_retargeted_or_edited() {
+    let studio = Studio::new();
+    for (first, dropped) in [("ulArm s -80, urArm s -80\nreset", 1.0), ("ulArm s -80, urArm s -80\nhead t 1", 0.0)] {
+        let steps = "reset, ulArm s -80, urArm s -80, ulLeg f 60\nhead t 1\nrepeat 9";
+        studio.file("take.pose", format!("step 0.1\n{first}\n{steps}"));
+        studio.run(0, "bake take.pose --fps 10 -o whole.glb");
+        studio.run(0, "bake whole.glb --trim 2..12 -o take.glb");
+        let seconds = |options: &str| {
+            studio.run(0, &format!("bake take.glb {options} -o out.glb"));
+            Player::new(&studio.read("out.glb")).duration("take")
+        };
+        let authored = seconds("");
+        for options in ["--onto samples/characters/stocky.glb", "--speed 1"] {
+            assert!((authored - seconds(options) - 0.1 * dropped).abs() < 1e-3, "{first} {options}");
+        }
+    }
+}

@@ -2,8 +2,10 @@
 
 use ikbake_formats::mmd::pmx::Offsets;
 use ikbake_formats::mmd::vmd::Vmd;
+use serde_json::json;
 
 use super::doll::{Doll, assert_near, moved, turned, weighted};
+use crate::conformance::avatars::{vrm0, vrm1};
 use crate::support::{Glb, Player, Studio};
 
 /// `doll.pmx`, with eyes and with its two morphs under these names, and `dance.vmd`, which sings, blinks and looks aside.
@@ -95,4 +97,46 @@ fn a_models_materials_are_unlit() {
     let file = Glb::new(&studio.read("out.glb"));
     assert!(file.list("materials")[0]["extensions"]["KHR_materials_unlit"].is_object());
     assert_eq!(file.list("extensionsUsed"), ["KHR_materials_unlit"]);
+}
+
+#[test]
+fn an_avatar_shows_a_gaze_through_its_range_maps() {
+    let studio = studio(["あ", "まばたき"]);
+    studio.run(0, "bake dance.vmd -o dance.vrma");
+    let ranges = [("Inner", 24, 6), ("Outer", 6, 9)];
+    for (is_old, kind, [left, right]) in
+        [(false, "bone", [-3.0, -9.0]), (true, "Bone", [-3.0, -9.0]), (false, "expression", [0.0; 2])]
+    {
+        let mut avatar = if is_old { vrm0() } else { vrm1() };
+        let eyes = [("leftEye", 0.03), ("rightEye", -0.03)].map(|(eye, x)| {
+            avatar.add(Some("mixamorig:Head"), json!({ "name": eye, "translation": [x, 0.08, 0.08] }));
+            (eye, avatar.index(eye))
+        });
+        let vrm = &mut avatar.json["extensions"][if is_old { "VRM" } else { "VRMC_vrm" }];
+        for ((eye, node), (way, input, output)) in eyes.into_iter().zip(ranges) {
+            if is_old {
+                vrm["humanoid"]["humanBones"].as_array_mut().unwrap().push(json!({ "bone": eye, "node": node }));
+                vrm["firstPerson"][format!("lookAtHorizontal{way}")] = json!({ "xRange": input, "yRange": output });
+            } else {
+                vrm["humanoid"]["humanBones"][eye] = json!({ "node": node });
+                vrm["lookAt"]["type"] = kind.into();
+                vrm["lookAt"][format!("rangeMapHorizontal{way}")] =
+                    json!({ "inputMaxValue": input, "outputScale": output });
+            }
+        }
+        studio.file("avatar.vrm", avatar.to_bytes());
+        let turns = |call: &str| {
+            studio.run(0, &format!("bake {call} --onto avatar.vrm -o out.vrm"));
+            let player = Player::new(&studio.read("out.vrm"));
+            let [played, rest] = [Some("dance"), None].map(|clip| player.play(clip, 1.0 / 3.0));
+            let turn = |node| played.rotation(node) * rest.rotation(node).inverse();
+            eyes.map(|(_, eye)| {
+                (turn(player.node("mixamorig:Head")).inverse() * turn(eye)).scaled_axis().y.to_degrees().round()
+            })
+        };
+        assert_eq!(turns("dance.vrma"), [left, right], "{kind}");
+        assert_eq!(turns("dance.vrma --mirror"), [-right, -left], "{kind}");
+        studio.run(0, "bake dance.vrma --onto avatar.vrm -o fitted.vrma");
+        assert_eq!(turns("fitted.vrma"), [left, right], "{kind}");
+    }
 }

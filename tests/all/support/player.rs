@@ -97,7 +97,11 @@ impl Player {
                     let keys: Vec<_> = keys.into_f32().map(rotation).collect();
                     node.1 = keys[before].slerp(&keys[after], share);
                 }
-                ReadOutputs::Scales(_) | ReadOutputs::MorphTargetWeights(_) => {}
+                ReadOutputs::Scales(keys) => {
+                    let keys: Vec<_> = keys.map(|key| Vector3::from(key).cast()).collect();
+                    node.2 = keys[before].lerp(&keys[after], share);
+                }
+                ReadOutputs::MorphTargetWeights(_) => {}
             }
         }
         let local: Vec<_> = nodes
