@@ -1,0 +1,109 @@
+// A model that stands upright on the stage, in metres and facing +Z, and plays one clip.
+
+import type { Playback, Point } from 'ikbake';
+import {
+  AnimationMixer,
+  Box3,
+  Group,
+  LoopOnce,
+  Matrix4,
+  Vector3,
+  type AnimationAction,
+  type AnimationClip,
+  type Object3D,
+} from 'three';
+
+import { disposeModel, isMesh, type Model } from './model.ts';
+
+/** Vertices of each mesh that its bounds are taken from. */
+const SAMPLED_VERTICES = 1000;
+/** Metres across which a figure of unknown unit is believed, and the size that any other is given. */
+const SIZES = { least: 0.2, most: 6, usual: 1.5 };
+
+export class Figure extends Group {
+  /** At rest, about the hips and from the floor, in the stage's units. */
+  readonly extent = new Box3();
+  /** The file's world. */
+  private readonly world = new Group();
+  private readonly mixer: AnimationMixer;
+  private readonly restPoints: Vector3[] = [];
+  private action: AnimationAction | null = null;
+  hips: Object3D = this.world;
+
+  /** Figures that have the same `key` have the same model. */
+  constructor(
+    readonly key: string,
+    readonly model: Model,
+  ) {
+    super();
+    const { scene } = model.gltf;
+    this.mixer = new AnimationMixer(scene);
+    this.add(this.world.add(scene));
+    this.updateMatrixWorld();
+    scene.traverse((mesh) => {
+      const vertices = isMesh(mesh) ? (mesh.geometry.attributes.position?.count ?? 0) : 0;
+      for (let index = 0; isMesh(mesh) && index < vertices; index += Math.ceil(vertices / SAMPLED_VERTICES)) {
+        this.restPoints.push(mesh.localToWorld(mesh.getVertexPosition(index, new Vector3())));
+      }
+    });
+    if (this.restPoints.length === 0) this.restPoints = model.nodes.map((node) => node.getWorldPosition(new Vector3()));
+  }
+
+  /** Takes up a clip, or with none its rest pose, and stands so that it starts at this group's origin. */
+  play(clip: AnimationClip | null, stance: Playback['stance']): void {
+    this.mixer.stopAllAction().uncacheRoot(this.model.gltf.scene);
+    this.hips = this.model.nodes[stance.hips] ?? this.world;
+    this.standUp(stance);
+    this.extent.setFromPoints(this.restPoints.map((point) => point.clone().applyMatrix4(this.world.matrix)));
+    this.extent.translate(this.place().sub(this.position).negate());
+
+    this.action =
+      clip && Object.assign(this.mixer.clipAction(clip).setLoop(LoopOnce, 1).play(), { clampWhenFinished: true });
+    this.seek(0);
+    this.centre();
+  }
+
+  /** Moves the file's world so that the hips are over this group's origin. */
+  centre(): void {
+    this.world.position.sub(this.place().sub(this.position));
+    this.updateMatrixWorld();
+  }
+
+  seek(seconds: number): void {
+    this.action?.reset();
+    this.mixer.setTime(seconds);
+    this.updateMatrixWorld();
+  }
+
+  /** The point of the floor that the hips are over. */
+  place(): Vector3 {
+    return this.hips.getWorldPosition(new Vector3()).setY(0);
+  }
+
+  /** Where a node is now, on the stage. */
+  pointOf(node: number): Vector3 | undefined {
+    return this.model.nodes[node]?.getWorldPosition(new Vector3());
+  }
+
+  toStage(point: ArrayLike<number>, offset = 0): Vector3 {
+    return this.world.localToWorld(new Vector3().fromArray(point, offset));
+  }
+
+  toFile(point: Vector3): Point {
+    return this.world.worldToLocal(point.clone()).toArray();
+  }
+
+  release(): void {
+    disposeModel(this.model);
+  }
+
+  private standUp({ up, facing, floor, metres_per_unit: unit }: Playback['stance']): void {
+    const size = new Box3().setFromPoints(this.restPoints).getSize(new Vector3()).length() || 1;
+    const scale = unit ?? (size > SIZES.least && size < SIZES.most ? 1 : SIZES.usual / size);
+    const [y, z] = [new Vector3(...up), new Vector3(...facing)];
+    this.world.quaternion.setFromRotationMatrix(new Matrix4().makeBasis(y.clone().cross(z), y, z)).invert();
+    this.world.scale.setScalar(scale);
+    this.world.position.set(0, -floor * scale, 0);
+    this.world.updateMatrix();
+  }
+}
