@@ -108,8 +108,14 @@ impl Wheel {
     }
 
     /// Turns it in solved poses. Only travel along the way that it rolls counts, and going back unwinds it.
-    pub fn roll(&self, standing: &StandingRig, poses: &mut Poses) -> Option<Warning> {
+    ///
+    /// It starts unturned, or as it is on the first frame of some `earlier` poses.
+    pub fn roll(&self, standing: &StandingRig, poses: &mut Poses, earlier: Option<&Poses>) -> Option<Warning> {
         let (spec, frames) = (&standing.rig.joints()[self.joint], poses.timing().frames());
+        let start = earlier.map_or(0.0, |earlier| {
+            let parent = spec.parent.map(|parent| earlier.world(parent, 0)).unwrap_or_default() * spec.rest;
+            twist_angle(parent.inv_mul(&earlier.world(self.joint, 0)).rotation, self.axle)
+        });
         let (mut travel, mut longest_step, mut more_sideways) = (0.0, 0f64, 0.0);
         let spins = Frames::<Quat<Wide>>::from_fn(frames, |frame| {
             let [before, now] = [frame.saturating_sub(1), frame].map(|frame| poses.world(self.joint, frame));
@@ -122,7 +128,7 @@ impl Wheel {
                 f64::from(if level.abs() > STEEPEST * rolled.norm() { rolled.norm().copysign(level) } else { level });
             more_sideways += moved.dot(&axle).abs() - level.abs();
             (travel, longest_step) = (travel + step, longest_step.max(step.abs()));
-            about(self.axle, (self.turns(travel) % 2.0 * TAU) as f32)
+            about(self.axle, (self.turns(travel) % 2.0 * TAU) as f32 + start)
         });
         let (rest, axle) = (splat::<Quat<Wide>>(spec.rest.rotation), splat(self.axle));
         poses.edit(&standing.rig, &[self.joint], false, |at| {

@@ -167,6 +167,7 @@ impl Job {
     pub(super) fn clip_options(&self) -> ClipOptions {
         let Self { solve: solver, frame_rate, travel, mirror, hands, no_cleanup, no_loop, .. } = *self;
         ClipOptions {
+            window: None,
             solver,
             frame_rate,
             travel,

@@ -7,6 +7,8 @@ mod span;
 mod timing;
 mod track;
 
+use std::ops::Range;
+
 pub(crate) use controls::{Camera, ScaleCurve, is_control, physics_switch};
 pub use curve::{Curve, Key};
 pub use eased::{Ease, Eased, EasedKey};
@@ -15,6 +17,8 @@ pub(crate) use timing::Moment;
 pub use timing::{FRAME_RATES, MOST_FRAMES, Timing};
 pub use track::{PointTrack, RotationTrack, ScalarTrack};
 
+use crate::math::{Frames, LANES, Wide};
+use crate::parallel;
 use crate::rig::{ChainId, JointId};
 
 /// Motion for one rig. An FK clip is one with no goals.
@@ -53,6 +57,22 @@ impl Clip {
     /// Whether it has morphs, and no motion of a body.
     pub(crate) fn is_face_alone(&self) -> bool {
         self.moves_no_joint() && self.morphs.iter().any(|(name, _)| !is_control(name))
+    }
+
+    /// A clip of these frames with its name, its chains that have goals, and what it says of itself, but no keys or events.
+    pub(crate) fn outline(&self, timing: Timing) -> Self {
+        let goals = self.goals.iter().map(|goal| Goal { point: None, weight: ScalarTrack::Constant(1.0), ..*goal });
+        let (looping, ground_speed) = (self.looping, self.ground_speed);
+        Self { goals: goals.collect(), looping, ground_speed, ..Self::new(&self.name, timing) }
+    }
+
+    /// The weights of its morphs on some `frames` of a `timing`, of which the first starts a block.
+    pub(crate) fn weights(&self, timing: Timing, frames: Range<usize>) -> Vec<(String, Frames<Wide>)> {
+        parallel::each(frames.len(), self.morphs.len(), |morph| {
+            let (name, track) = &self.morphs[morph];
+            let weight = |block: usize| track.sample(&timing.moment(frames.start + block * LANES, &self.timing));
+            (name.clone(), Frames::from_blocks(frames.len(), weight))
+        })
     }
 
     /// A clip that keys nothing.

@@ -61,6 +61,17 @@ impl Timing {
         if frame + 1 >= self.frames { self.duration } else { frame as f64 / f64::from(self.rate) }
     }
 
+    /// Some of its `frames`, as a clip of their own.
+    pub(crate) fn part(&self, frames: std::ops::Range<usize>) -> Self {
+        let duration = self.time(frames.end - 1) - self.time(frames.start);
+        Self { rate: self.rate, frames: frames.len(), duration }
+    }
+
+    /// The same length with `stride` times fewer frames, or with as few as a clip may have.
+    pub(crate) fn thinned(&self, stride: usize) -> Self {
+        Self::lasting((self.rate / stride.max(1) as f32).max(*FRAME_RATES.start()), self.duration).unwrap_or(*self)
+    }
+
     /// The last frame at or before a time in seconds, and the share of the way from there to the next.
     pub(crate) fn locate(&self, time: f64) -> (usize, f32) {
         // A time on a frame must not be missed by rounding.

@@ -12,17 +12,14 @@ mod take;
 use serde::Deserialize;
 
 pub(crate) use self::stretch::stretched;
-use self::take::Take;
+pub(crate) use self::take::Take;
 use crate::body::Humanoid;
 use crate::clip::{Clip, Span, Timing};
 use crate::math::{Transform, Vec3, transform};
 use crate::retarget::{Motion, RetargetOptions, Retargeter, ground_take};
 use crate::rig::{Bone, Chain, Joint, JointId, Limit, Rig, STANDARD_LEG, Side, Step};
-use crate::solve::{SolveOptions, Solver};
+use crate::solve::{FRAMES_AT_ONCE, SolveOptions, Solver, check_size};
 use crate::{Error, Result};
-
-/// The most joints times frames in a take. Each takes 28 bytes, there and again in the clip.
-const MOST_JOINT_FRAMES: usize = 20_000_000;
 
 /// Changes to one clip, made in the order of the fields.
 #[derive(Debug, Clone, PartialEq, Default, Deserialize)]
@@ -109,22 +106,21 @@ impl<'a> Editor<'a> {
 
     /// Edits each piece, and joins them with cross-fades of `fade` seconds that line up place and heading.
     ///
-    /// The clip has `rate` frames a second, or else the first piece's.
-    pub fn make(&self, name: &str, pieces: &[Piece], fade: f32, rate: Option<f32>) -> Result<Clip> {
+    /// The take has `rate` frames a second.
+    pub fn make(&self, pieces: &[Piece], fade: f32, rate: f32) -> Result<Take> {
         let first = pieces.first().ok_or_else(|| Error::new("it has no parts"))?;
         if !(0.0..=60.0).contains(&fade) {
             return Err(Error::usage("a fade lasts from 0 to 60 seconds"));
         }
-        let rate = rate.unwrap_or(first.input.clip.timing.rate());
         let overlap = (fade * rate).round() as usize;
-        let mut whole = self.edited(first, rate, overlap)?;
+        let mut whole = self.edited(first, rate, overlap, pieces.len() > 1)?;
         for piece in &pieces[1..] {
-            self.join(&mut whole, self.edited(piece, rate, overlap)?, overlap)?;
+            self.join(&mut whole, self.edited(piece, rate, overlap, true)?, overlap)?;
         }
-        self.to_clip(name, &whole, rate)
+        Ok(whole)
     }
 
-    fn edited(&self, piece: &Piece, rate: f32, overlap: usize) -> Result<Take> {
+    fn edited(&self, piece: &Piece, rate: f32, overlap: usize, is_joined: bool) -> Result<Take> {
         let (clip, edit) = (piece.input.clip, piece.edit);
         let (speed, repeat) = (edit.speed.unwrap_or(1.0), edit.repeat.unwrap_or(1));
         if !(1e-3..=1e3).contains(&speed) || repeat == 0 {
@@ -143,14 +139,24 @@ impl<'a> Editor<'a> {
         let times: Vec<_> = (0..=steps as usize)
             .map(|step| from + seconds * clip.timing.rate() * step as f32 / steps.max(1.0))
             .collect();
-        let mut take = self.sample(piece.input, &times)?;
+        let is_blended = is_joined || edit.make_loop || repeat > 1;
+        let planted = if is_blended { self.planted(piece.input, &times)? } else { Vec::new() };
+        let (first, rest) = times.split_at(if is_blended { times.len() } else { times.len().min(FRAMES_AT_ONCE) });
+        let mut take = self.sample(piece.input, first)?;
+        for times in rest.chunks(FRAMES_AT_ONCE) {
+            piece.overlay.map_or(Ok(()), |overlay| self.overlay(&mut take, overlay, rate))?;
+            self.key_joints(&mut take);
+            let next = self.sample(piece.input, times)?;
+            take.frames = next.frames;
+            take.morphs.values_mut().zip(next.morphs.into_values()).for_each(|(weights, more)| weights.extend(more));
+        }
+        take.frames.iter_mut().zip(planted).for_each(|(frame, planted)| frame.planted = planted);
         take.looping = clip.looping && edit.trim.is_none();
         let in_frames = |seconds: f32| seconds / speed * rate;
         take.events = clip.events.iter().map(|event| (in_frames(event.time), event.clone())).collect();
         if edit.trim.is_some() {
             take.keep_events(in_frames(from / clip.timing.rate()), in_frames(to / clip.timing.rate()));
         }
-        self.note_contacts(&mut take, piece.input, &times)?;
 
         if edit.make_loop {
             let is_one_cycle = edit.trim.is_some() || self.seam(&take).1.loops(take.looping);
@@ -178,29 +184,24 @@ impl<'a> Editor<'a> {
         self.body.map_or(self.rig.leg_length(), Humanoid::leg_length) / STANDARD_LEG
     }
 
-    /// Notes when each foot is planted, on the frames of a `take` that was sampled at these `times` of a clip.
-    fn note_contacts(&self, take: &mut Take, input: RiggedClip, times: &[f32]) -> Result<()> {
-        let RiggedClip { clip, rig, body: Some(body) } = input else { return Ok(()) };
-        let mut poses = Solver::new(rig, clip, self.options)?.poses(clip.timing)?;
+    /// How firmly each limb is planted at these `times` of a clip, if it has feet.
+    fn planted(&self, input: RiggedClip, times: &[f32]) -> Result<Vec<[f32; 4]>> {
+        let RiggedClip { clip, rig, body: Some(body) } = input else { return Ok(Vec::new()) };
+        let mut poses = Solver::new(rig, clip, self.options)?.overview(clip.timing)?;
         ground_take(body, clip, &mut poses);
-        let motion = Motion::new(body, clip, &poses, false);
-        for (index, end) in self.ends.iter().enumerate().filter(|(_, end)| end.is_foot) {
-            let planted = &motion.feet[end.side as usize].planted;
-            for (frame, time) in take.frames.iter_mut().zip(times) {
-                // A pose is held still.
-                frame.planted[index] = if times.len() == 1 { 1.0 } else { planted.get(time.round() as usize) };
-            }
-        }
-        Ok(())
+        let (motion, share) = (Motion::new(body, clip, &poses, false), poses.timing().rate() / clip.timing.rate());
+        let planted = |time: f32, end: usize| match self.ends.get(end).filter(|end| end.is_foot) {
+            // A pose is held still.
+            Some(_) if times.len() == 1 => 1.0,
+            Some(foot) => motion.feet[foot.side as usize].planted.get((time * share).round() as usize),
+            None => 0.0,
+        };
+        Ok(times.iter().map(|&time| std::array::from_fn(|end| planted(time, end))).collect())
     }
 
-    fn check_size(&self, frames: usize) -> Result<()> {
-        if frames.saturating_mul(self.rig.joints().len()) > MOST_JOINT_FRAMES {
-            let message = format!("an edited clip may have {MOST_JOINT_FRAMES} joints times frames; shorten it");
-            return Err(Error::new(message));
-        }
-        // The rate has no bearing on how many frames a clip may have.
-        Timing::new(30.0, frames + 1).map(drop)
+    /// The rate has no bearing on how many frames a clip may have.
+    fn check_size(&self, steps: usize) -> Result<()> {
+        check_size(Timing::new(30.0, steps.saturating_add(1))?, self.rig.joints().len())
     }
 
     /// The poses at `times`, in the clip's own frames. A clip for another rig is retargeted first.

@@ -12,7 +12,7 @@ impl Editor<'_> {
     /// `take` has `rate` frames a second. An overlay that loops goes round for as long as that lasts.
     pub(super) fn overlay(&self, take: &mut Take, overlay: RiggedClip, rate: f32) -> Result<()> {
         let (own, last) = (overlay.clip.timing, (overlay.clip.timing.frames() - 1) as f32);
-        let times = (0..take.frames.len()).map(|frame| frame as f32 * own.rate() / rate);
+        let times = (0..take.frames.len()).map(|frame| (take.keyed.frames + frame) as f32 * own.rate() / rate);
         let times: Vec<_> =
             times.map(|time| if overlay.clip.looping && last > 0.0 { time % last } else { time }).collect();
         let laid = self.sample(overlay, &times)?;

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use super::Editor;
 use crate::Result;
 use crate::clip::{Clip, Event, Goal, Moment, PointTrack, RotationTrack, ScalarTrack, Timing};
-use crate::math::{Frames, Placed, Transform, Vec3, angle_between, smoothstep, transform};
+use crate::math::{Block, Frames, Placed, Quat, Transform, Vec3, Wide, angle_between, smoothstep, transform};
 use crate::rig::{JointId, Rig};
 use crate::solve::Solver;
 
@@ -16,7 +16,7 @@ const SLIGHT: f32 = 1e-5;
 const ROUNDING: f32 = 1e-6;
 
 #[derive(Debug, Clone)]
-pub(super) struct Frame {
+pub(crate) struct Frame {
     pub world: Vec<Transform>,
     /// For each limb, how far its goal is from where its joints put its end.
     pub reach: [Vec3; 4],
@@ -32,9 +32,11 @@ impl Frame {
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Take {
+pub(crate) struct Take {
     /// Never empty.
     pub frames: Vec<Frame>,
+    /// In a long take that is not blended, the frames before those, which are keyed already to save memory.
+    pub keyed: Keys,
     /// The joints that its clips move.
     pub driven: Vec<bool>,
     /// A weight for each frame.
@@ -44,6 +46,28 @@ pub(super) struct Take {
     pub looping: bool,
     /// Whether the joints above the hips move as they were keyed. Once a take is blended, the hips take their travel.
     pub keeps_root: bool,
+}
+
+/// The keys of the joints that leave their rest.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Keys {
+    pub frames: usize,
+    rotations: BTreeMap<JointId, Frames<Quat<Wide>>>,
+    translations: BTreeMap<JointId, Frames<Vec3<Wide>>>,
+}
+
+/// Adds `more` to the track of a `joint`. One that is new was at `rest` for so many frames `before`.
+fn extend<V: Block>(
+    tracks: &mut BTreeMap<JointId, Frames<V>>,
+    joint: JointId,
+    before: usize,
+    rest: V::Element,
+    more: Frames<V>,
+) {
+    match before {
+        0 => drop(tracks.insert(joint, more)),
+        _ => tracks.entry(joint).or_insert_with(|| Frames::from_fn(before, |_| rest)).append(more),
+    }
 }
 
 impl Take {
@@ -76,6 +100,7 @@ impl Take {
             .map(|joint| posed(joint).is_some_and(|posed| solver.driven()[posed] != Default::default()));
         Self {
             frames: frames.collect(),
+            keyed: Keys::default(),
             driven: driven.collect(),
             morphs: morphs.collect(),
             events: Vec::new(),
@@ -163,11 +188,13 @@ impl Editor<'_> {
         }
     }
 
-    pub(super) fn to_clip(&self, name: &str, take: &Take, rate: f32) -> Result<Clip> {
-        let count = take.frames.len();
+    pub(crate) fn to_clip(&self, name: &str, mut take: Take, rate: f32) -> Result<Clip> {
+        self.key_joints(&mut take);
+        let Keys { frames: count, rotations, translations } = std::mem::take(&mut take.keyed);
         let mut clip = Clip::new(name, Timing::new(rate, count)?);
-        self.key_joints(take, &mut clip);
-        clip.goals.extend((0..self.ends.len()).filter_map(|end| self.goal(take, end)));
+        clip.rotations.extend(rotations.into_iter().map(|(joint, track)| (joint, RotationTrack::Frames(track))));
+        clip.translations.extend(translations.into_iter().map(|(joint, track)| (joint, PointTrack::Frames(track))));
+        clip.goals.extend((0..self.ends.len()).filter_map(|end| self.goal(&take, end)));
         for (name, weights) in &take.morphs {
             clip.morphs.push((name.clone(), ScalarTrack::Frames(Frames::from_fn(count, |frame| weights[frame]))));
         }
@@ -179,26 +206,29 @@ impl Editor<'_> {
         Ok(clip)
     }
 
-    /// Gives tracks to the joints that leave their rest. A hand or foot that a chain places is turned in the world.
-    fn key_joints(&self, take: &Take, clip: &mut Clip) {
+    /// Adds its frames to those that are keyed. A hand or foot that a chain places is turned in the world.
+    pub(super) fn key_joints(&self, take: &mut Take) {
         let (count, moving, size) = (take.frames.len(), self.moving(take), self.rig.leg_length());
         // World positions round more the farther a take travels.
         let places = take.frames.iter().flat_map(|frame| frame.world.last()).map(Placed::position);
         let least_move = SLIGHT * size + ROUNDING * places.map(|place| place.norm()).fold(size, f32::max);
+        let Keys { frames: before, rotations, translations } = &mut take.keyed;
         for (joint, spec) in self.rig.joints().iter().enumerate().filter(|(joint, _)| moving[*joint]) {
             let local: Vec<_> = take.frames.iter().map(|frame| self.local(&frame.world, &moving, joint)).collect();
             let is_end = self.ends.iter().any(|end| end.joint == joint && end.chain.is_some());
             let turns = || local.iter().any(|local| angle_between(local.rotation, spec.rest.rotation) > SLIGHT);
-            if is_end || take.driven[joint] || turns() {
+            if is_end || take.driven[joint] || rotations.contains_key(&joint) || turns() {
                 let rotation =
                     |frame: usize| if is_end { take.frames[frame].world[joint] } else { local[frame] }.rotation;
-                clip.rotations.push((joint, RotationTrack::Frames(Frames::from_fn(count, rotation))));
+                extend(rotations, joint, *before, spec.rest.rotation, Frames::from_fn(count, rotation));
             }
-            if local.iter().any(|local| (local.position() - spec.rest.position()).norm() > least_move) {
+            let moves = || local.iter().any(|local| (local.position() - spec.rest.position()).norm() > least_move);
+            if translations.contains_key(&joint) || moves() {
                 let positions = Frames::from_fn(count, |frame| local[frame].position());
-                clip.translations.push((joint, PointTrack::Frames(positions)));
+                extend(translations, joint, *before, spec.rest.position(), positions);
             }
         }
+        *before += count;
     }
 
     /// The goal of a hand or foot, if a blend has moved it from where its joints put it.

@@ -1,5 +1,6 @@
 //! Baked animations read back from their glTF, for the formats that are converted from it.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::Value;
@@ -42,7 +43,9 @@ pub(super) struct Baked {
 impl Baked {
     pub fn new(stage: &Stage, animations: Vec<Animation>) -> Result<Self> {
         let file = stage.finish(animations, Container::Binary, Path::new("."))?;
-        let document = Document::parse(file.to_bytes(), Path::new(""), Default::default())?;
+        let (names, bytes) = (file.names().to_vec(), file.to_bytes());
+        drop(file);
+        let document = Document::parse(bytes, Path::new(""), Default::default())?;
         let tree = document.node_tree()?;
         let mut is_joint = vec![false; tree.nodes.len()];
         document.skin_joints(tree.nodes.len())?.into_iter().flatten().for_each(|joint| is_joint[joint] = true);
@@ -58,13 +61,14 @@ impl Baked {
             let (Label { name, extras }, animation) =
                 (document.json.get("animations", index)?, document.animation(index)?);
             let timing = timing_of(&animation, &extras)?;
-            check_size(timing, tree.nodes.len())?;
+            let moving = animation.channels.iter().filter(|channel| channel.times().len() > 1);
+            check_size(timing, BTreeSet::from_iter(moving.map(|channel| channel.node)).len())?;
             for channel in animation.channels.iter().filter(|channel| channel.property != Property::Weights) {
                 is_joint[channel.node] = true;
             }
             takes.push(Take { name, extras, animation, timing });
         }
-        Ok(Self { document, tree, takes, names: file.names().to_vec(), is_joint })
+        Ok(Self { document, tree, takes, names, is_joint })
     }
 
     /// Adds to some `nodes` all that are above them.

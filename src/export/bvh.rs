@@ -8,6 +8,7 @@ use nalgebra::{Matrix3, Matrix4, Rotation3, Vector3};
 use super::baked::{Baked, ConvertedFile, Take, check_finite, node_names};
 use super::euler::{Angles, Order, Rotation};
 use super::{Animation, Stage};
+use crate::solve::check_size;
 use crate::{Error, Result};
 
 const UNITS_PER_METRE: f64 = 100.0;
@@ -50,6 +51,7 @@ impl Stage {
         if bones.is_empty() {
             return Err(Error::new("it moves no joint, and BVH holds nothing else"));
         }
+        check_size(take.timing, baked.tree.nodes.len())?;
         let keys = keys(&baked, take, &bones);
         let mut joints = joints(&baked, &bones);
 
@@ -63,7 +65,7 @@ impl Stage {
             joint.channels.extend(ROTATIONS.map(Channel::Rotation));
         }
         let mut values = Vec::new();
-        for (key, joint) in keys.iter().zip(joints.iter().cycle()) {
+        for (key, joint) in keys.into_iter().zip(joints.iter().cycle()) {
             values.extend(joint.channels.iter().map(|&channel| match channel {
                 Channel::Position(axis) => key.position[axis as usize],
                 Channel::Rotation(axis) => key.degrees[axis as usize],
@@ -91,9 +93,12 @@ fn checksum(parts: [&str; 3]) -> String {
 }
 
 fn signed(bvh: &Bvh) -> Vec<u8> {
-    let (text, time) = (bvh.to_string(), format!("{:.TIME_DECIMALS$}", bvh.header.frame_time));
+    let (mut text, time) = (bvh.to_string(), format!("{:.TIME_DECIMALS$}", bvh.header.frame_time));
     let [before, _, after] = around_frame_time(&text).unwrap_or_default();
-    [before, FRAME_TIME, &time, &checksum([before, &time, after]), "\n", after].concat().into_bytes()
+    let line = before.len() + FRAME_TIME.len()..text.len() - after.len();
+    let signed = [&time, &checksum([before, &time, after]), "\n"].concat();
+    text.replace_range(line, &signed);
+    text.into_bytes()
 }
 
 /// Whether a BVH file is just as ikbake wrote it.

@@ -15,6 +15,7 @@ mod face;
 mod fbx;
 mod file;
 mod follow;
+mod join;
 mod keys;
 mod layout;
 mod motn;

@@ -87,28 +87,37 @@ impl Chains {
         self.strands.iter().flat_map(|strand| strand.joints.clone()).collect()
     }
 
+    /// Refuses a clip of so many `seconds` if it is too long for them.
+    pub fn check_length(&self, seconds: f64) -> Result<()> {
+        if seconds * self.strands.iter().map(|strand| strand.joints.len() as f64).sum::<f64>() > MOST_JOINT_SECONDS {
+            let message = format!("following joints times seconds is over {MOST_JOINT_SECONDS}; shorten the clip");
+            return Err(Error::new(message));
+        }
+        Ok(())
+    }
+
     /// Bakes the chains into poses of its rig. A held end that is missed gives a warning.
+    ///
+    /// If they are a window of a long clip, `earlier` has the window before it from their first frame on, baked.
     pub fn bake(
         &self,
         standing: &StandingRig,
         poses: &mut Poses,
         looping: Looping,
         terrain: Option<Terrain>,
-    ) -> Result<Vec<Warning>> {
+        earlier: Option<&Poses>,
+    ) -> Vec<Warning> {
         let (timing, mut warnings) = (poses.timing(), Vec::new());
-        if timing.duration() * self.strands.iter().map(|strand| strand.joints.len() as f64).sum::<f64>()
-            > MOST_JOINT_SECONDS
-        {
-            return Err(Error::new(format!(
-                "following joints times seconds is over {MOST_JOINT_SECONDS}; shorten the clip"
-            )));
-        }
         for strand in &self.strands {
             let mut leads = Leads { strand, capsules: &self.capsules, poses, round: None };
             leads.round = leads.find_round(standing, looping);
             let locals = match strand.spec.mode {
                 Mode::Swing => run(&leads, |span| swing::Swing::new(standing, &leads, span, terrain)),
-                Mode::Path => run(&leads, |span| path::Trail::new(strand, &leads.on(leads.frames(span).start))),
+                // A swing forgets how it began, but a path is kept for as long as its head stands still.
+                Mode::Path => run(&leads, |span| {
+                    let start = Leads { poses: earlier.unwrap_or(leads.poses), ..leads }.on(leads.frames(span).start);
+                    path::Trail::new(strand, &start)
+                }),
             };
             warnings.extend(missed_end(&leads, &locals));
             let count = strand.joints.len();
@@ -122,7 +131,7 @@ impl Chains {
                 poses.edit(&standing.rig, &strand.joints[..1], true, |at| tracks[0].blocks()[at.block]);
             }
         }
-        Ok(warnings)
+        warnings
     }
 }
 

@@ -70,6 +70,13 @@ impl<V: Block> Frames<V> {
         (0..self.len).map(|frame| self.get(frame))
     }
 
+    /// Goes on with `more`. Its own frames must fill whole blocks.
+    pub(crate) fn append(&mut self, more: Self) {
+        debug_assert!(self.len.is_multiple_of(LANES));
+        self.blocks.extend(more.blocks);
+        self.len += more.len;
+    }
+
     /// Fills out the last block with the last frame again, after its lanes were treated differently.
     pub(crate) fn hold_last(&mut self) {
         let last = self.get(self.len - 1);

@@ -5,6 +5,7 @@
 
 mod gait;
 mod grounding;
+mod overview;
 mod path;
 mod seam;
 mod sole;
@@ -19,6 +20,7 @@ use std::sync::OnceLock;
 use simba::simd::SimdValue;
 
 pub use self::grounding::ground_take;
+pub(crate) use self::overview::{Excerpt, Overview};
 pub(crate) use self::path::LEAST_TURN;
 pub(crate) use self::seam::{Seam, close_track, round_between, swing_progress};
 pub(crate) use self::sole::SoleTrack;
@@ -54,21 +56,38 @@ pub struct Motion<'a> {
     pub(crate) ground_velocity: Vec3,
     /// By leg.
     pub(crate) feet: Vec<Support>,
+    /// Its place in a long clip, if it is a window of one.
+    pub(crate) excerpt: Option<Excerpt>,
     touches: OnceLock<Touches>,
 }
 
 impl<'a> Motion<'a> {
     /// Analyses the poses that `clip` gave on the skeleton of `body`. `mirror` swaps left and right.
     pub fn new(body: impl Into<BodyRef<'a>>, clip: &'a Clip, poses: &'a Poses, mirror: bool) -> Self {
-        let body = body.into();
+        Self::within(body.into(), clip, poses, mirror, None)
+    }
+
+    /// The same for what may be an `excerpt` of a long clip.
+    pub(crate) fn within(
+        body: BodyRef<'a>,
+        clip: &'a Clip,
+        poses: &'a Poses,
+        mirror: bool,
+        excerpt: Option<Excerpt>,
+    ) -> Self {
         let figure = body.figure();
         let view = View::new(figure, poses, if mirror { Seen::Mirrored } else { Seen::Directly });
         let hips = view.each(|block| view.centre(block) * splat::<Wide>(figure.size.recip()));
-        let (timeline, must_close) = closure(&view, clip, &hips);
+        let (mut timeline, mut must_close) = closure(&view, clip, &hips);
 
         let legs = figure.legs();
         let strides = parallel::each(timeline.frames, legs.len(), |leg| Strides::new(&view, &legs[leg]));
-        let ground_velocity = treadmill::ground_velocity(&timeline, &hips, &strides).unwrap_or_default();
+        let ground_velocity = if let Some(excerpt) = &excerpt {
+            (timeline.looped, must_close) = (false, false);
+            excerpt.overview.ground_velocity
+        } else {
+            treadmill::ground_velocity(&timeline, &hips, &strides).unwrap_or_default()
+        };
         let share = match legs.len() {
             _ if ground_velocity == Vec3::zeros() => SLIP_SHARE,
             ..=2 => SLIP_SHARE_IN_PLACE,
@@ -80,7 +99,7 @@ impl<'a> Motion<'a> {
         let feet = parallel::each(timeline.frames, legs.len(), |leg| {
             strides[leg].analyse(&timeline, must_close, &steps, &allowance)
         });
-        Self { clip, body, view, timeline, must_close, ground_velocity, feet, touches: OnceLock::new() }
+        Self { clip, body, view, timeline, must_close, ground_velocity, feet, excerpt, touches: OnceLock::new() }
     }
 
     /// The body that it is of.

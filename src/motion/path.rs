@@ -48,6 +48,9 @@ fn off_grid(angle: f32, step: f32) -> f32 {
 impl Motion<'_> {
     /// The source's own root curve if it has one, or else the steady part of what its hips do.
     pub(crate) fn path(&self) -> Path {
+        if let Some(excerpt) = &self.excerpt {
+            return excerpt.path(self.timing());
+        }
         let (view, figure) = (&self.view, self.view.figure);
         let at_rest = splat::<Vec3<Wide>>(figure.centre_at_rest);
         let hips = view.each(|block| {
@@ -63,6 +66,12 @@ impl Motion<'_> {
         roots
             .find_map(|joint| self.path_of_root(joint, &hips, &turns))
             .unwrap_or_else(|| self.steady_path(&hips, &turns))
+    }
+
+    /// The place and the heading with which its `path` starts, or that of the long clip that it is an excerpt of.
+    pub(crate) fn start_of(&self, path: &Path) -> (Vec3, f32) {
+        let path = self.excerpt.as_ref().map_or(path, |excerpt| &excerpt.overview.path);
+        (path.places.get(0), path.headings.get(0))
     }
 
     fn joint_of(&self, region: Region) -> JointId {

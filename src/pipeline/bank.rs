@@ -20,12 +20,22 @@ pub(super) struct BankKeys {
 impl SourceClip {
     /// Whether it is a bank's clip with nothing changed, which another bank can hold just as it is stored.
     pub(crate) fn is_as_stored(&self) -> bool {
-        let options = ClipOptions { no_cleanup: false, ..self.options };
+        let options = ClipOptions { no_cleanup: false, window: None, ..self.options };
         self.source.bank().is_some() && self.edited.is_none() && options == Default::default()
     }
 }
 
 impl SolvedClip {
+    /// The same clip solved whole, on the frames of a bank, unless it is too long for one.
+    pub(super) fn at_bank_rate(&self) -> Result<Self> {
+        let mut source = self.source.clone();
+        source.options.window = Some(usize::MAX);
+        if !self.source.is_as_stored() {
+            source.options.frame_rate = Some(Family::timing(self.timing())?.rate());
+        }
+        self.target.play(&source)
+    }
+
     /// A clip that played as a bank stores it keeps its records. Any other is fitted to its target's family.
     pub(super) fn bank_keys(&self, tolerance: Tolerance) -> Result<BankKeys> {
         let (source, entry) = (&self.source.source, self.source.entry());

@@ -12,7 +12,7 @@ use crate::rig::{Bone, Side};
 impl SolvedClip {
     /// An `animation` of it, with its camera if it has one.
     pub(super) fn with_camera(&self, animation: Animation) -> Result<Animation> {
-        Ok(animation.with_camera(&self.camera()?.unwrap_or_default(), self.poses().timing()))
+        Ok(animation.with_camera(&self.camera()?.unwrap_or_default(), self.timing()))
     }
 
     /// Its camera on each frame, in the world of the target's file, if it has one.
@@ -20,7 +20,7 @@ impl SolvedClip {
     /// A camera frames the MMD model that it was made for. On another body it keeps to the same height of the face, and
     /// goes as much farther over the ground as the legs do.
     fn camera(&self) -> Result<Option<Vec<Camera>>> {
-        let Some(mut poses) = Camera::on_frames(self.poses().morphs()) else { return Ok(None) };
+        let Some(mut poses) = Camera::on_frames(self.morphs()) else { return Ok(None) };
         let model = self.source.source.mmd_model();
         let is_as_authored = model.is_some() && self.target.source().is_some();
         let Some(body) = self.lead.bound.body.as_ref().and_then(|body| body.humanoid()).filter(|_| !is_as_authored)

@@ -2,18 +2,16 @@
 
 use std::sync::Arc;
 
-use super::gaze::mirror_gaze;
 use crate::body::Body;
-use crate::clip::{Clip, FRAME_RATES, MOST_FRAMES, ScaleCurve, Timing};
-use crate::edit::{Edit, Editor, Piece, RiggedClip, stretched};
+use crate::clip::{Clip, FRAME_RATES, MOST_FRAMES, Timing};
+use crate::edit::{Edit, Editor, Piece, RiggedClip};
 use crate::export::Origin;
 use crate::import::{Source, drop_calibration};
-use crate::motion::ground_take;
 use crate::names::name_of;
 use crate::retarget::{Hands, Travel};
 use crate::rig::Rig;
 use crate::script::Script;
-use crate::solve::{Poses, SolveOptions, Solver};
+use crate::solve::SolveOptions;
 use crate::{Error, ErrorKind, Result, parallel};
 
 /// A clip with fewer frames a second than film gets more between its own when its feet are planted.
@@ -47,6 +45,8 @@ pub struct ClipOptions {
     pub no_loop: bool,
     /// Whether it is retargeted even where it could play as it is: on its own rig, or as a pose script.
     pub always_retarget: bool,
+    /// About how many frames are solved at a time, if it has twice as many. By default, as many as take 400 MB.
+    pub window: Option<usize>,
 }
 
 impl ClipOptions {
@@ -146,9 +146,13 @@ impl SourceClip {
         for (part, (own, overlay)) in parts.iter().zip(&decoded) {
             pieces.push(Piece { input: own.input(), edit: &part.edit, overlay: overlay.as_ref().map(Decoded::input) });
         }
-        let editor = Editor::new(pieces[0].input.rig, pieces[0].input.body, first.options.solver)?;
-        let made = editor.make(name, &pieces, fade.unwrap_or(FADE), first.options.frame_rate);
-        let clip = made.map_err(|error| match error.kind {
+        let editor =
+            Editor::new(first.solved_on(), first.body().and_then(|body| body.humanoid()), first.options.solver)?;
+        let rate = first.options.frame_rate.unwrap_or(pieces[0].input.clip.timing.rate());
+        let take = editor.make(&pieces, fade.unwrap_or(FADE), rate);
+        // A long clip's memory is needed for the new one.
+        drop(decoded);
+        let clip = take.and_then(|take| editor.to_clip(name, take, rate)).map_err(|error| match error.kind {
             ErrorKind::Usage => error,
             _ => Error { clip: error.clip.or(Some(name.into())), ..error }.in_file(first.source.path()),
         })?;
@@ -183,7 +187,7 @@ impl SourceClip {
     }
 
     /// A glTF or FBX clip that `is_authored` keeps its calibration pose, since it is only being converted.
-    fn decode_as(&self, is_authored: bool) -> Result<Decoded<'_>> {
+    pub(super) fn decode_as(&self, is_authored: bool) -> Result<Decoded<'_>> {
         let body = self.source.body(self.rig)?.as_deref().ok();
         if let Some((clip, rig)) = &self.edited {
             return Ok(Decoded { clip: clip.clone(), rig, body });
@@ -206,29 +210,9 @@ impl SourceClip {
         self.options.frame_rate.or(denser).map_or(Ok(own), |rate| Timing::lasting(rate, own.duration()))
     }
 
-    /// Decodes it, and solves it on its own rig, on these `frames` or else on its own. For characters, a bad floor is
-    /// corrected.
-    pub(super) fn solve(&self, frames: Option<Timing>, is_for_characters: bool) -> Result<(Arc<Clip>, Arc<Poses>)> {
-        let is_retargeted = is_for_characters || self.needs_retargeting();
-        let Decoded { mut clip, rig, body } = self.decode_as(!is_retargeted)?;
-        if is_for_characters && clip.morphs.iter().any(|(name, _)| ScaleCurve::named(name).is_some()) {
-            Arc::make_mut(&mut clip).morphs.retain(|(name, _)| ScaleCurve::named(name).is_none());
-        }
-        if self.options.mirror {
-            mirror_gaze(Arc::make_mut(&mut clip));
-        }
-        if is_retargeted && !self.options.no_cleanup && self.edited.is_some() && !clip.goals.is_empty() {
-            clip = stretched(rig, &clip)?.into();
-        }
-        let solver = Solver::new(rig, &clip, self.options.solver)?;
-        let mut poses = solver.poses(frames.map_or_else(|| self.timing(&clip, is_for_characters), Ok)?)?;
-        // A script says where its figure is, and so does a profile that gives the floor.
-        let is_placed =
-            self.source.script().is_some() || self.source.profile().is_some_and(|it| it.take().floor.is_some());
-        if let Some(body) = body.filter(|_| is_for_characters && !self.options.no_cleanup && !is_placed) {
-            ground_take(body, &clip, &mut poses);
-        }
-        Ok((clip, poses.into()))
+    /// The rig that it is solved on.
+    pub(super) fn solved_on(&self) -> &Rig {
+        self.edited.as_ref().map_or(&self.source.rigs()[self.rig], |(_, rig)| rig)
     }
 }
 

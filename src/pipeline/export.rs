@@ -17,6 +17,7 @@ use crate::export::{
 };
 use crate::import::Character;
 use crate::review::Quality;
+use crate::solve::check_size;
 use crate::{Error, Files, Result, Warning};
 
 /// A format that clips are written in.
@@ -189,13 +190,23 @@ impl SolvedClip {
     /// Reduces its poses to keys, for an [`Exporter`] with the same options.
     pub fn encode(&self, options: &ExportOptions) -> Result<EncodedClip> {
         let (origin, tolerance, mut warnings) = (&self.source.origin, options.tolerance, Vec::new());
+        // These are converted from all of a clip's keys at once, and a BVH has every joint on every frame.
+        let converted = match options.format {
+            Format::Bvh => self.target.character().map_or(self.rig(), Character::skeleton).joints().len(),
+            Format::Fbx => self.lead.poses.driven().iter().filter(|driven| driven.rotation).count(),
+            _ => 0,
+        };
+        check_size(self.timing(), converted)?;
         let keys = match options.format {
+            Format::Motn if self.long.is_some() => return self.at_bank_rate()?.encode(options),
             Format::Vrma => {
-                let body = self.lead.humanoid().ok_or_else(|| Error::new("it is not for a humanoid"))?;
                 let character = self.target.source().map_or(self.target.character(), |source| source.character());
-                let motion =
-                    body.normalized(&self.clip, self.contacts(), character.is_some_and(Character::rests_in_t_pose));
-                Keys::Vrma(vrm_animation(motion, self.poses().morphs(), origin.clone(), tolerance)?)
+                let motions = self.windows().map(|window| {
+                    let Self { lead, clip, .. } = window?;
+                    let body = lead.humanoid().ok_or_else(|| Error::new("it is not for a humanoid"))?;
+                    Ok(body.normalized(&clip, &lead.contacts, character.is_some_and(Character::rests_in_t_pose)))
+                });
+                Keys::Vrma(vrm_animation(motions, self.morphs(), origin.clone(), tolerance)?)
             }
             Format::Motn => Keys::Bank(self.bank_keys(tolerance)?),
             Format::Vmd | Format::Vpd => {
@@ -210,9 +221,10 @@ impl SolvedClip {
                 Keys::Nodes(if format == Format::Fbx { animation } else { self.with_camera(animation)? })
             }
         };
-        let (name, looping, ground_speed) = (self.clip.name.clone(), self.clip.looping, self.clip.ground_speed);
-        let baked =
-            BakedClip { name, looping, ground_speed, events: self.clip.events.clone(), quality: self.quality() };
+        let Self { clip, warnings: of_windows, .. } = self.joined(false);
+        warnings.extend(of_windows.iter().filter(|_| self.long.is_some()).cloned());
+        let (name, looping, ground_speed) = (clip.name.clone(), clip.looping, clip.ground_speed);
+        let baked = BakedClip { name, looping, ground_speed, events: clip.events.clone(), quality: self.quality() };
         Ok(EncodedClip { target: self.target.clone(), keys, baked, warnings })
     }
 }

@@ -25,15 +25,21 @@ impl SolvedClip {
         let model = self.target.mmd_model();
         let model = model.ok_or_else(|| Error::usage("a VMD or a VPD is for a PMX or PMD model, and this is none"))?;
         let (rig, puppet) = (model.rig(), &self.lead.bound.puppet);
-        let poses = match puppet.followed(rig.name(), self.poses())? {
-            Some((_, poses)) => poses,
-            // The model's joints are the first nodes.
-            None => {
-                let joint_for = |node: usize| puppet.bindings.iter().find(|it| it.node == node).map(|it| it.joint);
-                self.poses().lifted(rig, &Vec::from_iter((0..rig.joints().len()).map(joint_for)), Quat::identity())?
-            }
-        };
-        let motion = MmdMotion { model, poses: &poses, morph_map: &self.target.morph_map()? };
+        let mut motion = MmdMotion::new(model, self.timing(), self.morphs(), &self.target.morph_map()?, is_pose)?;
+        for window in self.windows() {
+            let window = window?;
+            let poses = match puppet.followed(rig.name(), window.poses())? {
+                Some((_, poses)) => poses,
+                // The model's joints are the first nodes.
+                None => {
+                    let joint_for = |node: usize| puppet.bindings.iter().find(|it| it.node == node).map(|it| it.joint);
+                    let joints = Vec::from_iter((0..rig.joints().len()).map(joint_for));
+                    window.poses().lifted(rig, &joints, Quat::identity())?
+                }
+            };
+            let is_last = window.first_frame + window.frames() == self.frames();
+            motion.add(&poses, self.timing().time(window.first_frame), is_last);
+        }
         if is_pose { motion.to_vpd() } else { motion.to_vmd(tolerance) }
     }
 }

@@ -3,14 +3,17 @@
 mod bank;
 mod camera;
 mod clip;
+mod decoded;
 mod export;
 mod gaze;
 mod inspect;
+mod long;
 mod merge;
 mod mmd;
 mod pins;
 mod play;
 mod playback;
+mod player;
 #[cfg(feature = "preview")]
 mod preview;
 mod progress;

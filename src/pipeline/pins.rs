@@ -1,10 +1,10 @@
 //! Finding where a scene's pins are, and solving its characters onto them in the order that they need.
 
+use super::decoded::Window;
 use super::rigged::Rigged;
 use super::scene::{Member, Scene, ScenePin, facing, find_joint};
 use crate::Result;
 use crate::body::BodyRef;
-use crate::clip::Timing;
 use crate::import::Character;
 use crate::math::{Block, Frames, Lanes, Placed, Transform, Vec3, Wide, smoothstep, splat, transform};
 use crate::motion::Motion;
@@ -31,7 +31,7 @@ pub(super) struct Performer<'a> {
 /// Everyone's latest poses.
 pub(super) struct PinSolver<'a> {
     pub scene: &'a Scene,
-    pub timing: Timing,
+    pub window: &'a Window,
     pub performers: &'a [Performer<'a>],
     pub characters: Vec<Retargeted>,
     pub props: Vec<Poses>,
@@ -68,7 +68,9 @@ impl PinSolver<'_> {
                     Some(Pin { held, point: points[index].clone()?, weight })
                 });
                 let ground = scene.ground.as_ref().map(|ground| &ground.0);
-                let setting = Setting { ground, pins: &Vec::from_iter(own), placement: self.placement(who) };
+                let ground_before = self.window.ground_heights.get(who).copied().flatten();
+                let setting =
+                    Setting { ground, ground_before, pins: &Vec::from_iter(own), placement: self.placement(who) };
                 self.characters.push(performer.retargeter.retarget_in(performer.motion, &setting)?);
             }
         }
@@ -85,10 +87,12 @@ impl PinSolver<'_> {
     }
 
     fn weight(&self, pin: &ScenePin) -> Result<Frames<Wide>> {
-        let (from, to) = pin.rule.frames.within(self.timing.frames())?;
-        let ease = (pin.rule.ease.unwrap_or(EASE_SECONDS) * self.timing.rate()).max(1.0);
-        Ok(Frames::from_fn(self.timing.frames(), |frame| {
-            smoothstep(ease, 0.0, (from - frame as f32).max(frame as f32 - to))
+        let Window { timing, frames, .. } = self.window;
+        let (from, to) = pin.rule.frames.within(timing.frames())?;
+        let ease = (pin.rule.ease.unwrap_or(EASE_SECONDS) * timing.rate()).max(1.0);
+        Ok(Frames::from_fn(frames.len(), |frame| {
+            let frame = (frames.start + frame) as f32;
+            smoothstep(ease, 0.0, (from - frame).max(frame - to))
         }))
     }
 
@@ -124,7 +128,7 @@ impl PinSolver<'_> {
     }
 
     fn each<V: Block>(&self, block: impl Fn(usize) -> V + Sync) -> Frames<V> {
-        Frames::from_blocks(self.timing.frames(), block)
+        Frames::from_blocks(self.window.frames.len(), block)
     }
 
     /// What a joint of a character does to a point of its file's rest pose, in the scene.

@@ -5,18 +5,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::clip::SourceClip;
-use super::gaze::map_gaze;
-use super::pins::Performer;
+use super::decoded::{DecodedClip, SourcePoses, Window};
+use super::long::LongClip;
+use super::player::{Player, play};
 use super::progress::{Cancel, Progress};
-use super::rigged::{BoundPoses, BoundRig, Rigged};
 use super::secondary::Secondary;
 use super::solved::SolvedClip;
 use super::target::Target;
-use crate::clip::{Clip, ScalarTrack};
-use crate::export::Puppet;
-use crate::motion::Motion;
-use crate::retarget::Retargeter;
-use crate::solve::{Poses, solve};
 use crate::{Error, Result, Warning, parallel};
 
 /// A target, and the clips that it plays as indices into a list of them.
@@ -98,7 +93,7 @@ struct Task {
 struct Work<'a> {
     clips: &'a [SourceClip],
     playlists: &'a [Playlist<'a>],
-    secondaries: Vec<Option<Secondary>>,
+    secondaries: Vec<Option<Arc<Secondary>>>,
     store: &'a (dyn Fn(&Task, SolvedClip) -> Result<()> + Sync),
 }
 
@@ -131,7 +126,7 @@ fn run(
             }
             Err(error) => errors.push(error.clone()),
         }
-        work.secondaries.push(secondary.ok().flatten());
+        work.secondaries.push(secondary.ok().flatten().map(Arc::new));
     }
     tasks.sort_unstable();
 
@@ -176,18 +171,29 @@ impl Work<'_> {
             }
             return results;
         }
-        let (clip, poses) = match source.solve(None, tasks[0].is_for_characters) {
-            Ok(solved) => solved,
+        let decoded = match DecodedClip::new(source, None, tasks[0].is_for_characters) {
+            Ok(decoded) => Arc::new(decoded),
             Err(error) => return vec![Err(error.in_clip(source.name()).in_file(path)); tasks.len()],
         };
-        let motion = source.body().map(|body| Motion::new(&**body, &clip, &poses, source.options.mirror));
-        for task in tasks {
-            let (target, player) = (self.playlists[task.playlist].0, players[&task.playlist].as_ref());
-            let solved = match target.rigged().filter(|_| !target.is_own && clip.is_face_alone()) {
-                Some(rigged) => play_face(source, target, rigged, &poses),
-                None => player.map_err(Clone::clone).and_then(|it| it.play(source, &clip, &poses, motion.as_ref())),
-            };
-            let finished = solved.and_then(|solved| self.finish(task, solved));
+        let long = Vec::from_iter(tasks.iter().map(|task| {
+            LongClip::new(&decoded, self.playlists[task.playlist].0, self.secondaries[task.playlist].as_ref())
+        }));
+        let is_whole = long.iter().any(|long| matches!(long, Ok(None)));
+        let whole = match is_whole.then(|| decoded.solve(0..decoded.timing.frames())).transpose() {
+            Ok(whole) => whole,
+            Err(error) => return vec![Err(error.in_clip(source.name()).in_file(path)); tasks.len()],
+        };
+        let motion = whole.as_ref().and_then(SourcePoses::motion);
+        for (task, long) in tasks.iter().zip(long) {
+            let (target, player) = (self.playlists[task.playlist].0, &players[&task.playlist]);
+            let finished = long.and_then(|long| match (long, &whole) {
+                (None, Some(whole)) => {
+                    self.finish(task, play(target, player, whole, motion.as_ref(), &mut Window::whole(decoded.timing))?)
+                }
+                (long, _) => {
+                    long.map_or(Ok(()), |long| (self.store)(task, long.into_solved(player)?)).map(|()| Vec::new())
+                }
+            });
             results.push(finished.map_err(|error| error.in_clip(source.name()).in_file(target.path())));
         }
         results
@@ -195,96 +201,10 @@ impl Work<'_> {
 
     fn finish(&self, task: &Task, mut solved: SolvedClip) -> Result<Vec<Warning>> {
         if let Some(secondary) = &self.secondaries[task.playlist] {
-            secondary.apply(&mut solved)?;
+            secondary.apply(&mut solved, true, None)?;
         }
         let warnings = solved.warnings.clone();
         (self.store)(task, solved)?;
         Ok(warnings)
-    }
-}
-
-/// Plays the morphs of some solved `poses` on a character that stays as it rests.
-fn play_face(source: &SourceClip, target: &Target, rigged: &Rigged, poses: &Poses) -> Result<SolvedClip> {
-    let (rig, mut clip) = (rigged.character.skeleton(), Clip::new(source.name(), poses.timing()));
-    clip.morphs
-        .extend(poses.morphs().iter().map(|(name, weights)| (name.clone(), ScalarTrack::Frames(weights.clone()))));
-    let whole = BoundRig::whole(&rigged.character, rig, rigged.body.as_ref().ok());
-    let bound = BoundRig { puppet: whole.puppet.face_alone().into(), ..whole };
-    let lead = BoundPoses { bound, poses: solve(rig, &clip)?.into(), contacts: Vec::new() };
-    Ok(SolvedClip::new(source, target, clip.into(), lead))
-}
-
-/// Plays the clips of one source rig on one target.
-struct Player<'a> {
-    target: &'a Target,
-    /// `None` if they play as they were authored.
-    retargeter: Option<Retargeter<'a>>,
-    bound: BoundRig,
-}
-
-impl<'a> Player<'a> {
-    /// For the clips that have the rig and the options of this one.
-    fn new(target: &'a Target, clip: &SourceClip) -> Result<Self> {
-        let (own, body) = (&clip.source.rigs()[clip.rig], clip.source.body(clip.rig)?);
-        let as_authored = |bound| Ok(Self { target, retargeter: None, bound });
-        let is_unchanged = match target.rigged() {
-            Some(rigged) => {
-                let is_plain = !clip.needs_retargeting() && target.options.scene.is_empty();
-                rigged.body.is_err() || (is_plain && clip.options.no_cleanup && rigged.options.limits.is_empty())
-            }
-            None if clip.options.moves_body()
-                || target
-                    .source()
-                    .is_some_and(|source| source.rigs().get(clip.rig).map(|it| it.joints()) != Some(own.joints())) =>
-            {
-                return Err(Error::usage("its target was made for a clip with another rig or other options"));
-            }
-            None => true,
-        };
-        // A clip that is on the target's own skeleton already, with nothing to change, keeps all its tracks.
-        if let Some(character) = target.character().filter(|it| is_unchanged && it.skeleton().joints() == own.joints())
-        {
-            return as_authored(BoundRig::whole(character, own, clip.body()));
-        }
-        match (target.rigged(), body) {
-            (Some(rigged), Ok(body)) => {
-                let (retargeter, bound) = rigged.retargeter((&**body).into(), &clip.options)?;
-                Ok(Self { target, retargeter: Some(retargeter), bound })
-            }
-            (_, Err(reason)) if !target.is_own => Err(reason.in_file(clip.source.path())),
-            _ => as_authored(BoundRig::new(own, Puppet::for_source(&clip.source, clip.rig)?, clip.body())),
-        }
-    }
-
-    /// The `clip` of the `source` gave these `poses`, of which `motion` is the analysis.
-    fn play(
-        &self,
-        source: &SourceClip,
-        clip: &Arc<Clip>,
-        poses: &Arc<Poses>,
-        motion: Option<&Motion>,
-    ) -> Result<SolvedClip> {
-        let (target, mut bound) = (self.target, self.bound.clone());
-        let (Some(retargeter), Some(motion), Some(rigged)) = (&self.retargeter, motion, target.rigged()) else {
-            if let Some((_, rig)) = &source.edited {
-                bound.rig = rig.clone();
-            }
-            let contacts = motion.map_or_else(|| poses.still_tips(&bound.rig), Motion::contacts);
-            let mut clip = clip.clone();
-            if let Some(motion) = motion {
-                motion.describe_gait(motion.view.figure.size, Arc::make_mut(&mut clip));
-            }
-            let lead = BoundPoses { bound, poses: poses.clone(), contacts };
-            return Ok(SolvedClip {
-                measures: motion.map(Motion::measures),
-                ..SolvedClip::new(source, target, clip, lead)
-            });
-        };
-        let performer = Performer { rigged, retargeter, motion };
-        let (mut made, others, pins_missed) = target.options.scene.solve(performer, &source.options, !target.is_own)?;
-        map_gaze(&rigged.character, &bound.rig, &mut made.poses);
-        let lead = BoundPoses { bound, poses: made.poses.into(), contacts: made.contacts };
-        let solved = SolvedClip::new(source, target, made.clip.into(), lead);
-        Ok(SolvedClip { others, pins_missed, measures: Some(made.measures), ..solved })
     }
 }

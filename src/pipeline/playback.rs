@@ -57,7 +57,7 @@ impl SolvedClip {
     /// Reduces its poses to the keys of a glTF file, without making the file.
     pub fn playback(&self, tolerance: Tolerance) -> Result<Playback> {
         let encoded = self.encode(&ExportOptions { tolerance, ..Format::Glb.into() })?;
-        let (mut tracks, Self { clip, lead, .. }) = (Vec::new(), self);
+        let (mut tracks, Self { clip, lead, .. }) = (Vec::new(), self.joined(false));
         if let Keys::Nodes(animation) = &encoded.keys {
             tracks = animation.keys();
         }

@@ -71,13 +71,13 @@ pub fn draw(clips: &[&SolvedClip], options: PreviewOptions, progress: Progress, 
 
 impl SolvedClip {
     pub(crate) fn preview_keys(&self) -> Result<PreviewKeys> {
-        let (poses, to_file) = (self.poses(), self.lead.bound.to_file);
-        let goals_on =
-            |frame| self.clip.goals.iter().map(|goal| to_file * poses.reached(goal.chain, frame).goal).collect();
-        let goals = (0..self.frames()).map(goals_on).collect();
-        let (contacts, faults) = (self.lead.node_contacts().collect(), self.quality().faults);
-        let marks = Marks { rate: poses.timing().rate(), goals, contacts, faults };
         let animation = self.with_camera(self.animation(Tolerance::default())?)?;
+        let Self { clip, lead, .. } = self.joined(false);
+        let (poses, to_file) = (&lead.poses, lead.bound.to_file);
+        let goals_on = |frame| clip.goals.iter().map(|goal| to_file * poses.reached(goal.chain, frame).goal).collect();
+        let goals = (0..self.frames()).map(goals_on).collect();
+        let (contacts, faults) = (lead.node_contacts().collect(), self.quality().faults);
+        let marks = Marks { rate: poses.timing().rate(), goals, contacts, faults };
         Ok(PreviewKeys { animation, marks, source: self.source.clone() })
     }
 }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::clip::ClipOptions;
+use super::decoded::{DecodedClip, Window};
 use super::pins::{Performer, PinSolver};
 use super::rigged::{BoundPoses, BoundRig, Rigged};
 use super::scene::{Member, Scene};
-use crate::motion::Motion;
 use crate::retarget::Retargeted;
 use crate::review::MissedPin;
 use crate::solve::{Driven, SolveOptions, Solver};
@@ -28,20 +28,21 @@ impl Scene {
         lead: Performer,
         options: &ClipOptions,
         is_for_characters: bool,
+        window: &mut Window,
     ) -> Result<(Retargeted, Vec<SolvedMember>, Vec<MissedPin>)> {
-        let timing = lead.motion.timing();
-        let mut own_clips = Vec::new();
-        for clip in self.partners.iter().map(|partner| partner.clip.as_ref()) {
-            own_clips.push(clip.map(|clip| clip.solve(Some(timing), is_for_characters)).transpose()?);
+        let timing = window.timing;
+        for partner in &self.partners[window.partners.len()..] {
+            let clip = partner.clip.as_ref().map(|clip| DecodedClip::new(clip, Some(timing), is_for_characters));
+            window.partners.push(clip.transpose()?);
         }
-        let mut partners = Vec::new();
+        let own_clips =
+            window.partners.iter().map(|clip| clip.as_ref().map(|it| it.solve(window.frames.clone())).transpose());
+        let (own_clips, mut partners) = (own_clips.collect::<Result<Vec<_>>>()?, Vec::new());
         for (partner, solved) in self.partners.iter().zip(&own_clips) {
             let (mut motion, mut options) = (None, options);
-            if let Some((own, (clip, poses))) = partner.clip.as_ref().zip(solved.as_ref()) {
-                let body = own
-                    .body()
-                    .ok_or_else(|| Error::new("no body was found in a partner's clip").in_clip(&clip.name))?;
-                (motion, options) = (Some(Motion::new(&**body, clip, poses, own.options.mirror)), &own.options);
+            if let Some(own) = solved {
+                let no_body = || Error::new("no body was found in a partner's clip").in_clip(&own.clip.name);
+                (motion, options) = (Some(own.motion().ok_or_else(no_body)?), &own.decoded.source.options);
             }
             let (retargeter, bound) =
                 partner.rigged.retargeter(motion.as_ref().unwrap_or(lead.motion).body(), options)?;
@@ -57,15 +58,19 @@ impl Scene {
         }
         let mut props = Vec::new();
         for prop in &self.props {
-            let mut poses = Solver::new(&prop.bound.rig, &prop.clip, SolveOptions::default())?.poses(timing)?;
+            let solver = Solver::new(&prop.bound.rig, &prop.clip, SolveOptions::default())?;
+            let mut poses = solver.poses_in(timing, window.frames.clone())?;
             prop.constraints.apply(&prop.bound.rig, &mut poses);
             props.push(poses);
         }
-        let mut solver = PinSolver { scene: self, timing, performers: &performers, characters: Vec::new(), props };
+        let mut solver = PinSolver { scene: self, window, performers: &performers, characters: Vec::new(), props };
         let missed = solver.solve()?;
+        let PinSolver { mut characters, props, .. } = solver;
+        let under = |made: &Retargeted| Some(made.ground_heights.as_ref()?.get(window.next - window.frames.start));
+        window.ground_heights = characters.iter().map(under).collect();
 
         let mut members = Vec::new();
-        for (index, made) in solver.characters.split_off(1).into_iter().enumerate() {
+        for (index, made) in characters.split_off(1).into_iter().enumerate() {
             let (partner, character) = (&self.partners[index], &self.partners[index].rigged.character);
             let mut poses =
                 BoundPoses { bound: partners[index].2.clone(), poses: made.poses.into(), contacts: made.contacts };
@@ -82,7 +87,7 @@ impl Scene {
                 poses,
             });
         }
-        for (index, poses) in solver.props.into_iter().enumerate() {
+        for (index, poses) in props.into_iter().enumerate() {
             if poses.driven().iter().any(|driven| *driven != Driven::default()) {
                 let poses =
                     BoundPoses { bound: self.props[index].bound.clone(), poses: poses.into(), contacts: Vec::new() };
@@ -93,6 +98,6 @@ impl Scene {
                 });
             }
         }
-        Ok((solver.characters.swap_remove(0), members, missed))
+        Ok((characters.swap_remove(0), members, missed))
     }
 }

@@ -16,10 +16,11 @@ use crate::profile::Profile;
 use crate::rig::{JointId, StandingRig};
 use crate::script::{self, Offset, Script};
 use crate::secondary::Physics;
-use crate::solve::Solver;
+use crate::solve::{Poses, Solver};
 use crate::wheel::Wheel;
 use crate::{Error, Result, Warning};
 
+#[derive(Debug)]
 pub(super) struct Secondary {
     pub standing: StandingRig,
     /// Its rig, unless clips are solved on that already.
@@ -157,6 +158,7 @@ impl Secondary {
     pub fn play_script(&self, script: &Script, source: &SourceClip, target: &Target) -> Result<SolvedClip> {
         let (clip, refused) = script::clip(script, source.name(), &self.standing)?;
         let timing = source.timing(&clip, !target.is_own)?;
+        self.check_length(timing.duration())?;
         let mut poses = Solver::new(&self.standing.rig, &clip, source.options.solver)?.poses(timing)?;
         script::attach(&self.standing, &mut poses);
         let bound = self.bound.clone().ok_or_else(|| Error::usage("the target was not made ready for pose scripts"))?;
@@ -165,8 +167,21 @@ impl Secondary {
         Ok(SolvedClip { warnings, ..SolvedClip::new(source, target, clip.into(), lead) })
     }
 
+    /// Refuses a clip of so many `seconds` if it is too long to simulate.
+    pub fn check_length(&self, seconds: f64) -> Result<()> {
+        self.physics.iter().try_for_each(|physics| physics.check_length(seconds))?;
+        self.chains.check_length(seconds)
+    }
+
+    /// Whether a joint is a wheel.
+    pub fn rolls(&self, joint: JointId) -> bool {
+        self.wheels.iter().any(|wheel| wheel.joint == joint)
+    }
+
     /// Adds the offsets, turns the wheels and the constrained joints, and bakes the physics and the chains.
-    pub fn apply(&self, solved: &mut SolvedClip) -> Result<()> {
+    ///
+    /// A clip that `is_whole` may loop. A window goes on from the `earlier` one, which is given from the same frame on.
+    pub fn apply(&self, solved: &mut SolvedClip, is_whole: bool, earlier: Option<&Poses>) -> Result<()> {
         // A face alone leaves the body to another clip.
         if solved.clip.is_face_alone() && !solved.target.is_own {
             return Ok(());
@@ -180,10 +195,11 @@ impl Secondary {
         }
         let poses = Arc::make_mut(&mut lead.poses);
         self.offsets.iter().for_each(|offset| offset.apply(standing, poses));
-        let mut warnings: Vec<_> = self.wheels.iter().filter_map(|wheel| wheel.roll(standing, poses)).collect();
+        let mut warnings: Vec<_> =
+            self.wheels.iter().filter_map(|wheel| wheel.roll(standing, poses, earlier)).collect();
         self.constraints.apply(&standing.rig, poses);
         let looping = match clip.looping {
-            _ if source.options.no_loop => Looping::Never,
+            _ if source.options.no_loop || !is_whole => Looping::Never,
             true => Looping::Declared,
             false => Looping::IfClosed,
         };
@@ -193,9 +209,9 @@ impl Secondary {
         });
         let terrain = drop_from.as_ref().map(|cast| cast as Terrain);
         if let Some(physics) = &self.physics {
-            physics.bake(standing, poses, looping, terrain)?;
+            physics.bake(standing, poses, looping, terrain);
         }
-        warnings.extend(self.chains.bake(standing, poses, looping, terrain)?);
+        warnings.extend(self.chains.bake(standing, poses, looping, terrain, earlier));
         all_warnings.extend(warnings.into_iter().map(|it| it.in_clip(&clip.name).in_file(target.path())));
         Ok(())
     }

@@ -28,6 +28,13 @@ impl SolvedClip {
     /// # Ok::<(), ikbake::Error>(())
     /// ```
     pub fn snapshot(&self) -> Result<Snapshot> {
+        let mut windows = self.windows().map(|window| window?.snapshot_of_poses());
+        let mut whole = windows.next().unwrap_or_else(|| self.snapshot_of_poses())?;
+        windows.try_for_each(|next| next.map(|next| whole.append(&next)))?;
+        Ok(whole)
+    }
+
+    fn snapshot_of_poses(&self) -> Result<Snapshot> {
         let (target, lead) = (&self.target, &self.lead);
         let header = Header {
             source: name_of(self.source.source.path()),

@@ -7,9 +7,9 @@ use super::clip::SourceClip;
 use super::rigged::BoundPoses;
 use super::scene_solve::SolvedMember;
 use super::target::Target;
-use crate::clip::Clip;
+use crate::clip::{Clip, Timing};
 use crate::export::{Animation, Puppet, Tolerance};
-use crate::math::{Transform, Vec3, transform};
+use crate::math::{Frames, Transform, Vec3, Wide, transform};
 use crate::names::some_of;
 use crate::retarget::Measures;
 use crate::review::{MissedPin, Quality};
@@ -17,7 +17,21 @@ use crate::rig::{JointId, Rig};
 use crate::solve::{Contact, Poses};
 use crate::{Error, Result, Warning};
 
+/// The windows of a clip, each of which starts on the last frame of the one before. The last has all the events.
+pub(super) type Windows<'a> = Box<dyn Iterator<Item = Result<SolvedClip>> + 'a>;
+
+/// A clip that is too long to keep solved. See the methods of [`SolvedClip`].
+pub(super) trait Long: std::fmt::Debug + Send + Sync {
+    fn timing(&self) -> Timing;
+    fn morphs(&self) -> &[(String, Frames<Wide>)];
+    fn windows(&self) -> Windows<'_>;
+    fn joined(&self, with_joints: bool) -> &SolvedClip;
+}
+
 /// A clip as a [`Target`] plays it: poses, contacts and quality.
+///
+/// A long clip is solved a window at a time, as it is encoded or drawn. Only [`Self::poses`] and [`Self::transform`]
+/// bring all of its poses into memory.
 ///
 /// ```
 /// # use ikbake::{Access, Character, Source, Target};
@@ -42,12 +56,35 @@ pub struct SolvedClip {
     pub(super) measures: Option<Measures>,
     pub(super) pins_missed: Vec<MissedPin>,
     pub(super) warnings: Vec<Warning>,
+    /// If it is a window, where that starts in its clip.
+    pub(super) first_frame: usize,
+    /// If it is long, the fields above hold only its first few frames.
+    pub(super) long: Option<Arc<dyn Long>>,
 }
 
 impl SolvedClip {
     pub(super) fn new(source: &SourceClip, target: &Target, clip: Arc<Clip>, lead: BoundPoses) -> Self {
-        let (others, measures, pins_missed, warnings) = Default::default();
-        Self { source: source.clone(), target: target.clone(), clip, lead, others, measures, pins_missed, warnings }
+        let (others, measures, pins_missed, warnings, first_frame, long) = Default::default();
+        let (source, target) = (source.clone(), target.clone());
+        Self { source, target, clip, lead, others, measures, pins_missed, warnings, first_frame, long }
+    }
+
+    /// Its windows, or else itself.
+    pub(super) fn windows(&self) -> Windows<'_> {
+        self.long.as_ref().map_or_else(|| Box::new([Ok(self.clone())].into_iter()) as _, |long| long.windows())
+    }
+
+    /// All of it in one. Without joints, which costs nothing once its windows are read, poses have only their chains.
+    pub(super) fn joined(&self, with_joints: bool) -> &Self {
+        self.long.as_ref().map_or(self, |long| long.joined(with_joints))
+    }
+
+    pub(super) fn timing(&self) -> Timing {
+        self.long.as_ref().map_or(self.lead.poses.timing(), |long| long.timing())
+    }
+
+    pub(super) fn morphs(&self) -> &[(String, Frames<Wide>)] {
+        self.long.as_ref().map_or(self.lead.poses.morphs(), |long| long.morphs())
     }
 
     /// The clip that was played.
@@ -62,7 +99,7 @@ impl SolvedClip {
 
     /// The number of its frames.
     pub fn frames(&self) -> usize {
-        self.poses().timing().frames()
+        self.timing().frames()
     }
 
     /// A joint of [`Self::rig`] on a frame, in the world of the target's file. Panics if there is no such joint or frame.
@@ -72,29 +109,30 @@ impl SolvedClip {
 
     /// Its timing, morph weights and residuals. The transforms in it may be turned from the file's axes.
     pub fn poses(&self) -> &Poses {
-        &self.lead.poses
+        &self.joined(true).lead.poses
     }
 
     /// When each foot is planted.
     pub fn contacts(&self) -> &[Contact] {
-        &self.lead.contacts
+        &self.joined(false).lead.contacts
     }
 
     /// How well it came out.
     pub fn quality(&self) -> Quality {
-        Quality { pins_missed: self.pins_missed.clone(), ..Quality::measure(self.rig(), self.poses(), self.measures) }
+        let Self { lead, measures, pins_missed, .. } = self.joined(false);
+        Quality { pins_missed: pins_missed.clone(), ..Quality::measure(self.rig(), &lead.poses, *measures) }
     }
 
     /// What was worked around.
     pub fn warnings(&self) -> &[Warning] {
-        &self.warnings
+        &self.joined(false).warnings
     }
 
     /// The puppet of the target itself, with its profile's word on morphs. On a source's own model, only their very
     /// names count.
     fn lead_puppet(&self) -> Result<Cow<'_, Puppet>> {
         let puppet = &*self.lead.bound.puppet;
-        if self.poses().morphs().is_empty() {
+        if self.morphs().is_empty() {
             return Ok(Cow::Borrowed(puppet));
         }
         let is_own_model = self.target.is_own && self.source.source.is_mmd();
@@ -103,7 +141,7 @@ impl SolvedClip {
 
     /// A warning that names the morphs which drive nothing on a character, if any do not.
     pub(super) fn lost_morphs(&self) -> Result<Option<Warning>> {
-        let lost = if self.target.is_own { Vec::new() } else { self.lead_puppet()?.lost_morphs(self.poses().morphs()) };
+        let lost = if self.target.is_own { Vec::new() } else { self.lead_puppet()?.lost_morphs(self.morphs()) };
         let message =
             || format!("the character has nothing for these morphs to drive: {}", some_of(lost.iter().copied()));
         Ok((!lost.is_empty()).then(|| Error::new(message())))
@@ -111,13 +149,17 @@ impl SolvedClip {
 
     /// The keys of everyone in it.
     pub(super) fn animation(&self, tolerance: Tolerance) -> Result<Animation> {
-        let keys = |puppet: &Puppet, of: &BoundPoses| {
-            puppet.animate(&self.clip, &of.poses, &of.contacts, self.source.origin.clone(), tolerance)
-        };
-        let mut animation = keys(&*self.lead_puppet()?, &self.lead)?;
-        for other in &self.others {
-            animation.absorb(keys(&other.poses.bound.puppet, &other.poses)?, other.first_node);
-        }
-        Ok(animation)
+        let puppet = self.lead_puppet()?;
+        Animation::join(self.windows().map(|window| {
+            let window = window?;
+            let keys = |puppet: &Puppet, of: &BoundPoses| {
+                puppet.animate(&window.clip, &of.poses, &of.contacts, self.source.origin.clone(), tolerance)
+            };
+            let mut animation = keys(&puppet, &window.lead)?;
+            for other in &window.others {
+                animation.absorb(keys(&other.poses.bound.puppet, &other.poses)?, other.first_node);
+            }
+            Ok((animation, window.timing()))
+        }))
     }
 }

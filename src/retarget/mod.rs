@@ -53,6 +53,8 @@ const MOST_SOLVES: usize = 4;
 pub(crate) struct Setting<'a> {
     /// A mesh to walk on.
     pub ground: Option<&'a Ground>,
+    /// Its height under the hips at the start, if the clip goes on from another.
+    pub ground_before: Option<f32>,
     /// Points to hold hands, feet or the gaze on.
     pub pins: &'a [Pin],
     /// From the world of the target's own file to that of the ground and the pins.
@@ -83,6 +85,8 @@ pub struct Retargeted {
     pub measures: Measures,
     /// For each pin, how far it is missed on each frame on which it is fully held.
     pub(crate) pin_misses: Vec<Frames<Wide>>,
+    /// The height of uneven ground under the hips on each frame.
+    pub(crate) ground_heights: Option<Frames<Wide>>,
 }
 
 impl<'a> Retargeter<'a> {
@@ -128,9 +132,12 @@ impl<'a> Retargeter<'a> {
         let carried = self.view(&poses);
         let root_path = RootPath::new(self, self.options.travel, motion, &mut shift);
 
-        let to_world = |frame| setting.placement * transform(Vec3::zeros(), figure.axes) * root_path.to_output(frame);
+        let placement = setting.placement * transform(Vec3::zeros(), figure.axes);
+        let to_world = |frame| placement * root_path.to_output(frame);
         let hips = |block: usize| carried.centre(block) + shift.blocks()[block];
-        let terrain = setting.ground.map(|ground| Terrain::new(ground, to_world(0), figure, &carried.each(hips)));
+        let terrain = setting.ground.map(|ground| {
+            Terrain::new(ground, placement * root_path.to_start, figure, &carried.each(hips), setting.ground_before)
+        });
         let pins = setting.pins.iter().map(|pin| pin.in_figure_space(figure, to_world, carried.frames()));
         let problem = Problem {
             motion,
@@ -187,7 +194,8 @@ impl<'a> Retargeter<'a> {
         let poses = if root_path.apply(self, &place, &mut clip) { solve(self.rig(), &clip)? } else { poses };
         let legs = self.pairing.limbs.iter().filter(|limb| figure.limbs[limb.own].is_leg);
         let legs = legs.map(|limb| (limb.source, self.target.joints[figure.limbs[limb.own].last_joint()]));
-        Ok(Retargeted { contacts: motion.contacts_of(legs), clip, poses, measures, pin_misses })
+        let ground_heights = terrain.as_ref().map(|terrain| terrain.base.clone());
+        Ok(Retargeted { contacts: motion.contacts_of(legs), clip, poses, measures, pin_misses, ground_heights })
     }
 
     fn view<'b>(&'b self, poses: &'b Poses) -> View<'b> {

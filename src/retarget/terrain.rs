@@ -53,10 +53,16 @@ struct Tread {
 }
 
 impl<'a> Terrain<'a> {
-    pub fn new(ground: &'a Ground, to_world: Transform, figure: &'a Figure, hips: &Frames<Vec3<Wide>>) -> Self {
+    /// `last` is the height under the hips just before, if they have come from somewhere.
+    pub fn new(
+        ground: &'a Ground,
+        to_world: Transform,
+        figure: &'a Figure,
+        hips: &Frames<Vec3<Wide>>,
+        mut last: Option<f32>,
+    ) -> Self {
         let highest_step = HIGHEST_STEP * STANDARD_HEIGHT * figure.stature;
         let mut terrain = Self { ground, to_world, figure, highest_step, base: Frames::from_fn(1, |_| 0.0) };
-        let mut last = None;
         terrain.base = Frames::from_fn(hips.len(), |frame| {
             let below = terrain.cast(hips.get(frame), last.unwrap_or(0.0) + highest_step, -1.0);
             // A figure that starts under all of the ground belongs on top of it.

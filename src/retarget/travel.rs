@@ -3,6 +3,8 @@
 //! A clip is fitted where its source goes, on a ground that stands still. Its goals and rotations are then moved
 //! rigidly, frame by frame, so an engine that moves the character back gets exactly the fitted feet.
 
+use simba::simd::SimdValue;
+
 use super::Retargeter;
 use crate::clip::{Clip, PointTrack, RotationTrack};
 use crate::math::{Frames, Placed, Transform, Vec3, Wide, about, advanced, splat, transform};
@@ -43,7 +45,9 @@ impl Travel {
 pub(super) struct RootPath {
     /// How far the ground moves on each step, as the fit sees it.
     pub ground_steps: Frames<Vec3<Wide>>,
-    /// From the space of the fit to that of the output, if they differ.
+    /// From the space of the fit to that of the output, on the clip's first frame.
+    pub to_start: Transform,
+    /// The same on each frame, if they differ.
     to_output: Option<Frames<Transform<Wide>>>,
     /// The root joint of the target's rig, if it takes the travel, and how it moves from rest in the output.
     root: Option<(JointId, Frames<Transform<Wide>>)>,
@@ -56,27 +60,31 @@ impl RootPath {
         let treadmill = motion.ground_velocity * figure.size;
         let (mut ground_steps, mut added) = (ground_steps(timing, treadmill), motion.view.each(|_| Vec3::zeros()));
         if travel.is_from_feet() {
-            added = Frames::from_fn(timing.frames(), |frame| -treadmill * timing.time(frame) as f32);
+            let start = motion.excerpt.as_ref().map_or(0.0, |excerpt| excerpt.start);
+            added = Frames::from_fn(timing.frames(), |frame| -treadmill * (start + timing.time(frame)) as f32);
             let added = added.blocks();
             shift.update(|block, shift| *shift += added[block]);
             ground_steps.update(|block, step| *step += advanced(&added[block], added.get(block + 1)) - added[block]);
         }
         if matches!(travel, Travel::Hips | Travel::FromFeet) {
-            return Self { ground_steps, to_output: None, root: None };
+            return Self { ground_steps, to_start: Transform::identity(), to_output: None, root: None };
         }
 
         let (path, pivot) = (motion.path(), splat::<Vec3<Wide>>(figure.centre_at_rest));
-        let moves = motion.view.each(|block| {
-            let turn = about(splat(Vec3::y()), path.headings.blocks()[block]);
-            let moved = path.places.blocks()[block] * splat::<Wide>(figure.size) + added.blocks()[block];
+        let move_to = |place: Vec3<Wide>, heading: Wide, added: Vec3<Wide>| {
+            let (turn, moved) = (about(splat(Vec3::y()), heading), place * splat::<Wide>(figure.size) + added);
             transform(pivot + moved - turn * pivot, turn)
-        });
-        let to_start: Transform<Wide> = splat(moves.get(0).inverse());
+        };
+        let moves =
+            motion.view.each(|it| move_to(path.places.blocks()[it], path.headings.blocks()[it], added.blocks()[it]));
+        let (place, heading) = motion.start_of(&path);
+        let start = move_to(splat(place), splat(heading), Vec3::zeros()).extract(0).inverse();
+        let to_start: Transform<Wide> = splat(start);
         let to_output =
             motion.view.each(|it| if travel.is_on_root() { to_start } else { moves.blocks()[it].inverse() });
         let root = retargeter.options.root.filter(|_| travel.is_on_root()).map(|root| retargeter.target.joints[root]);
         let root = root.map(|root| (root, motion.view.each(|block| to_start * moves.blocks()[block])));
-        Self { ground_steps, to_output: Some(to_output), root }
+        Self { ground_steps, to_start: start, to_output: Some(to_output), root }
     }
 
     /// From the space of the fit to that of the output, on a frame.

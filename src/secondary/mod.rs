@@ -51,25 +51,28 @@ impl Physics {
         }
     }
 
-    /// Bakes it into poses of the subject's rig.
-    pub fn bake(
-        &self,
-        standing: &StandingRig,
-        poses: &mut Poses,
-        looping: Looping,
-        terrain: Option<Terrain>,
-    ) -> Result<()> {
-        let (rig, joints) = (&standing.rig, self.joints());
-        let Some(&first) = joints.first() else { return Ok(()) };
-        let (mut watched, parts) = match self {
-            Self::Rigid(bodies) => (bodies.watched(), bodies.parts()),
-            Self::Springs(springs) => (springs.watched(rig), springs.parts()),
+    /// Refuses a clip of so many `seconds` if it is too long to simulate.
+    pub fn check_length(&self, seconds: f64) -> Result<()> {
+        let parts = match self {
+            Self::Rigid(bodies) => bodies.parts(),
+            Self::Springs(springs) => springs.parts(),
         };
-        if (poses.timing().duration() + f64::from(SETTLE_STEPS as f32 * STEP)) * parts as f64 > MOST_PART_SECONDS {
+        if (seconds + f64::from(SETTLE_STEPS as f32 * STEP)) * parts as f64 > MOST_PART_SECONDS {
             return Err(Error::new(format!(
                 "simulated parts times seconds is over {MOST_PART_SECONDS}; shorten the clip, or turn physics off"
             )));
         }
+        Ok(())
+    }
+
+    /// Bakes it into poses of a rig.
+    pub fn bake(&self, standing: &StandingRig, poses: &mut Poses, looping: Looping, terrain: Option<Terrain>) {
+        let (rig, joints) = (&standing.rig, self.joints());
+        let Some(&first) = joints.first() else { return };
+        let mut watched = match self {
+            Self::Rigid(bodies) => bodies.watched(),
+            Self::Springs(springs) => springs.watched(rig),
+        };
         let anchors: Vec<_> = joints.iter().map(|&joint| anchor(rig, &joints, joint)).collect();
         watched.extend(anchors.iter().flatten());
         watched.sort_unstable();
@@ -98,7 +101,6 @@ impl Physics {
                 None => local,
             }
         });
-        Ok(())
     }
 }
 

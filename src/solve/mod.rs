@@ -10,19 +10,28 @@ mod pace;
 mod pose;
 mod poses;
 mod spread;
+mod window;
+
+use std::ops::Range;
 
 pub use pose::{Driven, Pose, Reached};
 pub use poses::{Contact, Poses};
 use simba::simd::SimdBool;
+pub(crate) use window::WINDOW_STEP;
 
 use self::poses::Chunk;
 use crate::clip::{Clip, Goal, Moment, Timing};
-use crate::math::{Frames, LANES, Lanes, Placed, Transform, Wide, splat};
+use crate::math::{LANES, Lanes, Placed, Transform, Wide, splat};
 use crate::rig::{ChainId, JointId, Limit, Op, Rig, Rules, Step};
 use crate::{Error, Result, parallel};
 
 /// The most joints times frames in one solve, which is about 2 GB of poses.
 pub const MOST_JOINT_FRAMES: usize = 75_000_000;
+
+/// The most joints times frames in an [overview](Solver::overview).
+const OVERVIEW_SIZE: usize = 10_000_000;
+/// How many frames are solved at a time where only a little of each pose is kept.
+pub(crate) const FRAMES_AT_ONCE: usize = 12_288;
 
 /// Changes to how clips are solved. The defaults play them as they were authored.
 #[derive(Debug, Clone, Copy, PartialEq, Default, serde::Deserialize)]
@@ -116,13 +125,25 @@ impl<'a> Solver<'a> {
     ///
     /// A long clip is shared among the threads of the current rayon pool.
     pub fn poses(&self, timing: Timing) -> Result<Poses> {
-        let (joints, chains) = (self.rig.joints().len(), self.rig.chains().len());
-        check_size(timing, joints + chains + self.clip.morphs.len()).map_err(|error| error.in_clip(&self.clip.name))?;
-        let moment = |block: usize| timing.moment::<Wide>(block * LANES, &self.clip.timing);
-        let morphs = parallel::each(timing.frames(), self.clip.morphs.len(), |morph| {
-            let (name, track) = &self.clip.morphs[morph];
-            (name.clone(), Frames::from_blocks(timing.frames(), |block| track.sample(&moment(block))))
-        });
+        self.poses_in(timing, 0..timing.frames())
+    }
+
+    /// Poses for all the time that `timing` lasts: on its own frames, or on fewer if those would take much memory.
+    pub(crate) fn overview(&self, timing: Timing) -> Result<Poses> {
+        self.poses(timing.thinned((timing.frames() * self.parts()).div_ceil(OVERVIEW_SIZE)))
+    }
+
+    /// The joints, chains and morphs in each pose.
+    pub(crate) fn parts(&self) -> usize {
+        self.rig.joints().len() + self.rig.chains().len() + self.clip.morphs.len()
+    }
+
+    /// The poses on some `frames` of the `whole`, of which the first starts a block.
+    pub(crate) fn poses_in(&self, whole: Timing, frames: Range<usize>) -> Result<Poses> {
+        let (joints, chains, timing) = (self.rig.joints().len(), self.rig.chains().len(), whole.part(frames.clone()));
+        check_size(timing, self.parts()).map_err(|error| error.in_clip(&self.clip.name))?;
+        let moment = |block: usize| whole.moment::<Wide>(frames.start + block * LANES, &self.clip.timing);
+        let morphs = self.clip.weights(whole, frames.clone());
         let spans = parallel::spans(timing.frames(), |blocks| {
             let (mut world, mut reached) =
                 (Vec::with_capacity(blocks.len() * joints), Vec::with_capacity(blocks.len() * chains));

@@ -219,7 +219,7 @@ fn a_chain_lies_on_uneven_ground() {
     let chains = Chains::new(&standing, &[Group::find(&spec, &standing).unwrap()], Vec::new(), &[]).unwrap();
     let mut poses = solve(&standing.rig, &Clip::new("still", Timing::new(30.0, 5).unwrap())).unwrap();
     let above_slope = |point: Vec3| point.y + 0.3 + 0.25 * point.x;
-    chains.bake(&standing, &mut poses, Looping::Never, Some(&|point| Some(above_slope(point)))).unwrap();
+    chains.bake(&standing, &mut poses, Looping::Never, Some(&|point| Some(above_slope(point))), None);
     let heights: Vec<_> = (0..7).map(|joint| above_slope(poses.position(joint, 4))).collect();
     assert!(
         heights.iter().all(|&height| height > -1e-3) && heights[4..].iter().all(|&height| height < 0.01),

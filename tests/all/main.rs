@@ -26,3 +26,4 @@ mod solver;
 mod sources;
 mod support;
 mod wheels;
+mod windows;

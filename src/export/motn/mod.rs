@@ -75,15 +75,21 @@ impl Family {
         &self.rig
     }
 
-    /// Fits keys to a `clip` for `rig`, which has this family's shown joints by name, resting as they do.
-    pub fn fit(&self, rig: &Rig, clip: &Clip, contacts: &[Contact], tolerance: Tolerance) -> Result<FittedClip> {
-        let frames = ((clip.timing.duration() * f64::from(FRAME_RATE)).round() as usize + 1).max(2);
+    /// The frames that a clip with this timing gets in a bank, unless they are too many.
+    pub(crate) fn timing(own: Timing) -> Result<Timing> {
+        let frames = ((own.duration() * f64::from(FRAME_RATE)).round() as usize + 1).max(2);
         if frames > MOST_FRAMES {
             return Err(Error::new(format!(
                 "it has {frames} frames at 30 a second, and a bank's clip has at most {MOST_FRAMES}"
             )));
         }
-        let poses = Solver::new(rig, clip, SolveOptions::default())?.poses(Timing::new(FRAME_RATE, frames)?)?;
+        Timing::new(FRAME_RATE, frames)
+    }
+
+    /// Fits keys to a `clip` for `rig`, which has this family's shown joints by name, resting as they do.
+    pub fn fit(&self, rig: &Rig, clip: &Clip, contacts: &[Contact], tolerance: Tolerance) -> Result<FittedClip> {
+        let poses = Solver::new(rig, clip, SolveOptions::default())?.poses(Self::timing(clip.timing)?)?;
+        let frames = poses.timing().frames();
         let (settings, wanted) = self.settings(rig, &poses)?;
 
         // By setting, then by frame, in metres.

@@ -4,7 +4,6 @@
 //! rotations, from which MMD's CCD starts: with the goal alone, it would bend the knee its own way.
 
 use super::thin::BoneTrack;
-use crate::clip::Timing;
 use crate::import::MmdModel;
 use crate::math::{Placed, Transform, Vec3, about, transform, twist_angle};
 use crate::rig::{Bone, JointId, Rig, Side};
@@ -25,6 +24,9 @@ enum Source {
     /// It goes along with a joint, and does not turn.
     Beside(JointId),
 }
+
+/// By joint, its world transform on each frame of a motion. Only the joints that a [`Layout`] reads have any.
+pub(super) type Worlds = [Vec<Transform>];
 
 /// The bones of a model that a motion keys.
 pub(super) struct Layout<'a> {
@@ -69,6 +71,14 @@ impl<'a> Layout<'a> {
         Self { rig, sources, keyed, legs }
     }
 
+    /// Whether the keys depend on where a joint is.
+    pub fn reads(&self, joint: JointId) -> bool {
+        self.sources.iter().flatten().any(|source| match *source {
+            Source::Joints(at, turned) => joint == at || joint == turned,
+            Source::Beside(other) => joint == other,
+        })
+    }
+
     /// The goals of the chains that would pull keyed bones elsewhere, such as an arm's. The feet's count only `with_legs`.
     pub fn goals_to_switch_off(&self, with_legs: bool) -> impl Iterator<Item = JointId> {
         let is_on_foot = |goal: JointId| self.legs.iter().any(|&(_, foot)| self.rig.carries(foot, goal));
@@ -76,13 +86,12 @@ impl<'a> Layout<'a> {
         pulling.filter_map(|chain| chain.goal_joint).filter(move |&goal| with_legs || !is_on_foot(goal))
     }
 
-    /// The farthest that a knee or an ankle is in some `played` poses from where it is `wanted`.
-    pub fn worst_leg_error(&self, played: &Poses, wanted: &Poses) -> f32 {
+    /// The farthest that a knee or an ankle is in some `played` poses from where it is `wanted` from the frame `first` on.
+    pub fn worst_leg_error(&self, played: &Poses, wanted: &Worlds, first: usize) -> f32 {
         let joints = self.legs.iter().flat_map(|&([_, knee, ankle], _)| [knee, ankle]);
         let errors = joints.flat_map(|joint| {
-            (0..played.timing().frames()).map(move |frame| {
-                (played.position(joint, frame) - wanted.world_at(joint, played.timing().time(frame)).position()).norm()
-            })
+            (0..played.timing().frames())
+                .map(move |frame| (played.position(joint, frame) - wanted[joint][first + frame].position()).norm())
         });
         errors.fold(0.0, f32::max)
     }
@@ -102,29 +111,26 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// Each keyed joint with its track, on the frames of `timing`. `tolerance` is in metres.
-    pub fn tracks(&self, poses: &Poses, timing: Timing, tolerance: f32) -> Vec<(JointId, BoneTrack)> {
+    /// Each keyed joint with its track, on so many `frames`. `tolerance` is in metres.
+    pub fn tracks(&self, poses: &Worlds, frames: usize, tolerance: f32) -> Vec<(JointId, BoneTrack)> {
         let rig = self.rig;
-        let times: Vec<_> = (0..timing.frames()).map(|frame| timing.time(frame)).collect();
-        let world = |joint: JointId, time: f64| match self.sources[joint] {
-            Some(Source::Joints(at, turned)) => {
-                transform(poses.world_at(at, time).position(), poses.world_at(turned, time).rotation)
-            }
+        let world = |joint: JointId, frame: usize| match self.sources[joint] {
+            Some(Source::Joints(at, turned)) => transform(poses[at][frame].position(), poses[turned][frame].rotation),
             Some(Source::Beside(other)) => {
-                (poses.world_at(other, time).position() + rig.rest_position(joint) - rig.rest_position(other)).into()
+                (poses[other][frame].position() + rig.rest_position(joint) - rig.rest_position(other)).into()
             }
             None => Transform::identity(),
         };
         let tracks = self.keyed.iter().map(|&joint| {
             let above = rig.lineage(joint).skip(1).find(|&above| self.sources[above].is_some()).unwrap_or(0);
             let rest = rig.rest_position(joint) - rig.rest_position(above);
-            let locals = times.iter().map(|&time| world(above, time).inv_mul(&world(joint, time)));
+            let locals = (0..frames).map(|frame| world(above, frame).inv_mul(&world(joint, frame)));
             let (mut shifts, turns): (Vec<_>, _) =
                 locals.map(|local| (local.position() - rest, local.rotation)).unzip();
             if shifts.iter().all(|shift| shift.norm() < UNMOVED * rig.leg_length()) {
                 shifts.fill(Vec3::zeros());
             }
-            let allowed = times.iter().map(|&time| self.allowed(joint, poses, time, tolerance) * BONE_SHARE).collect();
+            let allowed = (0..frames).map(|frame| self.allowed(joint, poses, frame, tolerance) * BONE_SHARE).collect();
             (joint, BoneTrack { shifts, turns, allowed, lever: self.lever(joint) })
         });
         tracks.collect()
@@ -139,12 +145,12 @@ impl<'a> Layout<'a> {
     }
 
     /// A nearly straight knee moves many times as far as its goal or its hip does, so those are allowed less there.
-    fn allowed(&self, joint: JointId, poses: &Poses, time: f64, tolerance: f32) -> f32 {
+    fn allowed(&self, joint: JointId, poses: &Worlds, frame: usize, tolerance: f32) -> f32 {
         let spans = |&&([hip, ..], goal): &&([JointId; 3], JointId)| {
             joint == goal || matches!(self.sources[joint], Some(Source::Beside(_))) && self.rig.carries(joint, hip)
         };
         let for_leg = |(leg, _): &([JointId; 3], JointId)| {
-            let [hip, knee, ankle] = leg.map(|joint| poses.world_at(joint, time).position());
+            let [hip, knee, ankle] = leg.map(|joint| poses[joint][frame].position());
             let bulge = (knee - hip).cross(&(ankle - hip)).norm() / (ankle - hip).norm().max(1e-6);
             tolerance * (2.0 * bulge + tolerance) / (knee - hip).norm().max(1e-6)
         };

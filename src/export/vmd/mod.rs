@@ -13,10 +13,11 @@ use super::Tolerance;
 use super::face::Face;
 use crate::clip::Timing;
 use crate::import::{ImportOptions, MmdModel, Source, to_mmd};
+use crate::math::{Frames, Transform, Wide};
 use crate::names::some_of;
 use crate::profile::MorphMap;
 use crate::rig::{JointId, STANDARD_LEG};
-use crate::solve::{Poses, solve};
+use crate::solve::{FRAMES_AT_ONCE, Poses, SolveOptions, Solver};
 use crate::{Error, Result, Warning, parallel};
 
 /// The most bone keys and morph keys that the 32-bit MMD holds for a model.
@@ -38,23 +39,49 @@ pub(crate) fn is_own_mmd(file: &[u8]) -> bool {
 }
 
 /// Poses of an MMD model's own rig, to be written as a motion or as one pose.
-#[derive(Debug, Clone, Copy)]
 pub(crate) struct MmdMotion<'a> {
-    pub model: &'a MmdModel,
-    pub poses: &'a Poses,
-    pub morph_map: &'a MorphMap,
+    model: &'a MmdModel,
+    layout: Layout<'a>,
+    /// The frames that are written, and where the joints are on those.
+    timing: Timing,
+    worlds: Vec<Vec<Transform>>,
+    /// The model's morphs that move, with their weights on those frames.
+    morphs: Vec<(String, Vec<f32>)>,
+    warnings: Vec<Warning>,
 }
 
-impl MmdMotion<'_> {
+impl<'a> MmdMotion<'a> {
     /// The tolerance that suits a VMD, whose keys are meant to be edited.
     pub const USUAL_TOLERANCE: Tolerance = Tolerance(0.002);
 
+    /// For a clip with this `own` timing and these `morphs`, or for its first frame if it `is_pose`. It has no poses yet.
+    pub fn new(
+        model: &'a MmdModel,
+        own: Timing,
+        morphs: &[(String, Frames<Wide>)],
+        map: &MorphMap,
+        is_pose: bool,
+    ) -> Result<Self> {
+        let steps = if is_pose { 0 } else { (own.duration() * f64::from(FRAME_RATE)).round() as usize };
+        let (timing, worlds) = (Timing::new(FRAME_RATE, steps + 1)?, vec![Vec::new(); model.rig().joints().len()]);
+        let mut warnings = Vec::new();
+        let morphs = weights_on(model, morphs, map, [own, timing], !is_pose, &mut warnings);
+        Ok(Self { model, layout: Layout::new(model), timing, worlds, morphs, warnings })
+    }
+
+    /// Adds the `poses` of the clip from the time `start` on. If they are its `last`, they hold until the motion ends.
+    pub fn add(&mut self, poses: &Poses, start: f64, is_last: bool) {
+        for (joint, track) in self.worlds.iter_mut().enumerate().filter(|(joint, _)| self.layout.reads(*joint)) {
+            let times = (track.len()..self.timing.frames()).map(|frame| (self.timing.time(frame) - start).max(0.0));
+            let times = times.take_while(|&time| is_last || time <= poses.timing().duration());
+            track.extend(times.map(|time| poses.world_at(joint, time)));
+        }
+    }
+
     /// A VMD at 30 frames a second, with as few keys as keep each joint near the tolerance.
-    pub fn to_vmd(self, tolerance: Tolerance) -> Result<(Vec<u8>, Vec<Warning>)> {
-        let (rig, layout, mut warnings) = (self.model.rig(), Layout::new(self.model), Vec::new());
-        let timing =
-            Timing::new(FRAME_RATE, (self.poses.timing().duration() * f64::from(FRAME_RATE)).round() as usize + 1)?;
-        let mut tracks = layout.tracks(self.poses, timing, tolerance.0 * rig.leg_length() / STANDARD_LEG);
+    pub fn to_vmd(&self, tolerance: Tolerance) -> Result<(Vec<u8>, Vec<Warning>)> {
+        let (rig, layout, timing, mut warnings) = (self.model.rig(), &self.layout, self.timing, Vec::new());
+        let mut tracks = layout.tracks(&self.worlds, timing.frames(), tolerance.0 * rig.leg_length() / STANDARD_LEG);
         if self.model.is_standard() {
             layout.hinge_knees(&mut tracks);
         }
@@ -83,9 +110,9 @@ impl MmdMotion<'_> {
             ));
         }
 
-        let weights = self.morphs(timing, true, &mut warnings);
+        warnings.extend_from_slice(&self.warnings);
         let morphs = within_limit(MOST_KEYS[1], "morph", &mut warnings, |slack| {
-            let keys = weights.iter().flat_map(|(name, weights)| {
+            let keys = self.morphs.iter().flat_map(|(name, weights)| {
                 let key =
                     |frame: usize| MorphKey { name: Name::new(name), frame: frame as u32, weight: weights[frame] };
                 morph_frames(weights, WEIGHT_TOLERANCE * slack).into_iter().map(key)
@@ -96,7 +123,7 @@ impl MmdMotion<'_> {
         let mut file = self.with_switches(&mut motion, layout.goals_to_switch_off(false))?;
         // MMD's IK gives a knee only a forward bend about X, which cannot straighten a leg that is built crooked.
         if !self.model.is_standard() {
-            let error = layout.worst_leg_error(&self.play(file.clone())?, self.poses);
+            let error = self.worst_leg_error(file.clone())?;
             if error > LEG_ERROR.max(2.0 * tolerance.0) {
                 file = self.with_switches(&mut motion, layout.goals_to_switch_off(true))?;
                 warnings.push(Error::new(format!(
@@ -110,7 +137,7 @@ impl MmdMotion<'_> {
     }
 
     /// The file of a motion in which the chains of these goals are off.
-    fn with_switches(self, motion: &mut Vmd, off: impl Iterator<Item = JointId>) -> Result<Vec<u8>> {
+    fn with_switches(&self, motion: &mut Vmd, off: impl Iterator<Item = JointId>) -> Result<Vec<u8>> {
         let switch =
             |goal: JointId| IkSwitch { name: Name::new(&self.model.rig().joints()[goal].name), enabled: false };
         let ik: Vec<_> = off.map(switch).collect();
@@ -120,57 +147,67 @@ impl MmdMotion<'_> {
         Ok(file)
     }
 
-    /// The poses that a VMD gives the model.
-    fn play(self, file: Vec<u8>) -> Result<Poses> {
+    /// The farthest that a VMD puts a knee or an ankle of the model from where it should be.
+    fn worst_leg_error(&self, file: Vec<u8>) -> Result<f32> {
         let options = ImportOptions { model: Some(self.model.clone()), ..ImportOptions::default() };
         let source = Source::from_bytes(file, "", &options)?;
-        source.clip(0).and_then(|(clip, rig)| solve(rig, &clip))
+        let (clip, rig) = source.clip(0)?;
+        let (solver, frames) = (Solver::new(rig, &clip, SolveOptions::default())?, clip.timing.frames());
+        (0..frames).step_by(FRAMES_AT_ONCE).try_fold(0.0, |worst: f32, first| {
+            let played = solver.poses_in(clip.timing, first..frames.min(first + FRAMES_AT_ONCE))?;
+            Ok(worst.max(self.layout.worst_leg_error(&played, &self.worlds, first)))
+        })
     }
 
     /// A VPD of the first frame.
-    pub fn to_vpd(self) -> Result<(Vec<u8>, Vec<Warning>)> {
-        let (rig, timing, mut warnings) = (self.model.rig(), Timing::new(FRAME_RATE, 1)?, Vec::new());
-        let bones = Layout::new(self.model).tracks(self.poses, timing, 0.0).into_iter().map(|(joint, track)| {
+    pub fn to_vpd(&self) -> Result<(Vec<u8>, Vec<Warning>)> {
+        let rig = self.model.rig();
+        let bones = self.layout.tracks(&self.worlds, 1, 0.0).into_iter().map(|(joint, track)| {
             let (translation, rotation) = to_mmd(track.shifts[0], track.turns[0]);
             BonePose { name: rig.joints()[joint].name.clone(), translation, rotation }
         });
         let bones: Vec<_> = bones.collect();
-        let morphs = self.morphs(timing, false, &mut warnings).into_iter().filter(|(_, weights)| weights[0] != 0.0);
-        let morphs = morphs.map(|(name, weights)| MorphPose { name, weight: weights[0] }).collect();
+        let morphs = self.morphs.iter().filter(|(_, weights)| weights[0] != 0.0);
+        let morphs = morphs.map(|(name, weights)| MorphPose { name: name.clone(), weight: weights[0] }).collect();
         let pose = Vpd { model: format!("{}.osm", self.model.title()), declared_bones: bones.len(), bones, morphs };
-        Ok(([&pose.to_bytes()?, VPD_MARK].concat(), warnings))
+        Ok(([&pose.to_bytes()?, VPD_MARK].concat(), self.warnings.clone()))
     }
+}
 
-    /// The model's morphs that move, on the frames of `timing`. Those that a file whose names `are_cut` cannot tell
-    /// from an earlier one are left out.
-    fn morphs(self, timing: Timing, are_cut: bool, warnings: &mut Vec<Warning>) -> Vec<(String, Vec<f32>)> {
-        let own = self.model.morph_names();
-        let names = if self.model.is_standard() { Face::mmd_names() } else { own };
-        let face = Face::named(&names).with_overrides(self.morph_map);
-        let [mut moved, lost] = face.weights_by_name(&names, self.poses.morphs());
-        // With no model given, any name may be one that the user's has.
-        if self.model.is_standard() {
-            moved.extend(lost);
-        } else if !lost.is_empty() {
-            let lost = some_of(lost.iter().map(|(name, _)| *name));
-            warnings.push(Error::new(format!("the model has no morphs for {lost}")));
-        }
-        let table = NameTable::new(names.iter().map(String::as_str).chain(moved.iter().map(|(name, _)| *name)));
-        let is_found = |name: &str| !are_cut || table.find(&Name::<15>::new(name)) == table.find_text(name);
-        let unnamed: Vec<_> = moved.extract_if(.., |(name, _)| !is_encodable(name) || !is_found(name)).collect();
-        if !unnamed.is_empty() {
-            let names = some_of(unnamed.iter().map(|(name, _)| *name));
-            warnings.push(Error::new(format!(
-                "morphs are left out whose names are not Shift-JIS, or are another's in their first 15 bytes: {names}"
-            )));
-        }
-        let resampled = |weights: &[f32], frame: usize| {
-            let (before, share) = self.poses.timing().locate(timing.time(frame));
-            weights[before] + (weights.get(before + 1).unwrap_or(&weights[before]) - weights[before]) * share
-        };
-        let on_frames = |weights: &[f32]| (0..timing.frames()).map(|frame| resampled(weights, frame)).collect();
-        moved.iter().map(|(name, weights)| ((*name).to_owned(), on_frames(weights))).collect()
+/// The weights of those of a `model`'s morphs that a clip's `morphs` move, resampled from its `own` frames. Those that a
+/// file whose names `are_cut` cannot tell from an earlier one are left out.
+fn weights_on(
+    model: &MmdModel,
+    morphs: &[(String, Frames<Wide>)],
+    map: &MorphMap,
+    [own, timing]: [Timing; 2],
+    are_cut: bool,
+    warnings: &mut Vec<Warning>,
+) -> Vec<(String, Vec<f32>)> {
+    let names = if model.is_standard() { Face::mmd_names() } else { model.morph_names() };
+    let [mut moved, lost] = Face::named(&names).with_overrides(map).weights_by_name(&names, morphs);
+    // With no model given, any name may be one that the user's has.
+    if model.is_standard() {
+        moved.extend(lost);
+    } else if !lost.is_empty() {
+        let lost = some_of(lost.iter().map(|(name, _)| *name));
+        warnings.push(Error::new(format!("the model has no morphs for {lost}")));
     }
+    let table = NameTable::new(names.iter().map(String::as_str).chain(moved.iter().map(|(name, _)| *name)));
+    let is_found = |name: &str| !are_cut || table.find(&Name::<15>::new(name)) == table.find_text(name);
+    let unnamed: Vec<_> = moved.extract_if(.., |(name, _)| !is_encodable(name) || !is_found(name)).collect();
+    if !unnamed.is_empty() {
+        let names = some_of(unnamed.iter().map(|(name, _)| *name));
+        warnings.push(Error::new(format!(
+            "morphs are left out whose names are not Shift-JIS, or are another's in their first 15 bytes: {names}"
+        )));
+    }
+    let resampled = |weights: &[f32], frame: usize| {
+        let (before, share) = own.locate(timing.time(frame));
+        weights[before] + (weights.get(before + 1).unwrap_or(&weights[before]) - weights[before]) * share
+    };
+    let on_frames = |weights: &[f32]| (0..timing.frames()).map(|frame| resampled(weights, frame)).collect();
+    moved.iter().map(|(name, weights)| ((*name).to_owned(), on_frames(weights))).collect()
 }
 
 /// The keys that `thin` gives with the least slack that leaves at `most` so many.

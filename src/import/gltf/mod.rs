@@ -90,7 +90,7 @@ impl Decode for Animations {
         }
         let Extras { extras } = document.json.get("animations", index)?;
         let timing = timing_of(&animation, &extras)?;
-        check_size(timing, rig.joints().len() + animation.channels.len())?;
+        check_size(timing, animation.channels.len())?;
         let mut clip = Clip::new(name, timing);
         clip.looping = loops(name, &extras);
         // A step that an exporter put on a frame must not be missed by rounding.

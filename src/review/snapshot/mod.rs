@@ -179,6 +179,18 @@ impl Snapshot {
         }));
     }
 
+    /// Goes on with the `next` window of its clip, which starts on its last frame.
+    pub(crate) fn append(&mut self, next: &Self) {
+        for (joint, more) in self.joints.iter_mut().zip(&next.joints) {
+            joint.turns.append(self.frames, &more.turns, next.frames);
+            joint.shifts.append(self.frames, &more.shifts, next.frames);
+        }
+        for ((_, weights), (_, more)) in self.morphs.iter_mut().zip(&next.morphs) {
+            weights.append(self.frames, more, next.frames);
+        }
+        self.frames += next.frames - 1;
+    }
+
     /// Takes over each line of `old` that differs only by rounding, so that a diff shows real changes alone.
     pub(crate) fn keep_lines_of(&mut self, old: &Self) {
         if old.release.is_none() {

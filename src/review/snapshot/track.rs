@@ -34,6 +34,14 @@ impl<const N: usize> Track<N> {
         }
     }
 
+    /// Goes on from the last of its `frames` with `next`, which has so many `more`, that one included.
+    pub fn append(&mut self, frames: usize, next: &Self, more: usize) {
+        if self.0.len() > 1 || self != next {
+            self.0.resize(frames - 1, self.on(frames));
+            self.0.extend((0..more).map(|frame| next.on(frame)));
+        }
+    }
+
     /// The rows of each line, with its first frame.
     pub fn lines(&self) -> impl Iterator<Item = (usize, &[[i64; N]])> {
         (0..).step_by(FRAMES_PER_LINE).zip(self.0.chunks(FRAMES_PER_LINE))

@@ -46,7 +46,7 @@ fn morphs_become_expressions_and_come_back() {
     let morphs = [("まばたき", 0.5), ("smirk", 2.0), ("unused", 0.0)].map(|(name, top)| (name.to_owned(), ramp(top)));
     let motion = body.posed(&poses, None).normalized(&clip, &[], false);
     let path = folder.path().join("face.vrma");
-    std::fs::write(&path, vrm_animation(motion, &morphs, "moves.motn", Tolerance::default()).unwrap().to_bytes())
+    std::fs::write(&path, vrm_animation([Ok(motion)], &morphs, "moves.motn", Tolerance::default()).unwrap().to_bytes())
         .unwrap();
 
     let expressions =
