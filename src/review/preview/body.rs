@@ -22,9 +22,10 @@ pub(super) struct Triangle {
 
 impl Triangle {
     /// What a list that has an entry for each vertex holds for its corners.
-    #[inline]
+    #[inline(always)]
     pub fn pick<T: Copy>(&self, list: &[T]) -> [T; 3] {
-        self.corners.map(|corner| list[corner as usize])
+        let [a, b, c] = self.corners;
+        [list[a as usize], list[b as usize], list[c as usize]]
     }
 }
 

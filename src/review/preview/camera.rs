@@ -2,6 +2,8 @@
 //!
 //! On the set, the floor is at y = 0, and a figure at rest faces +Z and is about 1 tall.
 
+use wide::f32x4;
+
 use super::View;
 use super::canvas::Point;
 use crate::math::{Quat, Vec3, about};
@@ -95,8 +97,10 @@ impl Camera {
         // Leaning each way toward and away from the camera allows for perspective.
         let sides = [Vec3::x(), -Vec3::x(), Vec3::y(), -Vec3::y()];
         let ways = sides.into_iter().flat_map(|side| [-1.0, 0.0, 1.0].map(|lean| side + Vec3::z() * lean / DISTANCE));
-        ways.map(move |way| orientation(view) * way)
-            .filter_map(|way| points.iter().copied().max_by(|a, b| a.dot(&way).total_cmp(&b.dot(&way))))
+        let orientation = orientation(view);
+        ways.map(move |way| orientation * way)
+            .filter_map(|way| points.iter().map(|point| (point.dot(&way), point)).max_by(|a, b| a.0.total_cmp(&b.0)))
+            .map(|(_, point)| *point)
     }
 
     pub fn moved(self, by: Vec3) -> Self {
@@ -110,6 +114,25 @@ impl Camera {
         let nearness = -1.0 / seen.z;
         let scale = self.focal_length * nearness;
         Vec3::new(self.centre.x + seen.x * scale, self.centre.y - seen.y * scale, nearness)
+    }
+
+    /// The same for many `points`, each of which is first moved by `fall` times its height.
+    pub fn project_all(&self, points: &[Vec3], fall: Vec3) -> Vec<f32x4> {
+        let seen = |way: Vec3| {
+            f32x4::from_array(
+                (self.turn * way)
+                    .component_mul(&Vec3::new(self.focal_length, -self.focal_length, -1.0))
+                    .push(0.0)
+                    .into(),
+            )
+        };
+        let (x, y, z, lift) = (seen(Vec3::x()), seen(Vec3::y() + fall), seen(Vec3::z()), seen(fall * self.eye.y));
+        let (centre, in_picture) =
+            (f32x4::from_array([self.centre.x, self.centre.y, 0.0, 0.0]), f32x4::from_array([1.0, 1.0, 0.0, 0.0]));
+        Vec::from_iter(points.iter().map(|point| {
+            let seen = x * (point.x - self.eye.x) + y * (point.y - self.eye.y) + z * (point.z - self.eye.z) + lift;
+            (seen * in_picture + f32x4::from_array([0.0, 0.0, 1.0, 0.0])) / seen.to_array()[2] + centre
+        }))
     }
 
     pub fn pixel(&self, point: Vec3) -> Point {

@@ -1,5 +1,7 @@
 //! The timing, colours and encoding of an animated GIF.
 
+use std::sync::atomic::{AtomicU8, Ordering};
+
 use color_quant::NeuQuant;
 
 use super::canvas::{BACKDROP, Canvas};
@@ -46,7 +48,11 @@ pub(super) fn delay(times: &[f32], at: usize, duration: f32) -> u16 {
 
 /// One set of colours for all frames, so that nothing flickers.
 #[derive(Debug, Default)]
-pub(super) struct Palette(Vec<[u8; 3]>);
+pub(super) struct Palette {
+    colours: Vec<[u8; 3]>,
+    /// For every colour, one more than the index of the nearest, or 0 until that is needed.
+    nearest: Vec<AtomicU8>,
+}
 
 impl Palette {
     /// Chooses colours from a few of `count` frames.
@@ -58,23 +64,29 @@ impl Palette {
         // A flat area counts once a row, which leaves more colours for the figures.
         samples.dedup();
         let skip = (samples.len() / PALETTE_SAMPLES).clamp(1, 30) as i32;
-        let learnt = NeuQuant::new(skip, 255, samples.as_flattened()).color_map_rgb();
-        Self([&[BACKDROP], learnt.as_chunks().0].concat())
+        let learnt = NeuQuant::new(skip, 254, samples.as_flattened()).color_map_rgb();
+        Self {
+            colours: [&[BACKDROP], learnt.as_chunks().0].concat(),
+            nearest: (0..1 << 24).map(|_| AtomicU8::new(0)).collect(),
+        }
     }
 
-    fn nearest(&self, colour: [u8; 3]) -> u8 {
+    #[cold]
+    fn search(&self, colour: [u8; 3]) -> u8 {
         let distance = |entry: &[u8; 3]| (0..3).map(|at| u32::from(entry[at].abs_diff(colour[at])).pow(2)).sum::<u32>();
-        self.0.iter().enumerate().min_by_key(|(_, entry)| distance(entry)).map_or(0, |(index, _)| index as u8)
+        self.colours.iter().enumerate().min_by_key(|(_, entry)| distance(entry)).map_or(0, |(index, _)| index as u8)
     }
 
     /// A frame in these colours, compressed.
     pub fn pack(&self, canvas: &Canvas, delay: u16) -> gif::Frame<'static> {
-        let mut known = std::collections::HashMap::new();
-        let mut indices = Vec::with_capacity(canvas.pixels.len());
-        for run in canvas.pixels.chunk_by(|a, b| a == b) {
-            let index = *known.entry(run[0]).or_insert_with(|| self.nearest(run[0]));
-            indices.extend(std::iter::repeat_n(index, run.len()));
-        }
+        let indices = Vec::from_iter(canvas.pixels.iter().map(|&[red, green, blue]| {
+            let known = &self.nearest[u32::from_le_bytes([blue, green, red, 0]) as usize];
+            known.load(Ordering::Relaxed).checked_sub(1).unwrap_or_else(|| {
+                let index = self.search([red, green, blue]);
+                known.store(index + 1, Ordering::Relaxed);
+                index
+            })
+        }));
         let [width, height] = canvas.size.map(|side| side as u16);
         let mut frame = gif::Frame { delay, ..gif::Frame::from_indexed_pixels(width, height, indices, None) };
         frame.make_lzw_pre_encoded();
@@ -83,7 +95,7 @@ impl Palette {
 
     pub fn encode(&self, [width, height]: [usize; 2], frames: &[&gif::Frame]) -> Result<Vec<u8>> {
         let write = || {
-            let mut encoder = gif::Encoder::new(Vec::new(), width as u16, height as u16, self.0.as_flattened())?;
+            let mut encoder = gif::Encoder::new(Vec::new(), width as u16, height as u16, self.colours.as_flattened())?;
             encoder.set_repeat(gif::Repeat::Infinite)?;
             frames.iter().try_for_each(|frame| encoder.write_lzw_pre_encoded_frame(frame))?;
             encoder.into_inner()

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use image::RgbaImage;
 use nalgebra::{Matrix3, Vector2, Vector4};
 use serde_json::Value;
+use wide::f32x4;
 
 use crate::document::{Document, as_index};
 use crate::{Error, Result, Warning};
@@ -64,16 +65,20 @@ impl Texture {
         let image = &self.levels[level];
         let size = [image.width() as i32, image.height() as i32];
         let texel = |place: [i32; 2]| {
-            let [x, y] = [0, 1].map(|axis| wrapped(place[axis], size[axis], self.wrap[axis]));
-            Rgba::from(image.get_pixel(x, y).0.map(f32::from)) / 255.0
+            let (x, y) = (wrapped(place[0], size[0], self.wrap[0]), wrapped(place[1], size[1], self.wrap[1]));
+            let [red, green, blue, alpha] = image.get_pixel(x, y).0;
+            f32x4::from_array([red.into(), green.into(), blue.into(), alpha.into()]) * (1.0 / 255.0)
         };
-        let place = [0, 1].map(|axis| (uv[axis] * size[axis] as f32).clamp(-1e9, 1e9));
+        let place = [(uv.x * size[0] as f32).clamp(-1e9, 1e9), (uv.y * size[1] as f32).clamp(-1e9, 1e9)];
+        // Without SSE 4, `f32::floor` is a call.
+        let floor = |at: f32| at as i32 - i32::from(at < at as i32 as f32);
         if self.blocky && level == 0 {
-            return texel(place.map(|at| at.floor() as i32));
+            return texel([floor(place[0]), floor(place[1])]).to_array().into();
         }
-        let [x, y] = place.map(|at| (at - 0.5).floor() as i32);
-        let row = |y: i32| texel([x, y]).lerp(&texel([x + 1, y]), place[0] - 0.5 - x as f32);
-        row(y).lerp(&row(y + 1), place[1] - 0.5 - y as f32)
+        let [x, y] = [floor(place[0] - 0.5), floor(place[1] - 0.5)];
+        let lerp = |from: f32x4, to: f32x4, share: f32| from + (to - from) * share;
+        let row = |y: i32| lerp(texel([x, y]), texel([x + 1, y]), place[0] - 0.5 - x as f32);
+        lerp(row(y), row(y + 1), place[1] - 0.5 - y as f32).to_array().into()
     }
 }
 

@@ -4,8 +4,8 @@ use super::camera::{Bounds, Camera};
 use super::canvas::{BACKDROP, Canvas};
 use super::floor::{Floor, TILE, cast_shadow};
 use super::{Actor, Lineup, PictureFormat, PreviewOptions, View, shade};
-use crate::Result;
 use crate::math::Vec3;
+use crate::{Result, parallel};
 
 /// A figure less than this share of the tallest is taken to be in other units, and is enlarged to match it.
 const SMALLEST_SHARE: f32 = 0.45;
@@ -90,15 +90,24 @@ impl Track {
     /// Returns it with all that its camera must show, measured from the path.
     fn new(actor: &Actor, times: &[f32], scale: f32, options: &PreviewOptions) -> (Self, Vec<Vec3>) {
         let outline = |time: f32| actor.outline(&actor.pose(time, scale));
-        let place = |time: f32| on_floor(Bounds::of(outline(time)).centre());
+        let middle = |points: &[Vec3]| on_floor(Bounds::of(points.iter().copied()).centre());
+        // By frame: the actor's place, and then the points that frame it.
+        let seen = parallel::all(times.len(), |frame| {
+            let points = outline(times[frame]);
+            Vec::from_iter([middle(&points)].into_iter().chain(Camera::outermost(&points, options.view)))
+        });
+        // A film's frames are near enough together to stand for the times between them.
+        let place = |time: f32| match times.partition_point(|&own| own <= time) {
+            after if options.format == PictureFormat::Gif && (1..times.len()).contains(&after) => {
+                let share = (time - times[after - 1]) / (times[after] - times[after - 1]);
+                seen[after - 1][0].lerp(&seen[after][0], share)
+            }
+            _ => middle(&outline(time)),
+        };
         let path = follow(times, actor.duration(), place);
-
-        let mut subject = Vec::new();
-        for (&time, anchor) in times.iter().zip(&path) {
-            let points: Vec<_> = outline(time).iter().map(|point| point - anchor).collect();
-            subject.push(on_floor(Bounds::of(points.iter().copied()).centre()));
-            subject.extend(Camera::outermost(&points, options.view));
-        }
+        let subject = Vec::from_iter(
+            seen.iter().zip(&path).flat_map(|(points, anchor)| points.iter().map(move |it| it - anchor)),
+        );
         let bounds = Bounds::of(subject.iter().copied());
         // With whole pairs of tiles in its travel, a cycle loops without a jump.
         let travel = (place(actor.duration()) - place(0.0)).amax();
