@@ -67,7 +67,8 @@ impl TomlFile {
 
     /// Its top level without the `version`, which must be one up to `newest`.
     pub fn tables(&self, newest: u32) -> Result<Tables<'_>> {
-        let mut tables = Tables { file: self, top: DeTable::parse(&self.text).map_err(|cause| self.explain(&cause))? };
+        let mut tables =
+            Tables { file: self, top: DeTable::parse(&self.text).map_err(|cause| self.explain_syntax(&cause))? };
         match tables.take::<Spanned<u32>>("version")? {
             Some(version) if (1..=newest).contains(version.get_ref()) => Ok(tables),
             Some(version) => Err(self.error(
@@ -87,6 +88,15 @@ impl TomlFile {
             _ => cause.message().to_owned(),
         };
         self.error(cause.span().unwrap_or_default(), message)
+    }
+
+    /// It names any kind of space that TOML does not allow and that nobody can see.
+    fn explain_syntax(&self, cause: &toml::de::Error) -> Error {
+        let before = self.text.get(..cause.span().unwrap_or_default().start).unwrap_or_default();
+        let mut line = self.text[before.rfind('\n').map_or(0, |end| end + 1)..].chars().take_while(|&it| it != '\n');
+        let odd = line.find(|letter| letter.is_whitespace() && !letter.is_ascii()).map(u32::from);
+        let hint = odd.map(|space| format!("; it has the unusual space U+{space:04X}, so type a plain one there"));
+        self.error(cause.span().unwrap_or_default(), cause.message().to_owned() + &hint.unwrap_or_default())
     }
 
     /// An error about the text at these bytes.

@@ -1,7 +1,7 @@
 //! Recognising a file by its content.
 
 use crate::mmd::{pmd, pmx, vmd, vpd};
-use crate::text::Scanner;
+use crate::text::{Scanner, decode};
 use crate::{bvh, fbx, motn, pose, rig};
 
 /// What a file is, judged from its first bytes.
@@ -93,7 +93,7 @@ impl Kind {
         if let Some(&(_, kind)) = SIGNATURES.iter().find(|(signature, _)| text.starts_with(signature)) {
             return Some(kind);
         }
-        let (decoded, ..) = encoding_rs::UTF_8.decode(head);
+        let decoded = decode(head, encoding_rs::UTF_8);
         if let Some(&(_, kind)) = OPENINGS.iter().find(|(opening, _)| Scanner::new(&decoded).accept(opening)) {
             return Some(kind);
         }

@@ -1,9 +1,19 @@
 //! Scanning the words and numbers of text formats.
 
+use std::borrow::Cow;
 use std::str::FromStr;
+
+use encoding_rs::Encoding;
 
 use crate::error::excerpt;
 use crate::{Error, Result};
+
+/// The text of a file, in the `usual` encoding unless it has a byte-order mark. No-break spaces, which come with text
+/// that is copied from a web page, become plain ones.
+pub(crate) fn decode<'a>(file: &'a [u8], usual: &'static Encoding) -> Cow<'a, str> {
+    let (text, ..) = usual.decode(file);
+    if text.contains('\u{a0}') { text.replace('\u{a0}', " ").into() } else { text }
+}
 
 /// Whether a byte separates words. Control bytes count, since old tools end files with NUL or Ctrl-Z.
 pub(crate) fn is_blank(byte: u8) -> bool {

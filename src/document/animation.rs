@@ -270,6 +270,9 @@ impl Document {
         };
         let mut animation = Animation::default();
         for ChannelRecord { sampler, target } in record.channels {
+            if target.path == Property::Other && target.extensions.is_none() {
+                return Err(fault("has a channel whose path is not translation, rotation, scale or weights".into()));
+            }
             let is_known = |it: &Driven| it.node < self.json.list("nodes").len() && it.property != Property::Other;
             let Some(target) = target.resolve().filter(is_known) else { continue };
             if let Some(morph_target) = target.morph_target {

@@ -37,8 +37,17 @@ impl Packing {
 impl Document {
     /// The numbers of an accessor, if it is packed and can be read. All are unpacked once, on first use.
     pub(super) fn unpacked_accessor(&self, index: usize) -> Option<&[f32]> {
-        let accessors = self.unpacked.accessors.get_or_init(|| self.unpack_primitives().unwrap_or_default());
-        accessors.get(&index).map(Vec::as_slice)
+        self.unpacked_accessors().get(&index).map(Vec::as_slice)
+    }
+
+    /// Whether it has packed primitives, and they cannot be read.
+    pub(crate) fn has_unreadable_draco(&self) -> bool {
+        let is_packed = |mesh: &serde_json::value::RawValue| mesh.get().contains(EXTENSION);
+        self.json.list("meshes").iter().any(|mesh| is_packed(mesh)) && self.unpacked_accessors().is_empty()
+    }
+
+    fn unpacked_accessors(&self) -> &Unpacked {
+        self.unpacked.accessors.get_or_init(|| self.unpack_primitives().unwrap_or_default())
     }
 
     /// `None` if any is damaged or they are too large. The skeleton can be animated all the same.

@@ -66,6 +66,10 @@ impl Stage {
             let message = format!("its terms forbid modifying it; ask {} before you use the result", terms.credit());
             stage.warnings.push(Error::new(message).in_file(character.path()));
         }
+        if character.document().has_unreadable_draco() {
+            let message = "its Draco meshes cannot be read, so clips are fitted without its skin; export it again";
+            stage.warnings.push(Error::new(message).in_file(character.path()));
+        }
         let images =
             stage.document.json.all::<gltf::json::Image>("images").map_err(|error| error.in_file(character.path()))?;
         for (index, image) in images.iter().enumerate() {

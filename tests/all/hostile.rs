@@ -79,6 +79,8 @@ fn sources(studio: &Studio) -> Vec<Trial> {
         trials.push(baking(&file, |file| Job::new([file])));
         trials.push(baking(&file, |file| Job::new([file]).onto(lanky())));
     }
+    studio.run(0, "bake samples/moves.motn --clip walk --compress meshopt -o packed.glb");
+    trials.push(baking(&studio.locate("packed.glb"), |file| Job::new([file]).onto(lanky())));
     trials.push(baking(&vpd, |file| Job::new([file])));
     trials
 }
@@ -142,7 +144,10 @@ fn mmd(studio: &Studio) -> Vec<Trial> {
     let vmd = studio.file("dance.vmd", doll.motion.to_bytes().unwrap());
     let job = with(Job::new([&vmd]), |job| job.model = Some(pmx.clone()));
     let [own, on_pmd, onto, as_motion] = [job.clone(), job.clone(), job.clone().onto(lanky()), job];
+    let [model, motion] = [&pmx, &vmd].map(|file| std::fs::read(file).unwrap());
+    let zip = crate::mmd::archives::zip(&[("a/doll.pmx", &model, model.len()), ("dance.vmd", &motion, motion.len())]);
     vec![
+        baking(&studio.file("all.zip", zip), |file| with(Job::new([file]), |job| job.model = Some(file.into()))),
         baking(&pmx, move |file| with(own.clone(), |job| job.model = Some(file.into()))),
         baking(&pmx, move |file| with(onto.clone(), |job| job.model = Some(file.into()))),
         baking(&studio.file("leg.pmd", leg_pmd()), move |file| {

@@ -1,6 +1,6 @@
 //! MikuMikuDance motions and models, measured on the glTF that is written.
 
-mod archives;
+pub mod archives;
 mod arms;
 mod camera;
 mod corpus;

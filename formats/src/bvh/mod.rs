@@ -12,7 +12,7 @@ mod write;
 pub use sample::Sample;
 
 use crate::Result;
-use crate::text::Scanner;
+use crate::text::{Scanner, decode};
 
 pub(crate) const OPENING: &str = "HIERARCHY";
 
@@ -100,7 +100,7 @@ impl Channel {
 impl Header {
     /// Reads a file up to its frame time. The frames are not parsed, and `file` need not hold them.
     pub fn read(file: &[u8]) -> Result<Self> {
-        header::read(&mut Scanner::new(&encoding_rs::UTF_8.decode(file).0))
+        header::read(&mut Scanner::new(&decode(file, encoding_rs::UTF_8)))
     }
 
     /// The number of values in a frame.
@@ -112,7 +112,7 @@ impl Header {
 impl Bvh {
     /// Reads a whole file. A long one is shared among the threads of the current rayon pool.
     pub fn read(file: &[u8]) -> Result<Self> {
-        let (text, ..) = encoding_rs::UTF_8.decode(file);
+        let text = decode(file, encoding_rs::UTF_8);
         let mut scanner = Scanner::new(&text);
         let header = header::read(&mut scanner)?;
         rows::read(scanner, header)

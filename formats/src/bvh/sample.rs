@@ -2,7 +2,7 @@
 
 use super::{Bvh, Header, header, rows};
 use crate::Result;
-use crate::text::{Scanner, is_blank};
+use crate::text::{Scanner, decode, is_blank};
 
 /// The first frames of a take, and some from all over the rest. It depends only on the values in the
 /// file, not on how they are laid out.
@@ -19,7 +19,7 @@ pub struct Sample {
 impl Sample {
     /// Reads the `leading` frames and at most `spread` others. A fault in another row may go unnoticed.
     pub fn read(file: &[u8], leading: usize, spread: usize) -> Result<Self> {
-        let (text, ..) = encoding_rs::UTF_8.decode(file);
+        let text = decode(file, encoding_rs::UTF_8);
         let mut scanner = Scanner::new(&text);
         let header = header::read(&mut scanner)?;
         let lines: Vec<_> = scanner.rest().lines().filter(|line| !line.bytes().all(is_blank)).collect();

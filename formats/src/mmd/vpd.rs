@@ -1,6 +1,6 @@
 //! VPD, one pose as text. Values mean what they do in a VMD key.
 
-use crate::text::{Scanner, is_line_end};
+use crate::text::{Scanner, decode, is_line_end};
 use crate::{Error, Result};
 
 pub(crate) const OPENING: &str = "Vocaloid Pose Data file";
@@ -41,7 +41,7 @@ pub struct MorphPose {
 impl Vpd {
     /// Reads a file, which is Shift-JIS unless it has a byte-order mark.
     pub fn read(file: &[u8]) -> Result<Self> {
-        let plain = without_comments(&encoding_rs::SHIFT_JIS.decode(file).0);
+        let plain = without_comments(&decode(file, encoding_rs::SHIFT_JIS));
         let text = &mut Scanner::new(&plain);
         text.expect(OPENING)?;
         text.skip_blanks();

@@ -88,8 +88,10 @@ impl Keyed {
             for property in layer.anim_props.iter() {
                 for curve in keyed(&property.anim_value) {
                     found.all.insert(property.element.element_id);
+                    // A cubic curve bends between equal keys if they have slopes.
+                    let (keys, first) = (&curve.keyframes, curve.keyframes[0].value);
                     if layer.weight_is_animated
-                        || curve.keyframes.iter().any(|key| key.value != curve.keyframes[0].value)
+                        || keys.iter().any(|key| key.value != first || key.left.dy != 0.0 || key.right.dy != 0.0)
                     {
                         found.changing.insert(property.element.element_id);
                     }

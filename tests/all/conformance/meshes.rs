@@ -34,6 +34,13 @@ fn draco_floor(length: usize) -> Glb {
 fn a_draco_mesh_is_walked_on_and_a_damaged_one_is_left_out() {
     assert!((hips_on(&draco_floor(75)) - hips_on(&floors(&[0.0])) - 0.25).abs() < 1e-3);
     assert!((1..75).all(|length| vertices(&draco_floor(length)).is_empty()));
+    for (length, is_damaged) in [(75, false), (40, true)] {
+        let (studio, mut file) = (Studio::new(), draco_floor(length));
+        let rise = accessor(&mut file, &[[0.0; 3], [1.0; 3]]);
+        super::animate(&mut file, &[(0, "translation", rise)]);
+        studio.file("in.glb", file.to_bytes());
+        assert_eq!(studio.run(0, "bake in.glb -o out.glb").messages.contains("Draco meshes cannot"), is_damaged);
+    }
 }
 
 #[test]

@@ -217,3 +217,23 @@ fn damage_and_excess_are_named() {
     });
     assert!(refusal(&swollen).contains("unpacks to over"));
 }
+
+#[test]
+fn a_cubic_curve_moves_between_equal_keys() {
+    const CUBIC_WITH_OWN_SLOPES: i32 = 0x408;
+    let out_and_back = changed(|file| {
+        for curve in objects(file, "AnimationCurve") {
+            let Property::Array(values) = &curve.child("KeyValueFloat").unwrap().properties[0] else { panic!() };
+            let [from, to] = [0, 1].map(|key| f32::from_le_bytes(values.bytes.as_chunks().0[key]));
+            // With these slopes, it is halfway to its old end after half a second.
+            let slope = 2.0 * (to - from);
+            *curve.child_mut("KeyValueFloat") = Node::value("KeyValueFloat", &[from; 2][..]);
+            *curve.child_mut("KeyAttrFlags") = Node::value("KeyAttrFlags", &[CUBIC_WITH_OWN_SLOPES][..]);
+            *curve.child_mut("KeyAttrDataFloat") = Node::value("KeyAttrDataFloat", &[slope, -slope, 0.0, 0.0][..]);
+        }
+    });
+    let studio = Studio::new();
+    studio.file("wave.fbx", out_and_back);
+    let player = studio.converted("wave.fbx");
+    assert_near(player.play(Some("wave"), 0.5).position(player.node("robot:Head")), [0.0, 1.65, 0.25]);
+}

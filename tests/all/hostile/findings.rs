@@ -66,3 +66,29 @@ fn vertices_at_absurd_places_are_passed_over() {
     };
     assert!(vertices(1e3) > 0 && vertices(1e20) == 0);
 }
+
+#[test]
+fn a_channel_with_a_misspelt_path_is_refused() {
+    let (studio, mut json) = (Studio::new(), read_json(sample("scenery/ball.gltf")));
+    json["animations"][0]["channels"][0]["target"]["path"] = "Translation".into();
+    studio.file("ball.gltf", json.to_string());
+    studio.run(1, "bake ball.gltf -o out.glb").says("animations[0] has a channel whose path is not");
+}
+
+#[test]
+fn no_break_spaces_are_read_or_named() {
+    let (studio, pasted) = (Studio::new(), |text: &str| text.replace([' ', '\t'], "\u{a0}"));
+    for (name, text) in [("walk.bvh", super::Style::default().text()), ("pose.vpd", format!("\u{feff}{}", super::VPD))]
+    {
+        let [plain, copied] = [text.clone(), pasted(&text)].map(|text| {
+            studio.file(name, text);
+            studio.run(0, &format!("bake {name} -o out.glb"));
+            studio.read("out.glb")
+        });
+        assert!(plain == copied, "{name}");
+    }
+    for line in ["fps = 30", "fps= 30", "fps=30 ", " fps=30"] {
+        studio.file("job.toml", format!("version = 1\n{}\n", pasted(line)));
+        studio.run(1, "bake job.toml").says("line 2").says("U+00A0");
+    }
+}

@@ -6,7 +6,7 @@ use super::doll::{Doll, moved};
 use crate::support::{Glb, Studio};
 
 /// An archive as Japanese Windows makes one, with Shift-JIS names. Each file comes with the size that is claimed for it.
-fn zip(files: &[(&str, &[u8], usize)]) -> Vec<u8> {
+pub fn zip(files: &[(&str, &[u8], usize)]) -> Vec<u8> {
     let (mut body, mut list) = (Vec::new(), Vec::new());
     for &(name, bytes, claimed) in files {
         let name = Name::<99>::new(name);
