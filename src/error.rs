@@ -134,6 +134,11 @@ pub(crate) fn escape_unicode_controls(text: &str) -> String {
     escaped
 }
 
+/// A name as a JSON string, which is also a TOML one. It fits on a line, and cannot drive a terminal.
+pub(crate) fn quoted(name: &str) -> String {
+    escape_unicode_controls(&serde_json::Value::from(name).to_string())
+}
+
 /// Whether it is a C0 or C1 control, a line separator, or sets the direction of text.
 fn is_control(character: char) -> bool {
     character.is_control()

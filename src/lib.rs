@@ -26,8 +26,10 @@
 //! | Draw a picture | `draw` |
 //! | Run a whole job on files and folders, as the program does | `batch` |
 //!
-//! The stages can be used alone too: [`import`] gives a [`Rig`](rig::Rig) and a [`Clip`](clip::Clip), [`solve`] makes
-//! poses of them, [`retarget`] turns those into a clip for another rig, and [`export`] writes keys.
+//! The solver can be used alone too: [`import`] gives a [`Rig`](rig::Rig) and a [`Clip`](clip::Clip), [`solve`] makes
+//! poses of them, and [`export`] writes keys.
+//!
+//! What these pages do not show is public only for ikbake's own tests, and may change in any release.
 
 // Some of the code serves only one feature.
 #![cfg_attr(not(feature = "full"), allow(unused))]
@@ -68,6 +70,7 @@ extern crate self as ikbake;
 ///
 #[cfg(feature = "files")]
 pub mod batch;
+#[doc(hidden)]
 pub mod body;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -78,6 +81,7 @@ pub mod edit;
 mod error;
 pub mod export;
 mod files;
+#[doc(hidden)]
 pub mod follow;
 pub mod import;
 mod mannequin;
@@ -87,14 +91,23 @@ mod names;
 mod parallel;
 mod pipeline;
 pub mod profile;
+#[doc(hidden)]
 pub mod retarget;
 pub mod review;
 pub mod rig;
-pub mod script;
+mod script;
 mod secondary;
 pub mod solve;
 mod toml_file;
+#[doc(hidden)]
 pub mod wheel;
+
+/// The values of [`ClipOptions`], [`TargetOptions`] and a [`Profile`].
+pub mod options {
+    pub use crate::follow::{Anchor, ChainSpec, Fixed, Mode};
+    pub use crate::retarget::{FitOptions, HandShape, Hands, Travel};
+    pub use crate::wheel::WheelSpec;
+}
 
 pub use error::{Error, ErrorKind, Result, Warning, printable};
 pub use export::{Array, MotionArrays, RotationForm};

@@ -59,6 +59,11 @@ pub(crate) fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into()
 }
 
+/// The same without its extension.
+pub(crate) fn stem_of(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into()
+}
+
 /// The most bytes of a name that go into a file name, leaving room for a second name and a suffix.
 const LONGEST_FILE_NAME: usize = 100;
 

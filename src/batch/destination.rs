@@ -7,7 +7,7 @@ use super::bank::BankOutput;
 use super::files::{self, Found, Inputs};
 use super::job::Job;
 use super::overwrite;
-use crate::export::{SignedBank, dropped_clips};
+use crate::export::{SignedBank, dropped_clips, own_clips};
 use crate::names::{file_name, name_of};
 use crate::{Error, ExportedFile, Files, Format, Result, SourceClip};
 
@@ -64,7 +64,7 @@ impl<'a> Destination<'a> {
                 return self.refuse_several(format, &format!("{count} rigs or characters"));
             }
             Some(_) => format!(
-                "it names one file, and this job has {count} characters; give -o a folder, or narrow the job with --clip or --onto"
+                "it names one file, and this job has {count} characters; give -o a folder, put all the clips on one character with --onto, or pick some with --clip"
             ),
         };
         Err(Error::usage(message).in_file(&self.options.output))
@@ -157,8 +157,8 @@ impl<'a> Destination<'a> {
             let (old, new) = (SignedBank::read(existing).ok(), SignedBank::read(&file.to_bytes())?);
             return Ok(old.filter(|_| !self.options.add).map(|old| old.clips_missing_from(&new)).unwrap_or_default());
         }
-        let clips = file.gltf().map(|file| file.clips().to_vec()).or_else(|| overwrite::own_clips(&file.to_bytes()));
-        match overwrite::own_clips(existing).map(|old| dropped_clips(&old, &clips.unwrap_or_default())) {
+        let clips = file.gltf().map(|file| file.clips().to_vec()).or_else(|| own_clips(&file.to_bytes()));
+        match own_clips(existing).map(|old| dropped_clips(&old, &clips.unwrap_or_default())) {
             Some(lost) if self.force || !lost.was_added_since => Ok(lost.names),
             None if self.force => Ok(Vec::new()),
             _ => Err(overwrite::foreign(place.path())),

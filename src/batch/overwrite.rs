@@ -2,10 +2,8 @@
 
 use std::path::Path;
 
-use ikbake_formats::Kind;
-
 use super::files::{self, Inputs};
-use crate::export::{Listed, bank_origins, is_own_bvh, is_own_mmd, list_own_fbx, list_own_file};
+use crate::export::is_own_file;
 use crate::files::MOST_FILE_BYTES;
 use crate::{Error, Result};
 
@@ -38,24 +36,10 @@ pub(super) fn read_existing(path: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
-/// The clips in a file, if ikbake wrote it.
-pub(super) fn own_clips(file: &[u8]) -> Option<Vec<Listed>> {
-    match Kind::of(file) {
-        Some(Kind::Glb | Kind::Json) => list_own_file(file),
-        Some(Kind::Fbx) => list_own_fbx(file),
-        Some(Kind::Bvh) => is_own_bvh(file).then(Vec::new),
-        Some(Kind::Vmd | Kind::Vpd) => is_own_mmd(file).then(Vec::new),
-        _ => None,
-    }
-}
-
 /// Whether ikbake wrote the file at a path, and it holds nothing of anyone else's.
 pub(super) fn is_own(path: &Path) -> bool {
     let Ok(Some(file)) = read_existing(path) else { return false };
-    match Kind::of(&file) {
-        Some(Kind::Motn) => bank_origins(&file).is_some_and(|origins| origins.iter().all(Option::is_some)),
-        _ => own_clips(&file).is_some() || SIGNATURES.iter().any(|signature| signature.is_on(&file)),
-    }
+    is_own_file(&file) || SIGNATURES.iter().any(|signature| signature.is_on(&file))
 }
 
 /// Refuses to replace what ikbake did not write. An empty file, as `mktemp` makes, has nothing to lose.

@@ -16,9 +16,7 @@ use crate::body::mapping::Unmapped;
 use crate::import::{ImportOptions, Source, mismatch};
 use crate::names::{file_name, file_names};
 use crate::profile::Profile;
-use crate::{
-    Error, ErrorKind, Format, Progress, Result, Scene, SolvedClip, SourceClip, Target, TargetOptions, parallel, script,
-};
+use crate::{Error, ErrorKind, Progress, Result, Scene, SolvedClip, Target, TargetOptions, parallel};
 
 /// Characters are taken in groups whose results need about this many bytes. Each source clip is
 /// solved once for a whole group, and memory does not grow with the number of characters.
@@ -202,11 +200,6 @@ fn split_by_weight(weights: impl Iterator<Item = u64>, all_in_one: bool) -> Vec<
     runs
 }
 
-/// Whether a clip is a pose script to try on any character. One for people passes over a folder's animals.
-fn plays_on_any_rig(clip: &SourceClip, character: &Found) -> bool {
-    clip.direct_script().is_some_and(|script| !(character.in_folder && script::is_for_humanoids(script)))
-}
-
 impl Run<'_> {
     /// Whether a clip goes into the output just as its own bank stores it.
     fn is_copied(&self, clip: usize) -> bool {
@@ -228,18 +221,9 @@ impl Run<'_> {
         }
         self.expect(rigs.len())?;
         let options = &self.options;
-        let is_for_mmd = matches!(self.destination.and_then(|it| it.options.format()), Some(Format::Vmd | Format::Vpd));
-        let targets = parallel::all(rigs.len(), |rig| {
-            let clip = &clips[rigs[rig][0]];
-            // With no model, only an MMD motion that plays as it is needs no retargeting onto the standard rig.
-            let is_on_mmd_rig =
-                clip.source().model().is_some() || (clip.source().is_mmd() && !clip.options.always_retarget);
-            if is_for_mmd && !is_on_mmd_rig {
-                Target::mmd(options.clone())
-            } else {
-                Target::own_rig(clip, options.clone())
-            }
-        });
+        let format = self.destination.and_then(|destination| destination.options.format());
+        let targets =
+            parallel::all(rigs.len(), |rig| Target::default_for(&clips[rigs[rig][0]], format, options.clone()));
         let mut unnamed = Vec::new();
         for (own, target) in rigs.into_iter().zip(targets) {
             match target {
@@ -313,7 +297,7 @@ impl Run<'_> {
         let wanted = Vec::from_iter((0..self.group.clips.len()).filter(|&clip| !self.is_copied(clip)));
         let Group { clips, notes, .. } = &mut self.group;
         let (suited, others): (Vec<_>, Vec<_>) =
-            wanted.into_iter().partition(|&clip| plays_on_any_rig(&clips[clip], file) || target.suits(&clips[clip]));
+            wanted.into_iter().partition(|&clip| target.takes(&clips[clip], !file.in_folder));
         let body = match target.body()? {
             _ if others.is_empty() => return Some(suited),
             Ok(body) => body,

@@ -164,7 +164,7 @@ impl SourceFile {
 
     /// Whether it is a pose script that is played on the built-in figure and retargeted from there.
     fn retargets_script(&self, job: &Job) -> bool {
-        self.source.script().is_some() && !job.onto.is_empty() && (job.retargets_always() || job.has_edits())
+        self.source.abilities().plays_on_any_rig && !job.onto.is_empty() && (job.retargets_always() || job.has_edits())
     }
 
     fn names(&self) -> impl Iterator<Item = &str> {

@@ -12,19 +12,14 @@ use crate::{Error, Warning};
 /// A warning for each option that has no effect on these sources. `profiles` are those of the characters.
 pub(super) fn unused_options(job: &Job, files: &[SourceFile], profiles: &[Option<Profile>]) -> Vec<Warning> {
     let sources = || files.iter().map(|file| &file.source);
-    let has_gltf = sources().any(|source| source.character().is_some());
-    let has_mmd = sources().any(Source::is_mmd);
-    let chains = || sources().flat_map(Source::rigs).flat_map(|rig| rig.chains());
-    let has_script = sources().any(|source| source.script().is_some());
+    let abilities = Vec::from_iter(sources().map(Source::abilities));
+    let takes_reference = abilities.iter().any(|it| it.takes_reference);
+    let takes_model = abilities.iter().any(|it| it.takes_model);
     // Edits make goals of their own, which are solved with the same options.
-    let has_edits = job.has_edits();
-    let has_goals = has_script || has_edits || chains().next().is_some();
-    let has_seeds = has_script || has_edits || chains().any(|chain| chain.rules.seed);
-    let may_simulate = job.model.is_some()
-        || job
-            .onto
-            .iter()
-            .any(|path| job.files_at(path).0.size(path).is_none() || has_any(path, &["pmx", "pmd", "zip"]));
+    let has_goals = job.has_edits() || abilities.iter().any(|it| it.has_goals);
+    let has_seeds = job.has_edits() || abilities.iter().any(|it| it.has_seeds);
+    let may_be_model = |path: &Path| job.files_at(path).0.size(path).is_none() || has_any(path, &["pmx", "pmd", "zip"]);
+    let may_simulate = job.model.is_some() || job.onto.iter().any(|path| may_be_model(path));
     let mut all_profiles = sources().filter_map(Source::profile).chain(profiles.iter().flatten());
     let has_follow = job.springs
         || (may_simulate && !job.no_physics)
@@ -36,7 +31,7 @@ pub(super) fn unused_options(job: &Job, files: &[SourceFile], profiles: &[Option
     let options = [
         ("--fade", job.fade.is_some() && !fades(job), "it is for --join, --repeat and sequences"),
         ("--join", job.join && joins_one(job, files), "only one clip is picked"),
-        ("--ik", job.ik != IkMode::default() && !has_mmd, "it is only for VMD and VPD clips"),
+        ("--ik", job.ik != IkMode::default() && !takes_model, "it is only for VMD and VPD clips"),
         ("--no-cleanup", job.no_cleanup && !retargets, "without --onto, clips are not cleaned up"),
         ("--no-loop", job.no_loop && !has_follow, "it is for physics, --follow and --springs"),
         ("--ignore-preferred", job.solve.ignore_preferred && !has_goals, NO_GOALS),
@@ -49,15 +44,18 @@ pub(super) fn unused_options(job: &Job, files: &[SourceFile], profiles: &[Option
     let mut about = |path: Option<&Path>, message: &str| {
         warnings.extend(path.map(|path| Error::new(message).in_file(path)));
     };
-    about(job.reference.as_deref().filter(|_| !has_gltf), "--reference is only for glTF clips, and was not used");
     about(
-        job.model.as_deref().filter(|_| !has_mmd),
+        job.reference.as_deref().filter(|_| !takes_reference),
+        "--reference is only for glTF clips, and was not used",
+    );
+    about(
+        job.model.as_deref().filter(|_| !takes_model),
         "only VMD and VPD clips play on --model; to put others on it, use --onto",
     );
     let has_bare_motion = job.onto.is_empty() && sources().any(|source| source.character().is_none());
     let character = sources().find(|source| has_bare_motion && source.character().is_some_and(Character::has_mesh));
     about(character.map(Source::path), "it is taken as a file of clips; to put the others on it, name it after --onto");
-    let not_takes = sources().filter(|source| source.take_settings().is_none()).filter_map(Source::profile);
+    let not_takes = sources().filter(|source| !source.abilities().takes_settings).filter_map(Source::profile);
     let misplaced = not_takes.chain(profiles.iter().flatten()).find(|profile| profile.is_for_takes());
     about(misplaced.map(Profile::path), "its [bvh] table has no effect on a file that is not BVH");
     warnings

@@ -110,21 +110,11 @@ impl Document {
             let Checked::Valid(index_type) = sparse.indices.component_type else {
                 return Err(fault("has an unknown type"));
             };
-            let (count, places, changes) = (sparse.count.0 as usize, &sparse.indices, &sparse.values);
-            let places = read(Layout {
-                view: places.buffer_view.value(),
-                offset: places.byte_offset.0,
-                count,
-                component: index_type.0,
-                width: 1,
-            })?;
-            let changes = read(Layout {
-                view: changes.buffer_view.value(),
-                offset: changes.byte_offset.0,
-                count,
-                component,
-                width,
-            })?;
+            let (count, view, offset) =
+                (sparse.count.0 as usize, sparse.indices.buffer_view.value(), sparse.indices.byte_offset.0);
+            let places = read(Layout { view, offset, count, component: index_type.0, width: 1 })?;
+            let (view, offset) = (sparse.values.buffer_view.value(), sparse.values.byte_offset.0);
+            let changes = read(Layout { view, offset, count, component, width })?;
             for (&place, change) in places.iter().zip(changes.chunks_exact(width)) {
                 let element = values.chunks_exact_mut(width).nth(place as usize);
                 element.ok_or_else(|| fault("has a sparse index past its end"))?.copy_from_slice(change);

@@ -4,7 +4,7 @@ use nalgebra::{Matrix4, RowVector4};
 use serde_json::{Value, json};
 
 use super::{Document, Json};
-use crate::math::{Placed, Vec3};
+use crate::math::{Aabb, Placed, Vec3};
 use crate::rig::Rig;
 
 /// glTF's numbers for the types of an accessor's components.
@@ -21,8 +21,7 @@ const INDEX_DATA: u32 = 34963;
 
 /// The start of an accessor's record for positions, with the bounds that glTF wants of them.
 pub(crate) fn bounded(points: impl Iterator<Item = Vec3>) -> Value {
-    let (min, max) =
-        points.map(|point| (point, point)).reduce(|a, b| (a.0.inf(&b.0), a.1.sup(&b.1))).unwrap_or_default();
+    let Aabb { low: min, high: max } = Aabb::of(points);
     json!({ "type": "VEC3", "componentType": component::F32, "min": min.as_slice(), "max": max.as_slice() })
 }
 

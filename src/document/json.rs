@@ -188,6 +188,15 @@ impl Json {
         records.len() - 1
     }
 
+    /// Appends an index to the list under a `key` of one record.
+    pub fn append(&mut self, list: &str, index: usize, key: &str, item: usize) -> Result<()> {
+        self.edit(list, index, |record| {
+            if let Value::Array(items) = record.entry(key).or_insert(Value::Array(Vec::new())) {
+                items.push(item.into());
+            }
+        })
+    }
+
     pub fn edit(&mut self, list: &str, index: usize, change: impl FnOnce(&mut Map<String, Value>)) -> Result<()> {
         let mut record = self.get(list, index)?;
         change(&mut record);

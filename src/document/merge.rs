@@ -86,13 +86,6 @@ impl Document {
         self.split_matrix(holder)?;
         let (list, index, key) =
             mount.parent.map_or(("scenes", self.default_scene(), "nodes"), |parent| ("nodes", parent, "children"));
-        self.json.edit(list, index, |record| {
-            record
-                .entry(key)
-                .or_insert(json!([]))
-                .as_array_mut()
-                .into_iter()
-                .for_each(|nodes| nodes.push(holder.into()))
-        })
+        self.json.append(list, index, key, holder)
     }
 }

@@ -15,7 +15,7 @@ use crate::{Error, Result};
 /// The most vertices read from one document, however often its meshes are used.
 pub(super) const MOST_VERTICES: usize = 16_000_000;
 
-/// One primitive on one node, or one instance of it. A rigid mesh is a skin with a single carrier.
+/// One primitive on one node, or one instance of it. A rigid mesh is a skin with a single joint.
 #[derive(Debug, Clone)]
 pub(crate) struct MeshPart {
     /// The node that holds its mesh.
@@ -40,13 +40,13 @@ impl MeshPart {
     }
 
     fn moved(mut self, in_mesh_space: &Matrix4<f32>) -> Self {
-        self.palette.iter_mut().for_each(|carrier| carrier.inverse_bind *= in_mesh_space);
+        self.palette.iter_mut().for_each(|joint| joint.inverse_bind *= in_mesh_space);
         self
     }
 
     /// For each slot of its palette, the way from the mesh's space into the world.
     pub fn matrices(&self, world: &[Matrix4<f32>]) -> Vec<Matrix4<f32>> {
-        self.palette.iter().map(|carrier| world[carrier.node] * carrier.inverse_bind).collect()
+        self.palette.iter().map(|joint| world[joint.node] * joint.inverse_bind).collect()
     }
 
     /// Its vertices in the world, given every node's world matrix.

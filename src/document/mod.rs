@@ -113,6 +113,12 @@ impl Document {
         Ok(document)
     }
 
+    pub fn replace_buffer(&mut self, buffer: usize, data: Vec<u8>) -> Result<()> {
+        self.json.edit("buffers", buffer, |record| drop(record.insert("byteLength".into(), data.len().into())))?;
+        self.buffers[buffer] = Some(data.into());
+        Ok(())
+    }
+
     /// The encoded bytes of an image, wherever they are kept.
     pub fn image(&self, index: usize) -> Result<Cow<'_, [u8]>> {
         let record: serde_json::Value = self.json.get("images", index)?;

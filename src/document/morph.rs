@@ -46,12 +46,24 @@ impl MorphTarget {
     }
 }
 
-#[derive(Deserialize)]
-struct MeshWeights {
-    weights: Option<Vec<f32>>,
-}
-
 impl Document {
+    /// The morph weights that a mesh has where its node gives none.
+    pub fn mesh_weights(&self, mesh: usize) -> Result<Vec<f32>> {
+        #[derive(Deserialize)]
+        struct Mesh {
+            weights: Option<Vec<f32>>,
+        }
+        Ok(self.json.get::<Mesh>("meshes", mesh)?.weights.unwrap_or_default())
+    }
+
+    /// How far a morph target moves each vertex. It is empty if that cannot be read.
+    pub fn morph_offsets(&self, target: &gltf::json::mesh::MorphTarget) -> Result<Vec<[f32; 3]>> {
+        match target.positions.map(|accessor| accessor.value()) {
+            Some(accessor) if !self.is_compressed(accessor)? => self.elements(accessor),
+            _ => Ok(Vec::new()),
+        }
+    }
+
     /// The morph targets of a node. One that is not valid has none.
     pub fn morph_targets(&self, node: usize) -> Vec<MorphTarget> {
         let record = self.json.get::<Value>("nodes", node).unwrap_or_default();
@@ -67,17 +79,13 @@ impl Document {
     /// The [parts](Self::mesh_parts) that can be read, shaped by the morph weights that they rest with.
     pub fn parts_at_rest(&self, tree: &NodeTree) -> Result<Vec<MeshPart>> {
         let (mut parts, mut offset_count) = (self.mesh_parts(tree)?.readable, 0);
-        let meshes = self.json.all::<MeshWeights>("meshes")?;
+        let meshes = (0..self.json.list("meshes").len()).map(|it| self.mesh_weights(it)).collect::<Result<Vec<_>>>()?;
         for part in &mut parts {
             let node = &tree.nodes[part.node];
-            let of_mesh = node.mesh.and_then(|mesh| meshes[mesh].weights.as_deref()).unwrap_or_default();
+            let of_mesh = node.mesh.map_or(&[][..], |mesh| &meshes[mesh]);
             let weights = if node.weights.is_empty() { of_mesh } else { &node.weights };
-            for (target, &weight) in part.primitive.targets.iter().flatten().zip(weights) {
-                let Some(accessor) = target.positions.filter(|_| weight != 0.0) else { continue };
-                if self.is_compressed(accessor.value())? {
-                    continue;
-                }
-                let offsets = self.elements::<3>(accessor.value())?;
+            for (target, &weight) in part.primitive.targets.iter().flatten().zip(weights).filter(|it| *it.1 != 0.0) {
+                let offsets = self.morph_offsets(target)?;
                 offset_count += offsets.len();
                 if offset_count > MOST_OFFSETS {
                     return Err(Error::new(format!("its meshes have over {MOST_OFFSETS} morph offsets")));

@@ -67,11 +67,9 @@ impl Renumbering {
     /// Moves every index in a record of a list, or in a part of one.
     pub fn apply(&self, list: &str, record: &mut Value) {
         let shift_accessors = |attributes: &mut Value| {
-            attributes
-                .as_object_mut()
-                .into_iter()
-                .flatten()
-                .for_each(|(_, index)| shift(index, self.offset("accessors")))
+            for (_, index) in attributes.as_object_mut().into_iter().flatten() {
+                shift(index, self.offset("accessors"));
+            }
         };
         let Value::Object(fields) = record else {
             return record.as_array_mut().into_iter().flatten().for_each(|item| self.apply(list, item));

@@ -18,7 +18,7 @@ pub(crate) struct SkinJoint {
     pub inverse_bind: Matrix4<f32>,
 }
 
-/// The carriers of one vertex, as slots of its part's palette, with weights that add up to 1.
+/// The joints of one vertex, as slots of its part's palette, with weights that add up to 1.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Influence {
     pub slots: [u16; 4],
@@ -70,14 +70,14 @@ impl Document {
     pub(super) fn palette(&self, skin: &Skin) -> Result<Vec<SkinJoint>> {
         let matrices = skin.inverse_bind_matrices.map(|accessor| self.elements::<16>(accessor.value()));
         let matrices = matrices.transpose()?.unwrap_or_default();
-        let carriers = skin.joints.iter().enumerate().map(|(slot, joint)| SkinJoint {
+        let joints = skin.joints.iter().enumerate().map(|(slot, joint)| SkinJoint {
             node: joint.value(),
             inverse_bind: matrices.get(slot).map_or(Matrix4::identity(), |columns| Matrix4::from_column_slice(columns)),
         });
-        Ok(carriers.collect())
+        Ok(joints.collect())
     }
 
-    /// The four heaviest carriers of each vertex, from any of the [`weight_sets`].
+    /// The four heaviest joints of each vertex, from any of the [`weight_sets`].
     pub(super) fn influences(&self, sets: &[[usize; 2]]) -> Result<Vec<Influence>> {
         let mut influences = Vec::<Influence>::new();
         for &[slots, weights] in sets {

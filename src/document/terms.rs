@@ -186,13 +186,8 @@ impl fmt::Display for Terms {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let notices = self.notices.iter().map(|(key, text)| format!("{key}: {text}"));
         let permissions = self.permissions.iter().map(|(key, value)| format!("{key}: {value}"));
-        write!(
-            f,
-            "\"{}\" by {} ({})",
-            self.name,
-            self.credit(),
-            notices.chain(permissions).collect::<Vec<_>>().join(", ")
-        )
+        let terms = Vec::from_iter(notices.chain(permissions)).join(", ");
+        write!(f, "\"{}\" by {} ({terms})", self.name, self.credit())
     }
 }
 

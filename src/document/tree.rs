@@ -60,13 +60,13 @@ pub(super) fn compose(translation: Vec3, rotation: Quat, scale: Vec3) -> Matrix4
 }
 
 fn decompose(matrix: &Matrix4<f32>) -> (Vec3, Quat, Vec3) {
-    let linear = matrix.fixed_view::<3, 3>(0, 0).into_owned();
+    let linear = crate::math::linear(matrix);
     let mut scale = Vec3::from_fn(|axis, _| linear.column(axis).norm());
     scale.x = scale.x.copysign(linear.determinant());
-    let axes =
-        Matrix3::from_fn(
-            |row, axis| if scale[axis] == 0.0 { f32::from(row == axis) } else { linear[(row, axis)] / scale[axis] },
-        );
+    let unscaled = |row: usize, axis: usize| {
+        if scale[axis] == 0.0 { f32::from(row == axis) } else { linear[(row, axis)] / scale[axis] }
+    };
+    let axes = Matrix3::from_fn(unscaled);
     let rotation = normalized(Quat::from_rotation_matrix(&Rotation3::from_matrix_unchecked(axes)).into_inner());
     (matrix.column(3).xyz(), rotation, scale)
 }
@@ -146,10 +146,7 @@ impl Document {
         }
         let animations = self.json.all::<serde_json::Value>("animations").unwrap_or_default();
         let channels = animations.iter().filter_map(|animation| animation["channels"].as_array()).flatten();
-        channels
-            .filter_map(|channel| usize::try_from(channel["target"]["node"].as_u64()?).ok())
-            .filter(has_matrix)
-            .collect()
+        channels.filter_map(|channel| super::as_index(&channel["target"]["node"])).filter(has_matrix).collect()
     }
 
     /// The joints of each skin, as indices below `node_count`.

@@ -4,9 +4,9 @@ mod nodes;
 
 use std::sync::Arc;
 
-use self::nodes::Nodes;
+use self::nodes::FileNodes;
 use super::face::Face;
-use super::follow::Follower;
+use super::helper_bones::HelperBones;
 use crate::Result;
 use crate::import::{Character, Source};
 use crate::math::{Frames, Wide};
@@ -89,9 +89,9 @@ pub struct Puppet {
     pub(crate) size: f32,
     pub(super) face: Face,
     /// For a character with a rig of its own: what poses that rig, and the puppet that keys it instead.
-    pub(super) follower: Option<Box<(Follower, Puppet)>>,
+    pub(super) follower: Option<Box<(HelperBones, Puppet)>>,
     /// For a character whose nodes are not linked as its joints are: what keys them instead of the bindings.
-    nodes: Option<Arc<Nodes>>,
+    nodes: Option<Arc<FileNodes>>,
 }
 
 impl Puppet {
@@ -118,7 +118,7 @@ impl Puppet {
         let follower = character.model().map(|model| model.rig()).map(|own| {
             let node = |origin: JointId| Some(character.links()[origin].node).filter(|&node| node < own.joints().len());
             let origins: Vec<_> = origins.iter().map(|&origin| node(origin?)).collect();
-            Box::new((Follower::new(own, rig, &origins), Self { face: face.clone(), ..Self::for_rig(own) }))
+            Box::new((HelperBones::new(own, rig, &origins), Self { face: face.clone(), ..Self::for_rig(own) }))
         });
         let reaches = reaches(character.skeleton());
         let nodes = origins.iter().enumerate().filter_map(|(joint, &origin)| {
@@ -132,7 +132,7 @@ impl Puppet {
             ))
         });
         let puppet = Self { face, follower, ..Self::new(rig, nodes) };
-        Self { nodes: Nodes::new(character, rig, origins, puppet.size).map(Arc::new), ..puppet }
+        Self { nodes: FileNodes::new(character, rig, origins, puppet.size).map(Arc::new), ..puppet }
     }
 
     /// For a character whose nodes are not linked as its joints are, the puppet, poses and contacts that key them.
@@ -157,7 +157,7 @@ impl Puppet {
 
     /// The same puppet, with a profile's word on what some morphs drive. If `literal`, the others drive only what has
     /// their very names.
-    pub fn with_morphs(mut self, map: &MorphMap, literal: bool) -> Self {
+    pub(crate) fn with_morphs(mut self, map: &MorphMap, literal: bool) -> Self {
         for face in [&mut self.face].into_iter().chain(self.follower.as_mut().map(|follower| &mut follower.1.face)) {
             face.set_overrides(map, literal);
         }
@@ -165,7 +165,7 @@ impl Puppet {
     }
 
     /// The names of those of a clip's `morphs` that are used, and have nothing to drive here.
-    pub fn lost_morphs<'a>(&self, morphs: &'a [(String, Frames<Wide>)]) -> Vec<&'a str> {
+    pub(crate) fn lost_morphs<'a>(&self, morphs: &'a [(String, Frames<Wide>)]) -> Vec<&'a str> {
         self.face.lost(morphs)
     }
 

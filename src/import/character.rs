@@ -2,9 +2,9 @@
 
 mod bind;
 mod clean;
-mod clips;
 mod root;
 mod stand;
+mod stored;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use std::sync::Arc;
 use ikbake_formats::Kind;
 use nalgebra::Matrix4;
 
-use self::clean::Found;
+use self::clean::Cleaned;
 pub(crate) use self::clean::StoredNode;
 use super::{MmdModel, TextRig, file};
 use crate::document::{Builder, Document, MeshPart, NodeTree, Terms};
@@ -38,6 +38,13 @@ pub struct NodeLink {
 ///
 /// The rig is in the file's own world space and units. Node scales are folded into its offsets. If there is a body in
 /// it, the rig is clean: each joint hangs from what it moves with, and rests in the best pose that the file offers.
+///
+/// ```
+/// let bytes = std::fs::read("samples/characters/chibi.glb").unwrap();
+/// let hero = ikbake::Character::from_bytes(bytes, "hero.glb", ikbake::Files::default())?;
+/// assert!(hero.has_mesh() && hero.skeleton().joints().len() > 15);
+/// # Ok::<(), ikbake::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Character {
     path: PathBuf,
@@ -49,7 +56,7 @@ pub struct Character {
     is_rig_text: bool,
     warnings: Vec<Warning>,
     /// `None` while the skeleton is as the file has it, unread.
-    found: Option<Arc<Found>>,
+    found: Option<Arc<Cleaned>>,
     /// Whether the nodes' pose is the one to rest in, whatever it is like.
     keeps_pose: bool,
     /// Whether its clips are being read, so that they must be written back as they are.
@@ -111,11 +118,9 @@ impl Character {
     pub(crate) fn of_model(model: MmdModel) -> Result<Self> {
         let (document, missing) = model.document()?;
         let mut character = Self::stored(model.path(), document.clone())?;
-        let mut joints = character.skeleton.joints().to_vec();
-        for (joint, link) in joints.iter_mut().zip(&character.links) {
-            joint.role = model.rig().joints().get(link.node).and_then(|own| own.role);
-        }
-        character.skeleton = Rig::new(character.skeleton.name(), joints, Vec::new(), &[])?;
+        let role_of = |link: &NodeLink| model.rig().joints().get(link.node)?.role;
+        let roles = character.links.iter().enumerate().filter_map(|(joint, link)| Some((role_of(link)?, joint)));
+        character.skeleton = character.skeleton.with_roles(roles);
         Ok(Self { warnings: [model.warnings(), missing].concat(), model: Some(model), ..character })
     }
 
@@ -167,20 +172,9 @@ impl Character {
             joints[*joint].role = Some(bone);
         }
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        let skeleton = Rig::new(name, joints, Vec::new(), &[])?;
-        Ok(Self {
-            path: path.to_owned(),
-            skeleton,
-            document,
-            tree,
-            links,
-            model: None,
-            is_rig_text: false,
-            warnings: Vec::new(),
-            found: None,
-            keeps_pose: false,
-            is_source: false,
-        })
+        let skeleton = Rig::tree(name, joints)?;
+        let (path, (model, is_rig_text, warnings, found, keeps_pose, is_source)) = (path.into(), Default::default());
+        Ok(Self { path, skeleton, document, tree, links, model, is_rig_text, warnings, found, keeps_pose, is_source })
     }
 
     /// Where it was read from.

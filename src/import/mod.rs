@@ -5,7 +5,7 @@ mod bvh;
 mod calibration;
 mod character;
 mod constraints;
-mod entry;
+mod contents;
 #[cfg(feature = "fbx")]
 pub(crate) mod fbx;
 pub(crate) mod file;
@@ -13,24 +13,26 @@ mod gltf;
 mod mmd;
 mod morphs;
 mod motn;
+mod rest_pose;
 mod rig_text;
 mod script;
 mod source;
 mod springs;
 mod texture;
+mod vmd;
 
 pub(crate) use bodies::{Mapped, find_bare_body, mismatch, node_numbers, not_humanoid};
 pub(crate) use calibration::drop_calibration;
 pub(crate) use character::StoredNode;
 pub use character::{Character, NodeLink};
-pub use entry::{ClipKind, Entry};
+pub use contents::{ClipKind, Entry, ImportOptions};
 pub(crate) use gltf::timing_of;
 pub(crate) use mmd::to_mmd;
 pub use mmd::{IkMode, MmdModel};
 pub use motn::family_rig as shenmue_rig;
 pub(crate) use motn::{FROM_CLIP_SPACE, event_type, play_sequence};
 pub use rig_text::TextRig;
-pub use source::{ImportOptions, Source};
+pub use source::Source;
 
 pub use crate::Access;
 pub use crate::document::Terms;

@@ -43,7 +43,7 @@ impl TextRig {
             let (tip, limit) = (Vec3::x() * bone.length as f32, Limit::PerAxis([Range::new(0.0, 0.0); 3]));
             joints.push(Joint { limit, ..Joint::new(format!("bone{index}_end"), Some(index), tip.into()) });
         }
-        Ok(Self { rig: Rig::new(&text.name, joints, Vec::new(), &[])?.showing_own_axes(), text })
+        Ok(Self { rig: Rig::tree(&text.name, joints)?.showing_own_axes(), text })
     }
 
     /// Its records, exactly as they were read. They display as canonical text.

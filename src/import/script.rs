@@ -2,38 +2,25 @@
 
 use std::path::Path;
 
-use super::entry::{ClipKind, Entry};
-use super::source::{Contents, Decode};
+use super::contents::{Contents, Decode};
 use crate::Result;
 use crate::clip::Clip;
 use crate::rig::{Rig, StandingRig};
 use crate::script::{self, Script};
 
-struct OnFigure {
-    script: Script,
+pub(super) struct OnFigure {
+    pub script: Script,
     figure: StandingRig,
 }
 
 pub(super) fn read(bytes: &[u8], path: &Path) -> Result<Contents> {
     let (script, figure) = (Script::read(bytes)?, script::figure()?);
     script::timing(&script)?;
-    let name = path.file_stem().unwrap_or_default().to_string_lossy().into();
-    Ok(Contents {
-        format: "Pose script",
-        rigs: vec![figure.rig.clone()],
-        names_rigs: false,
-        entries: vec![Entry { name, id: None, kind: ClipKind::Motion { rig: 0 } }],
-        warnings: Vec::new(),
-        decoder: Box::new(OnFigure { script, figure }),
-    })
+    Ok(Contents::of_one_clip("Pose script", path, figure.rig.clone(), OnFigure { script, figure }))
 }
 
 impl Decode for OnFigure {
     fn decode(&self, _: usize, name: &str, _: usize, _: &Rig) -> Result<Clip> {
         script::clip(&self.script, name, &self.figure).map(|(clip, _)| clip)
-    }
-
-    fn script(&self) -> Option<&Script> {
-        Some(&self.script)
     }
 }

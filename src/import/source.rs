@@ -1,12 +1,13 @@
 //! A file of clips, opened but not yet decoded.
 
+use std::any::Any;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use ikbake_formats::Kind;
 
 use super::bodies::{Mapped, find_bare_body};
-use super::entry::{ClipKind, Entry, no_motion};
+use super::contents::{ClipKind, Contents, Decode, Entry, ImportOptions, no_motion};
 use super::{Character, bvh, file, mmd, motn};
 use crate::clip::Clip;
 use crate::profile::{Profile, TakeSettings};
@@ -14,79 +15,13 @@ use crate::rig::Rig;
 use crate::script::Script;
 use crate::{Access, Error, Files, Result, Warning};
 
-/// What some formats need beside the file.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct ImportOptions {
-    /// Corrections to its bone map, and to how a BVH take is read.
-    pub profile: Option<Profile>,
-    /// A character whose rest pose stands in for that of a glTF file with the same joint names.
-    pub reference: Option<Arc<Character>>,
-    /// Where a path leads, and what a glTF or FBX file may refer to. By default that is the disk, or for bytes nothing.
-    pub files: Option<Files>,
-    /// The model that MMD motions and poses play on, in place of the built-in standard rig.
-    pub model: Option<mmd::MmdModel>,
-    /// Whether the IK chains of an MMD model are solved.
-    pub ik: mmd::IkMode,
-    /// Whether a VMD's camera is read, so that a file with nothing else is a clip, to be [merged](crate::SourceClip::merge).
-    pub with_camera: bool,
-    /// Whether a BVH take that is opened by its path is read again when its clip is decoded, which saves memory while many are open.
-    pub reread: bool,
-}
-
-/// What an importer makes of a file. Clips are decoded one by one, so a damaged one costs only itself.
-pub(super) struct Contents {
-    pub format: &'static str,
-    pub rigs: Vec<Rig>,
-    /// Whether the format has several rigs, so that outputs need their names.
-    pub names_rigs: bool,
-    pub entries: Vec<Entry>,
-    pub warnings: Vec<Warning>,
-    pub decoder: Box<dyn Decode>,
-}
-
-/// The part of an importer that turns an entry into a clip.
-pub(super) trait Decode: Send + Sync {
-    /// Decodes entry `index`, which is called `name` and plays on rig `rig_index`.
-    fn decode(&self, index: usize, name: &str, rig_index: usize, rig: &Rig) -> Result<Clip>;
-
-    /// How long an entry lasts, without decoding it. Only formats that hold many clips need say.
-    fn seconds(&self, _index: usize) -> Option<f64> {
-        None
-    }
-
-    /// The character that it comes in.
-    fn character(&self) -> Option<&Character> {
-        None
-    }
-
-    /// A decoder of the same clips for the joints of `host`, if that is the same character.
-    fn on_host(&self, _host: &Character) -> Option<Box<dyn Decode>> {
-        None
-    }
-
-    /// Its commands, if it is a pose script.
-    fn script(&self) -> Option<&Script> {
-        None
-    }
-
-    /// How it is read, if it is a BVH take.
-    fn take_settings(&self) -> Option<TakeSettings> {
-        None
-    }
-
-    /// The model that its clips play on, or the standard rig, if it is a VMD or a VPD.
-    fn mmd_model(&self) -> Option<&mmd::MmdModel> {
-        None
-    }
-
-    /// Its records, if it is a Shenmue bank.
-    fn bank(&self) -> Option<&motn::Bank> {
-        None
-    }
-}
-
 /// A file of clips, with the rigs that they play on, in glTF's space. It is cheap to clone.
+///
+/// ```
+/// let bank = ikbake::Source::open("samples/moves.motn")?;
+/// assert_eq!(bank.entries()[0].name, bank.find("walk")?.name());
+/// # Ok::<(), ikbake::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Source {
     path: Arc<Path>,
@@ -96,7 +31,33 @@ pub struct Source {
     bodies: Arc<[OnceLock<Result<Mapped>>]>,
 }
 
+/// What a source can make use of, so that its users need not know its format.
+pub(crate) struct Abilities {
+    /// Whether its clips act on a character's own joints, whatever they are.
+    pub plays_on_any_rig: bool,
+    pub has_goals: bool,
+    pub has_seeds: bool,
+    /// Whether it heeds [`ImportOptions::reference`].
+    pub takes_reference: bool,
+    /// Whether it heeds [`ImportOptions::model`] and [`ImportOptions::ik`].
+    pub takes_model: bool,
+    /// Whether it heeds a profile's `[bvh]` table.
+    pub takes_settings: bool,
+}
+
 impl Source {
+    pub(crate) fn abilities(&self) -> Abilities {
+        let (is_script, chains) = (self.script().is_some(), || self.rigs().iter().flat_map(Rig::chains));
+        Abilities {
+            plays_on_any_rig: is_script,
+            has_goals: is_script || chains().next().is_some(),
+            has_seeds: is_script || chains().any(|chain| chain.rules.seed),
+            takes_reference: self.character().is_some(),
+            takes_model: self.is_mmd(),
+            takes_settings: self.take_settings().is_some(),
+        }
+    }
+
     /// Opens a file, which is recognised by its content.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_with(path, &ImportOptions::default())
@@ -124,7 +85,7 @@ impl Source {
                 Character::read(kind, bytes, path, files)?.with_eyes_for_gaze()?.into_clips(options)
             }
             Kind::Motn => motn::read(bytes),
-            Kind::Vmd | Kind::Vpd => mmd::read(kind, &bytes, path, options),
+            Kind::Vmd | Kind::Vpd => super::vmd::read(kind, &bytes, path, options),
             Kind::Pose => super::script::read(&bytes, path),
             Kind::Rig => Err(no_motion("it is rig text, which holds no motion")),
             Kind::Pmx | Kind::Pmd => Err(no_motion("it is an MMD model, which holds no motion").see(&["model"])),
@@ -139,6 +100,11 @@ impl Source {
             profile: options.profile.clone().map(Arc::new),
             bodies,
         })
+    }
+
+    /// Its decoder, if it is of that format.
+    fn decoder<D: Decode>(&self) -> Option<&D> {
+        (&*self.contents.decoder as &dyn Any).downcast_ref()
     }
 
     /// Whether the other is a clone of it.
@@ -211,12 +177,12 @@ impl Source {
 
     /// The same, or the standard rig, if it is a VMD or a VPD.
     pub(crate) fn mmd_model(&self) -> Option<&mmd::MmdModel> {
-        self.contents.decoder.mmd_model()
+        self.decoder().map(|motion: &mmd::ModelMotion| &motion.model)
     }
 
     /// Its records, if it is a Shenmue bank.
     pub(crate) fn bank(&self) -> Option<&motn::Bank> {
-        self.contents.decoder.bank()
+        self.decoder()
     }
 
     /// Its clips, in the file's order.
@@ -236,12 +202,12 @@ impl Source {
 
     /// For a BVH take, all that was worked out from its data or given in its profile.
     pub fn take_settings(&self) -> Option<TakeSettings> {
-        self.contents.decoder.take_settings()
+        self.decoder().map(|take: &bvh::BvhTake| take.settings)
     }
 
-    /// For a pose script, its commands, which can [play](crate::script::clip) on any rig.
-    pub fn script(&self) -> Option<&Script> {
-        self.contents.decoder.script()
+    /// For a pose script, its commands, which can play on any rig.
+    pub(crate) fn script(&self) -> Option<&Script> {
+        self.decoder().map(|it: &super::script::OnFigure| &it.script)
     }
 
     /// What was odd about the file.

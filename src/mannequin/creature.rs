@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use super::Paint;
-use super::lathe::{BALL, LIMB, Lathe, Mesh, Profile, rings};
+use super::lathe::{BALL, LIMB, Lathe, Mesh, Outline, rings};
 use crate::math::{Vec3, unit_or};
 use crate::rig::{JointId, Rig, Shown, Side};
 
@@ -15,7 +15,7 @@ const NO_LENGTH: f32 = 0.004;
 /// How many of a joint's children are searched for mirror pairs.
 const MOST_PAIRED: usize = 16;
 /// Blunt at both ends, so that a row of them makes one body.
-const BARREL: &Profile =
+const BARREL: &Outline =
     &[(0.0, 0.0), (0.04, 0.48), (0.14, 0.82), (0.32, 1.0), (0.68, 1.0), (0.86, 0.82), (0.96, 0.48), (1.0, 0.0)];
 
 struct Creature<'a> {

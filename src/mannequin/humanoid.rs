@@ -4,15 +4,15 @@
 //! dummy's own measure.
 
 use super::Paint;
-use super::lathe::{BALL, BEAD, LIMB, Lathe, Mesh, Profile, Ring, rings};
+use super::lathe::{BALL, BEAD, LIMB, Lathe, Mesh, Outline, Ring, rings};
 use crate::math::{Quat, Vec3, unit_or};
 use crate::rig::{Bone, Finger, JointId, Rig, Segment, Shown, Side};
 
 /// A grown person's leg and trunk together, from the ankles to the shoulder joints.
 const STANDARD_STATURE: f32 = 1.3;
 
-const PELVIS: &Profile = &[(0.0, 0.0), (0.06, 0.3), (0.28, 0.8), (0.52, 1.0), (0.76, 0.94), (0.95, 0.77), (1.0, 0.0)];
-const CHEST: &Profile = &[
+const PELVIS: &Outline = &[(0.0, 0.0), (0.06, 0.3), (0.28, 0.8), (0.52, 1.0), (0.76, 0.94), (0.95, 0.77), (1.0, 0.0)];
+const CHEST: &Outline = &[
     (0.0, 0.0),
     (0.04, 0.68),
     (0.2, 0.8),
@@ -23,8 +23,8 @@ const CHEST: &Profile = &[
     (0.99, 0.36),
     (1.0, 0.0),
 ];
-const NECK: &Profile = &[(0.0, 0.0), (0.05, 1.1), (0.5, 0.92), (0.95, 1.0), (1.0, 0.0)];
-const HEAD: &Profile = &[
+const NECK: &Outline = &[(0.0, 0.0), (0.05, 1.1), (0.5, 0.92), (0.95, 1.0), (1.0, 0.0)];
+const HEAD: &Outline = &[
     (0.0, 0.0),
     (0.025, 0.3),
     (0.1, 0.58),
@@ -37,7 +37,7 @@ const HEAD: &Profile = &[
     (0.98, 0.33),
     (1.0, 0.0),
 ];
-const HAND: &Profile = &[(0.03, 0.0), (0.1, 0.62), (0.35, 0.97), (0.62, 1.0), (0.9, 0.7), (1.0, 0.0)];
+const HAND: &Outline = &[(0.03, 0.0), (0.1, 0.62), (0.35, 0.97), (0.62, 1.0), (0.9, 0.7), (1.0, 0.0)];
 
 /// A joint of the dummy. Where the rig lacks it, the place is a guess and the joint is the one above.
 #[derive(Debug, Clone, Copy)]
@@ -129,9 +129,10 @@ impl Dummy<'_> {
         let (base, yoke, thickness) = (middle(hips), middle(shoulders), self.thickness);
         let level = |share: f32| base.lerp(&yoke, share);
         let spine = [Bone::Spine, Bone::Chest, Bone::UpperChest].map(|bone| self.spot(bone));
-        let carrier = |at: Vec3| spine.iter().flatten().rfind(|spot| spot.at.y <= at.y).map_or(root, |spot| spot.joint);
+        let joint_at =
+            |at: Vec3| spine.iter().flatten().rfind(|spot| spot.at.y <= at.y).map_or(root, |spot| spot.joint);
         let bending = |mut rings: Vec<Ring>, lowest: JointId| {
-            rings.iter_mut().for_each(|ring| ring.joint = carrier(ring.centre).max(lowest));
+            rings.iter_mut().for_each(|ring| ring.joint = joint_at(ring.centre).max(lowest));
             rings
         };
 

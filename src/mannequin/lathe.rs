@@ -7,14 +7,14 @@ use crate::math::{Vec3, perpendicular, unit_or};
 use crate::rig::JointId;
 
 /// The outline of a shape: shares of its length, each with the share of its radius there.
-pub(super) type Profile = [(f32, f32)];
+pub(super) type Outline = [(f32, f32)];
 
-pub(super) const BALL: &Profile =
+pub(super) const BALL: &Outline =
     &[(0.0, 0.0), (0.067, 0.5), (0.25, 0.866), (0.5, 1.0), (0.75, 0.866), (0.933, 0.5), (1.0, 0.0)];
 /// A ball that is too small or too hidden to need more rings.
-pub(super) const BEAD: &Profile = &[(0.0, 0.0), (0.146, 0.707), (0.5, 1.0), (0.854, 0.707), (1.0, 0.0)];
+pub(super) const BEAD: &Outline = &[(0.0, 0.0), (0.146, 0.707), (0.5, 1.0), (0.854, 0.707), (1.0, 0.0)];
 /// Full near its start and slim at its end, like a muscle.
-pub(super) const LIMB: &Profile =
+pub(super) const LIMB: &Outline =
     &[(0.02, 0.0), (0.06, 0.68), (0.16, 0.95), (0.33, 1.0), (0.64, 0.82), (0.93, 0.62), (0.98, 0.0)];
 
 #[derive(Debug, Clone, Copy)]
@@ -68,7 +68,7 @@ impl Lathe {
 }
 
 /// The rings of a profile that runs between two points.
-pub(super) fn rings(profile: &Profile, [from, to]: [Vec3; 2], radii: [f32; 2], joint: JointId) -> Vec<Ring> {
+pub(super) fn rings(profile: &Outline, [from, to]: [Vec3; 2], radii: [f32; 2], joint: JointId) -> Vec<Ring> {
     let ring = |&(along, share): &(f32, f32)| Ring {
         centre: from.lerp(&to, along),
         radii: radii.map(|full| full * share),

@@ -1,14 +1,14 @@
 //! The bones of rig text, which have lengths of their own and need not meet their children.
 
 use super::Paint;
-use super::lathe::{Lathe, Mesh, Profile, rings};
+use super::lathe::{Lathe, Mesh, Outline, rings};
 use crate::math::{Vec3, perpendicular};
 use crate::rig::{JointId, Limit, Rig, Side};
 use crate::wheel::free_axle;
 
 /// A rod with rounded ends.
-const ROD: &Profile = &[(0.0, 0.0), (0.01, 0.8), (0.08, 1.0), (0.92, 1.0), (0.99, 0.8), (1.0, 0.0)];
-const DISC: &Profile = &[(0.0, 0.0), (0.0, 0.9), (0.15, 1.0), (0.85, 1.0), (1.0, 0.9), (1.0, 0.0)];
+const ROD: &Outline = &[(0.0, 0.0), (0.01, 0.8), (0.08, 1.0), (0.92, 1.0), (0.99, 0.8), (1.0, 0.0)];
+const DISC: &Outline = &[(0.0, 0.0), (0.0, 0.9), (0.15, 1.0), (0.85, 1.0), (1.0, 0.9), (1.0, 0.0)];
 
 /// A rod from each joint to each of its children, in two colours by turns, with a ball at each joint.
 pub(super) fn build(rig: &Rig) -> Mesh {

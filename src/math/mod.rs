@@ -37,6 +37,51 @@ pub(crate) fn mix<T: Lanes>(from: &Transform<T>, to: &Transform<T>, share: T) ->
     transform(position, blend(from.rotation, to.rotation, share))
 }
 
+/// The part of a matrix that turns and scales.
+pub(crate) fn linear(matrix: &nalgebra::Matrix4<f32>) -> nalgebra::Matrix3<f32> {
+    matrix.fixed_view::<3, 3>(0, 0).into()
+}
+
+/// A box along the axes.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Aabb {
+    pub low: Vec3,
+    pub high: Vec3,
+}
+
+impl Aabb {
+    /// The box around those points that are numbers.
+    pub fn around(points: impl IntoIterator<Item = Vec3>) -> Option<Self> {
+        points.into_iter().filter(|it| it.sum().is_finite()).map(|it| Self { low: it, high: it }).reduce(Self::union)
+    }
+
+    /// The same, or the origin if there are none.
+    pub fn of(points: impl IntoIterator<Item = Vec3>) -> Self {
+        Self::around(points).unwrap_or_default()
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self { low: self.low.inf(&other.low), high: self.high.sup(&other.high) }
+    }
+
+    pub fn centre(&self) -> Vec3 {
+        (self.low + self.high) / 2.0
+    }
+
+    pub fn size(&self) -> Vec3 {
+        self.high - self.low
+    }
+
+    pub fn diagonal(&self) -> f32 {
+        self.size().norm()
+    }
+
+    /// How far outside it a point is, in lengths of its diagonal.
+    pub fn gap(&self, point: Vec3) -> f32 {
+        (point - point.sup(&self.low).inf(&self.high)).norm() / self.diagonal()
+    }
+}
+
 /// The value that a `share` of some values lie below.
 pub(crate) fn quantile(values: impl Iterator<Item = f32>, share: f32) -> Option<f32> {
     let mut values: Vec<_> = values.collect();

@@ -1,5 +1,7 @@
 //! Solved clips as MikuMikuDance motions and poses.
 
+use super::clip::SourceClip;
+use super::export::Format;
 use super::solved::SolvedClip;
 use super::target::{Target, TargetOptions};
 use crate::export::{MmdMotion, Tolerance};
@@ -11,6 +13,16 @@ impl Target {
     /// MMD's standard rig, for writing a VMD or a VPD that is for no model in particular.
     pub fn mmd(options: TargetOptions) -> Result<Self> {
         Self::new(Character::of_model(MmdModel::standard()?)?, options)
+    }
+
+    /// What a clip plays on when no character is given: its own rig, unless a file of this `format` cannot hold that.
+    pub(crate) fn default_for(clip: &SourceClip, format: Option<Format>, options: TargetOptions) -> Result<Self> {
+        // With no model, only an MMD motion that plays as it is needs no retargeting onto the standard rig.
+        let is_on_mmd_rig = clip.source.model().is_some() || (clip.source.is_mmd() && !clip.options.always_retarget);
+        match format {
+            Some(Format::Vmd | Format::Vpd) if !is_on_mmd_rig => Self::mmd(options),
+            _ => Self::own_rig(clip, options),
+        }
     }
 
     /// The MMD model that it is, which may be the standard rig.

@@ -16,7 +16,7 @@ use crate::math::Quat;
 use crate::profile::{MorphMap, Profile};
 use crate::review::snapshot::SkinShape;
 use crate::wheel::WheelSpec;
-use crate::{Error, Result};
+use crate::{Error, Result, script};
 
 /// What holds for all the clips that play on one [`Target`].
 #[derive(Debug, Clone, Default)]
@@ -73,6 +73,14 @@ pub struct Target {
 
 impl Target {
     /// Finds the body in a character. One that has none can still play pose scripts.
+    ///
+    /// ```
+    /// # use ikbake::{Access, Character, Source, Target, TargetOptions};
+    /// let hero = Character::open("samples/characters/chibi.glb", Access::OwnFolder)?;
+    /// let walk = Source::open("samples/moves.motn")?.find("walk")?;
+    /// assert!(Target::new(hero, TargetOptions::default())?.suits(&walk));
+    /// # Ok::<(), ikbake::Error>(())
+    /// ```
     pub fn new(character: Character, options: TargetOptions) -> Result<Self> {
         let creatures: Vec<_> = options.like.iter().filter_map(|clip| clip.body()?.creature()).collect();
         let character = character.with_profile(options.profile.as_ref())?;
@@ -142,7 +150,7 @@ impl Target {
     }
 
     /// The body that clips are retargeted onto, or why the character has none. `None` if they play as authored.
-    pub fn body(&self) -> Option<std::result::Result<&Body, &Unmapped>> {
+    pub(crate) fn body(&self) -> Option<std::result::Result<&Body, &Unmapped>> {
         self.rigged().map(|rigged| rigged.body.as_deref())
     }
 
@@ -150,6 +158,11 @@ impl Target {
     pub fn suits(&self, clip: &SourceClip) -> bool {
         matches!((self.body(), clip.body()), (Some(Ok(own)), Some(source)) if own.suits(source))
             || clip.is_bodiless_face()
+    }
+
+    /// Whether a clip is worth trying on it. A script for people is tried on any other body only if that `is_named`.
+    pub(crate) fn takes(&self, clip: &SourceClip, is_named: bool) -> bool {
+        clip.direct_script().is_some_and(|script| is_named || !script::is_for_humanoids(script)) || self.suits(clip)
     }
 
     /// Its profile's word on what morphs drive.

@@ -11,16 +11,16 @@ mod write;
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
-pub use morphs::MorphMap;
-pub use numbered::Numbered;
+pub(crate) use morphs::MorphMap;
+pub(crate) use numbered::Numbered;
 use serde::Deserialize;
 pub use take::{Direction, Positions, Rest, TakeSettings};
 use toml::Spanned;
 use wildmatch::WildMatch;
-pub use write::{describe, describe_take};
+pub(crate) use write::{describe, describe_take};
 
 use crate::Result;
-use crate::error::suggestion;
+use crate::error::{quoted, suggestion};
 use crate::math::Quat;
 use crate::retarget::FitOptions;
 use crate::rig::{Bone, JointId};
@@ -146,7 +146,7 @@ impl Profile {
     }
 
     /// The joints that it chooses for bones. `None` leaves a bone out.
-    pub fn bones(&self, skeleton: Numbered) -> Result<Vec<(Bone, Option<JointId>)>> {
+    pub(crate) fn bones(&self, skeleton: Numbered) -> Result<Vec<(Bone, Option<JointId>)>> {
         let entries = self.contents.bones.iter().map(|(key, value)| {
             let joint = self.about(value, skeleton.chosen(value.get_ref()))?;
             Ok((self.bone(key)?, joint))
@@ -168,11 +168,6 @@ impl Profile {
 fn folded(path: &str) -> PathBuf {
     let path = path.replace('\\', "/").to_lowercase();
     Path::new(&path).components().filter(|part| *part != Component::CurDir).collect()
-}
-
-/// A name as a TOML string, with its controls escaped. Every JSON string is one.
-fn quoted(name: &str) -> String {
-    crate::error::escape_unicode_controls(&serde_json::Value::from(name).to_string())
 }
 
 fn bone_names() -> Vec<String> {

@@ -4,11 +4,11 @@ use super::Profile;
 use crate::Result;
 
 /// For some of a clip's morphs, the character's morph targets or expressions that each drives, with their weights.
-pub type MorphMap = Vec<(String, Vec<(String, f32)>)>;
+pub(crate) type MorphMap = Vec<(String, Vec<(String, f32)>)>;
 
 impl Profile {
     /// Its `[morphs]` table.
-    pub fn morphs(&self) -> Result<MorphMap> {
+    pub(crate) fn morphs(&self) -> Result<MorphMap> {
         let entries = self.contents.morphs.iter().map(|(name, entry)| {
             let driven = driven(entry.get_ref()).ok_or_else(|| {
                 let message =

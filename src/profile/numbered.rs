@@ -6,7 +6,7 @@ use crate::{Error, Result};
 
 /// A skeleton, with the number by which its file knows each joint.
 #[derive(Debug, Clone, Copy)]
-pub struct Numbered<'a> {
+pub(crate) struct Numbered<'a> {
     /// The skeleton.
     pub rig: &'a Rig,
     /// A glTF's node index for each joint. If empty, joints go by their own index.

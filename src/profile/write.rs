@@ -8,7 +8,7 @@ use crate::rig::{Bone, Shown};
 /// A profile for the file called `file_name`. Passed back unedited, it changes nothing.
 ///
 /// With no humanoid `body`, it lists the skeleton's joints and leaves the bones to fill in.
-pub fn describe(file_name: &str, skeleton: Numbered, body: Option<&Body>) -> String {
+pub(crate) fn describe(file_name: &str, skeleton: Numbered, body: Option<&Body>) -> String {
     let chains =
         body.and_then(Body::creature).map(|body| super::creature::describe(skeleton, body)).unwrap_or_default();
     let body = body.and_then(Body::humanoid);
@@ -72,7 +72,7 @@ fn reference_table(body: Option<&Humanoid>) -> String {
 }
 
 /// The table that follows [`describe`] for a BVH take. Its lines are comments, so that the profile also suits other takes.
-pub fn describe_take(found: &TakeSettings) -> String {
+pub(crate) fn describe_take(found: &TakeSettings) -> String {
     let lines: String = found.lines().iter().map(|line| format!("# {line}\n")).collect();
     format!("\n# What was worked out from this take. Remove the # from a line to set it.\n[bvh]\n{lines}")
 }

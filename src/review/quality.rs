@@ -129,19 +129,14 @@ impl MissedPin {
 impl std::fmt::Display for MissedPin {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let frames: Vec<_> = self.frames.iter().map(|[first, last]| format!("{first}..{last}")).collect();
-        write!(
-            f,
-            "pin {} is out of reach on frames {}, by up to {:.0} mm",
-            self.pin,
-            frames.join(", "),
-            self.distance_mm
-        )
+        let (pin, frames, distance) = (self.pin, frames.join(", "), self.distance_mm);
+        write!(f, "pin {pin} is out of reach on frames {frames}, by up to {distance:.0} mm")
     }
 }
 
 impl Quality {
     /// Measures poses of `rig`.
-    pub fn measure(rig: &Rig, poses: &Poses, measures: Option<Measures>) -> Self {
+    pub(crate) fn measure(rig: &Rig, poses: &Poses, measures: Option<Measures>) -> Self {
         let (residuals, size) = (poses.worst_residuals(), rig.leg_length() / STANDARD_LEG);
         let limited = rig.joints().iter().zip(poses.limited_frames()).filter(|(_, frames)| **frames > 0);
         let in_cm = |peak: Peak| Peak { value: peak.value * 100.0, ..peak };

@@ -18,7 +18,7 @@ pub(crate) use skinning::skinned;
 pub use standing::StandingRig;
 pub use step::{Bounds, Chain, ChainId, Inherit, Pace, Rules, Step};
 
-use crate::math::{Lanes, Placed, Transform, Vec3};
+use crate::math::{Aabb, Lanes, Placed, Transform, Vec3};
 use crate::{Error, Result};
 
 /// An index into [`Rig::joints`].
@@ -104,6 +104,17 @@ impl Rig {
         Ok(rig)
     }
 
+    /// A rig with no chains or steps.
+    pub fn tree(name: impl Into<String>, joints: Vec<Joint>) -> Result<Self> {
+        Self::new(name, joints, Vec::new(), &[])
+    }
+
+    /// Its tree of joints, with each resting as `rest` says in its parent's frame.
+    pub(crate) fn with_rest(&self, rest: impl Fn(JointId, &Joint) -> Transform) -> Result<Self> {
+        let joints = self.joints.iter().enumerate().map(|(id, joint)| Joint { rest: rest(id, joint), ..joint.clone() });
+        Self::tree(&self.name, joints.collect())
+    }
+
     /// The same rig, whose nodes in outputs keep their joints' axes, so that keys are the source's own rotations.
     pub fn showing_own_axes(self) -> Self {
         Self { shows_own_axes: true, ..self }
@@ -177,14 +188,7 @@ impl Rig {
         let leg = [Bone::UpperLeg, Bone::LowerLeg, Bone::Foot].map(|bone| self.joint_for(bone(Side::Left)));
         let length = match leg.map(|joint| joint.map(|joint| self.rest_position(joint))) {
             [Some(hip), Some(knee), Some(ankle)] => (knee - hip).norm() + (ankle - knee).norm(),
-            _ => {
-                let positions = self.rest_world.iter().map(Placed::position);
-                let corners = positions
-                    .fold((self.rest_position(0), self.rest_position(0)), |(low, high), position| {
-                        (low.inf(&position), high.sup(&position))
-                    });
-                (corners.1 - corners.0).max() / 2.0
-            }
+            _ => Aabb::of(self.rest_world.iter().map(Placed::position)).size().max() / 2.0,
         };
         if length > 0.0 { length } else { STANDARD_LEG }
     }

@@ -47,5 +47,5 @@ pub fn figure() -> Result<StandingRig> {
         let at = Vec3::new(x * bone.side().map_or(1.0, Side::sign), y, z);
         joints.push(Joint { limit: Limit::PerAxis(ranges), ..joint(bone, parent, at) });
     }
-    Ok(StandingRig { floor: 0.0, ..StandingRig::new(Rig::new("figure", joints, Vec::new(), &[])?) })
+    Ok(StandingRig { floor: 0.0, ..StandingRig::new(Rig::tree("figure", joints)?) })
 }

@@ -99,9 +99,9 @@ pub(crate) fn attach(standing: &StandingRig, poses: &mut Poses) {
     for &(joint, leader) in &standing.detached {
         let offset: Transform<_> = splat(rig.rest_world()[leader].inverse() * rig.rest_world()[joint]);
         let rest = splat::<Quat<_>>(rig.joints()[joint].rest.rotation.inverse());
-        let is_carrier = standing.body_roots.contains(&joint);
+        let is_body_root = standing.body_roots.contains(&joint);
         poses.edit(rig, &[joint], true, |at| {
-            let own_turn = if is_carrier { Quat::identity() } else { rest * at.local.rotation };
+            let own_turn = if is_body_root { Quat::identity() } else { rest * at.local.rotation };
             at.parent.inverse() * at.world[leader] * offset * own_turn
         });
     }

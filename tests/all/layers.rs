@@ -7,9 +7,6 @@ use std::path::Path;
 const ORDER: &str = "error files names toml_file parallel math rig clip solve document script wheel mannequin \
                      body motion follow secondary retarget edit profile import export review pipeline batch";
 
-/// The modules whose files are known to use each other in a ring. No other may.
-const WITH_RINGS: &str = "body::mapping body::reading import import::character import::mmd";
-
 /// The names that lead from the crate's root to a module or an item.
 type Route = Vec<String>;
 
@@ -137,7 +134,7 @@ fn no_module_has_files_that_use_each_other_in_a_ring() {
                 break;
             }
         }
-        if !uses.is_empty() && WITH_RINGS.split(' ').all(|known| known != module.join("::")) {
+        if !uses.is_empty() {
             rings.insert(module.join("::"), uses);
         }
     }

@@ -339,3 +339,12 @@ fn the_real_bank_checks_clean_and_its_edit_shows_in_three_clips() {
     assert_eq!(Vec::from_iter(clips), ["AKI_AKI_WALK_SP1_LP", "AKI_AKI_WALK_SP2_LP", "A_WALK_L_02"]);
     assert!(found.iter().all(|change| change["change"] == "moved" && change["joint"].is_string()));
 }
+
+#[test]
+fn a_name_cannot_drive_a_terminal() {
+    let (studio, name) = (Studio::new(), "a\u{9b}b\u{202e}c");
+    let script = studio.file(&format!("{name}.pose"), studio.read("samples/scripts/greet.pose"));
+    let text = take_snapshots(&Job::new([script])).unwrap()[0].to_string();
+    assert!(text.contains(r#"clip "a\u009bb\u202ec""#) && !text.contains(['\u{9b}', '\u{202e}']));
+    assert_eq!(Snapshot::parse(text.as_bytes()).unwrap().header().clip, name);
+}

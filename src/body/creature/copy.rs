@@ -4,7 +4,7 @@ use super::{Anatomy, Creature};
 use crate::body::figure::Figure;
 use crate::body::mapping::Evidence;
 use crate::math::{Placed, Transform, Vec3, angle_between, transform};
-use crate::rig::{Joint, JointId, Rig, SkinVertex, skinned};
+use crate::rig::{JointId, Rig, SkinVertex, skinned};
 
 /// A copy whose joints rest on average further than this from the source's does not stand as it does.
 const FAR_FROM_STANDING: f32 = 25f32.to_radians();
@@ -26,18 +26,11 @@ impl Creature {
         let lift = -up * copies().map(|joint| world[joint].position().dot(&up)).fold(f32::MAX, f32::min);
         (top..world.len()).filter(|&it| rig.carries(top, it)).for_each(|it| world[it].translation.vector += lift);
 
-        let joints = rig
-            .joints()
-            .iter()
-            .enumerate()
-            .map(|(id, joint)| Joint { rest: rig.to_local(id, &world), ..joint.clone() });
-        let standing = Rig::new(rig.name(), joints.collect(), Vec::new(), &[]).ok()?;
+        let standing = rig.with_rest(|joint, _| rig.to_local(joint, &world)).ok()?;
         let moved = |vertex: &SkinVertex| {
             let by_joint = |joint: JointId| world[joint].place(rig.rest_world()[joint].localize(vertex.position));
-            SkinVertex {
-                position: skinned(vertex.shares().filter(|(joint, _)| *joint < world.len()), by_joint),
-                ..*vertex
-            }
+            let position = skinned(vertex.shares().filter(|(joint, _)| *joint < world.len()), by_joint);
+            SkinVertex { position, ..*vertex }
         };
         let vertices: Vec<_> = evidence.vertices.iter().map(moved).collect();
         let anatomy = Anatomy { up: Some(up), facing: Some(self.axes * Vec3::z()), ..Anatomy::default() };
@@ -60,11 +53,8 @@ impl Creature {
             }
             originals[joint] = Some(bone);
         }
-        let is_whole = self
-            .chains
-            .iter()
-            .flat_map(|chain| &chain.joints)
-            .all(|&it| !self.is_bone[it] || originals.contains(&Some(it)));
+        let mut in_chains = self.chains.iter().flat_map(|chain| &chain.joints);
+        let is_whole = in_chains.all(|&it| !self.is_bone[it] || originals.contains(&Some(it)));
         (is_whole && apart.iter().sum::<f32>() > FAR_FROM_STANDING * apart.len() as f32).then_some(originals)
     }
 }

@@ -1,5 +1,6 @@
 //! The arms, legs and head that make the best body, and whether that body is a humanoid's.
 
+use super::candidate::{BodyCandidate, HEAD};
 use super::limbs::{self, Kind, Pair};
 use super::names::NamedPart;
 use super::skeleton::Skeleton;
@@ -9,24 +10,6 @@ use crate::rig::{Bone, JointId, Side};
 
 /// The worst score of a body that is still taken for one.
 const LEAST_SCORE: f32 = -12.0;
-/// The most that a head adds to a score.
-const HEAD: f32 = 3.0;
-
-#[derive(Debug, Clone, Copy)]
-pub(super) struct BodyCandidate {
-    pub arms: Pair,
-    pub legs: Pair,
-    /// The lowest joint that carries all four limbs.
-    pub root: JointId,
-    pub head: Option<JointId>,
-    /// From between the thighs toward between the upper arms.
-    pub up: Vec3,
-    /// The distance between those two points.
-    pub torso: f32,
-    /// The part of its cost that comes of being lopsided.
-    asymmetry: f32,
-    score: f32,
-}
 
 impl BodyCandidate {
     pub fn find(skeleton: &Skeleton) -> Result<Self, Unmapped> {
@@ -109,20 +92,9 @@ impl BodyCandidate {
         Some(body)
     }
 
-    /// What a head adds to its score.
-    pub fn head_score(&self, skeleton: &Skeleton, head: JointId) -> f32 {
-        let aside =
-            (skeleton[head].position - self.arms.middle).dot(&self.arms.across) / self.arms.across.norm_squared();
-        (HEAD + skeleton.support(head, Bone::Head).min(0.0) - misfit(aside, 0.1)).max(0.0)
-    }
-
     /// The score with a reward for size: a body spans its skeleton, where a hand or a skirt is a part of one.
     fn rank(&self) -> f32 {
         self.score + 3.0 * (self.torso + self.legs.length).ln() + 2.0 * self.legs.length.max(0.4 * self.torso).ln()
-    }
-
-    pub fn leg_length(&self) -> f32 {
-        if self.legs.length > 0.0 { self.legs.length } else { self.torso }
     }
 
     /// The angle between the torso and the leg that is most in line with it.

@@ -1,6 +1,6 @@
 //! Feet that hang apart from their legs, toes, and the way that feet point.
 
-use super::body::BodyCandidate;
+use super::candidate::BodyCandidate;
 use super::limbs::LimbCandidate;
 use super::skeleton::Skeleton;
 use super::{best, misfit, when};

@@ -5,6 +5,7 @@
 //! and skin weights only add to them, except that skin decides between two limbs in one place.
 
 mod body;
+mod candidate;
 mod check;
 mod feet;
 mod frame;
@@ -21,7 +22,7 @@ use std::fmt;
 
 use crate::math::Quat;
 use crate::rig::{Bone, JointId, Rig, Side, SkinVertex};
-use body::BodyCandidate;
+use candidate::BodyCandidate;
 pub(super) use names::NamedPart;
 pub(super) use skeleton::Skeleton;
 pub(super) use upper::map_upper_body;
@@ -129,14 +130,7 @@ pub fn map_bones(rig: &Rig, evidence: &Evidence) -> Result<BoneMap, Unmapped> {
             }
         }
         match found {
-            Ok(body) => {
-                let left_out = |bone| evidence.chosen.contains(&(bone, None));
-                for (bone, joint) in body.bones(&skeleton) {
-                    if !left_out(bone) && !bones.contains_key(&bone) && check::fits(rig, &bones, bone, joint) {
-                        bones.insert(bone, joint);
-                    }
-                }
-            }
+            Ok(body) => add_found(rig, evidence, &mut bones, body.bones(&skeleton)),
             Err(verdict) if bones.is_empty() => return Err(verdict),
             Err(Unmapped::Missing(mut lacking)) if lacking.iter().any(|bone| !bones.contains_key(bone)) => {
                 lacking.retain(|bone| !bones.contains_key(bone));
@@ -169,6 +163,16 @@ pub(super) fn given_bones(rig: &Rig, evidence: &Evidence) -> Result<Bones, Unmap
         };
     }
     Ok(bones)
+}
+
+/// Adds the bones that were `found`, where they agree with the user's choices and with the bones so far.
+fn add_found(rig: &Rig, evidence: &Evidence, bones: &mut Bones, found: Vec<(Bone, JointId)>) {
+    for (bone, joint) in found {
+        let is_open = !evidence.chosen.contains(&(bone, None)) && !bones.contains_key(&bone);
+        if is_open && check::fits(rig, bones, bone, joint) {
+            bones.insert(bone, joint);
+        }
+    }
 }
 
 fn missing(bones: &Bones) -> Vec<Bone> {

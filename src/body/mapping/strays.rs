@@ -1,7 +1,7 @@
 //! Nodes that look like joints and are none: strays far from the body, and holders that only place a rigid mesh.
 
 use super::Evidence;
-use crate::math::Vec3;
+use crate::math::Aabb;
 use crate::rig::{JointId, Rig};
 
 /// By joint.
@@ -10,32 +10,19 @@ pub(super) struct Clutter {
     pub is_holder: Vec<bool>,
 }
 
-/// The box around some vertices.
-#[derive(Clone, Copy)]
-struct Bounds([Vec3; 2]);
-
-impl Bounds {
-    fn with(own: Option<Self>, [low, high]: [Vec3; 2]) -> Option<Self> {
-        Some(Self(own.map_or([low, high], |own| [own.0[0].inf(&low), own.0[1].sup(&high)])))
-    }
-
-    fn size(&self) -> f32 {
-        (self.0[1] - self.0[0]).norm()
-    }
-
-    /// How far outside it a point is, in lengths of its diagonal.
-    fn gap(&self, point: Vec3) -> f32 {
-        (point - point.sup(&self.0[0]).inf(&self.0[1])).norm() / self.size()
-    }
-}
-
 /// What hangs from a joint.
 #[derive(Clone, Copy, Default)]
 struct Branch {
     /// Of the vertices that it moves.
-    bounds: Option<Bounds>,
+    bounds: Option<Aabb>,
     joints: usize,
     children: usize,
+}
+
+impl Branch {
+    fn cover(&mut self, more: Option<Aabb>) {
+        self.bounds = self.bounds.into_iter().chain(more).reduce(Aabb::union);
+    }
 }
 
 impl Clutter {
@@ -43,17 +30,14 @@ impl Clutter {
         let mut branches = vec![Branch::default(); rig.joints().len()];
         for vertex in evidence.vertices {
             for (joint, _) in vertex.shares() {
-                branches
-                    .get_mut(joint)
-                    .into_iter()
-                    .for_each(|it| it.bounds = Bounds::with(it.bounds, [vertex.position; 2]));
+                branches.get_mut(joint).into_iter().for_each(|it| it.cover(Aabb::around([vertex.position])));
             }
         }
         for (id, joint) in rig.joints().iter().enumerate().rev() {
             branches[id].joints += 1;
             let (own, Some(parent)) = (branches[id], joint.parent) else { continue };
             let above = &mut branches[parent];
-            above.bounds = own.bounds.map_or(above.bounds, |own| Bounds::with(above.bounds, own.0));
+            above.cover(own.bounds);
             (above.joints, above.children) = (above.joints + own.joints, above.children + 1);
         }
         let is_rigid = !evidence.in_skin.contains(&true) && !evidence.has_mesh.is_empty();
@@ -73,16 +57,15 @@ fn strays(rig: &Rig, branches: &[Branch]) -> Vec<bool> {
     for (joint, parent) in rig.joints().iter().enumerate().filter_map(|(id, joint)| Some((id, joint.parent?))) {
         let (own, skin) = (branches[joint], branches[parent].bounds);
         let before: f32 = rig.lineage(parent).take(3).map(length).sum();
-        let is_far =
-            length(joint) > 4.0 * long_bone.max(skin.map_or(0.0, |skin| skin.size())) && length(joint) > 2.0 * before;
+        let is_far = length(joint) > 4.0 * long_bone.max(skin.map_or(0.0, |skin| skin.diagonal()))
+            && length(joint) > 2.0 * before;
         let is_outside = own.joints <= 2 && skin.is_some_and(|skin| skin.gap(rig.rest_position(joint)) > 0.5);
         let is_small = own.bounds.is_none() && 4 * own.joints < branches.len();
         // A control that has a few vertices by mistake is no part of the limb that they lie on.
         let is_control = own.joints <= 4
-            && own
-                .bounds
-                .zip(skin)
-                .is_some_and(|(own, skin)| skin.size() > 1.05 * own.size() && skin.gap(rig.rest_position(joint)) > 1.5);
+            && own.bounds.zip(skin).is_some_and(|(own, skin)| {
+                skin.diagonal() > 1.05 * own.diagonal() && skin.gap(rig.rest_position(joint)) > 1.5
+            });
         is_stray[joint] = is_stray[parent] || is_control || is_small && (is_far || is_outside);
     }
     is_stray
@@ -103,15 +86,14 @@ fn holders(rig: &Rig, evidence: &Evidence, branches: &[Branch]) -> Vec<bool> {
     let apart = Vec::from_iter((0..branches.len()).filter(is_apart).take(16));
     let is_holder = |joint: JointId| {
         let Some((bounds, parent)) = held(joint) else { return false };
-        let (at, pivot, middle) =
-            (rig.rest_position(joint), rig.rest_position(parent), (bounds.0[0] + bounds.0[1]) / 2.0);
+        let (at, pivot, middle) = (rig.rest_position(joint), rig.rest_position(parent), bounds.centre());
         let is_at_far_end = branches[parent].children == 1
             && !has_mesh(parent)
             && bounds.gap(pivot) < 0.1
             && (at - middle).dot(&(pivot - middle)) < 0.0;
         is_apart(&joint)
             || is_at_far_end
-            || apart.iter().any(|&other| (rig.rest_position(other) - at).norm() < 1e-3 * bounds.size())
+            || apart.iter().any(|&other| (rig.rest_position(other) - at).norm() < 1e-3 * bounds.diagonal())
     };
     (0..branches.len()).map(is_holder).collect()
 }

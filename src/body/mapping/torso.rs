@@ -1,6 +1,6 @@
 //! The hips, the spine and the head of a body.
 
-use super::body::BodyCandidate;
+use super::candidate::BodyCandidate;
 use super::names::NamedPart;
 use super::skeleton::Skeleton;
 use super::{best, misfit, when};

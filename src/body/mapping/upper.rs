@@ -1,9 +1,9 @@
 //! An upper body: two arms and a head on a spine, with no legs below.
 
-use super::body::BodyCandidate;
+use super::candidate::BodyCandidate;
 use super::limbs::{self, Pair};
 use super::skeleton::Skeleton;
-use super::{Bones, Evidence, best, check, given_bones};
+use super::{Bones, Evidence, add_found, best, given_bones};
 use crate::math::{Vec3, unit_or};
 use crate::rig::{Bone, JointId, Rig};
 
@@ -24,14 +24,7 @@ pub(crate) fn map_upper_body(rig: &Rig, evidence: &Evidence) -> Option<Bones> {
     if legs.iter().any(|legs| legs.is_whole() && legs.limbs.iter().all(is_leg)) {
         return None;
     }
-    for (bone, joint) in body.upper_bones(&skeleton) {
-        if !evidence.chosen.contains(&(bone, None))
-            && !bones.contains_key(&bone)
-            && check::fits(rig, &bones, bone, joint)
-        {
-            bones.insert(bone, joint);
-        }
-    }
+    add_found(rig, evidence, &mut bones, body.upper_bones(&skeleton));
     let has_leg = bones.keys().any(|bone| matches!(bone, Bone::UpperLeg(_)));
     (super::missing(&bones).len() == 2 && !has_leg).then_some(bones)
 }

@@ -1,7 +1,7 @@
 //! A stand-in skin for a skeleton that has no mesh, so that its loose limbs can be linked too.
 
 use crate::body::mapping::{Evidence, NamedPart, Skeleton};
-use crate::math::Vec3;
+use crate::math::{Aabb, Vec3};
 use crate::rig::{Rig, SkinVertex};
 
 /// The radius of the stand-in, as a share of the skeleton's extent.
@@ -16,8 +16,7 @@ pub(super) fn stand_in_skin(rig: &Rig, evidence: &Evidence) -> Option<Vec<SkinVe
         skeleton[joint].hint.part.is_some() && !skeleton[joint].hint.extra && !skeleton[joint].hint.twist
     };
     let joints = Vec::from_iter(skeleton.bones().filter(is_part));
-    let places = || joints.iter().map(|&joint| skeleton[joint].position);
-    let extent = (places().reduce(|a, b| a.sup(&b))? - places().reduce(|a, b| a.inf(&b))?).norm();
+    let extent = Aabb::around(joints.iter().map(|&joint| skeleton[joint].position))?.diagonal();
     let mut vertices = Vec::new();
     for &joint in &joints {
         let is_finger = matches!(skeleton[joint].hint.part, Some(NamedPart::Digit(_)));

@@ -70,7 +70,7 @@ pub(super) fn doubt(rig: &Rig, bones: &Bones, axes: Quat, vertices: &[SkinVertex
 }
 
 /// The bones that are in doubt, and why.
-type Fault = (Vec<Bone>, &'static str);
+type Doubt = (Vec<Bone>, &'static str);
 
 struct Trial<'a> {
     rig: &'a Rig,
@@ -100,7 +100,7 @@ impl Trial<'_> {
         self.vertices.iter().filter_map(|vertex| Some((self.parts[vertex.heaviest_joint()]?, vertex.position)))
     }
 
-    fn soles(&self) -> Option<Fault> {
+    fn soles(&self) -> Option<Doubt> {
         let legs = [self.joints(LEG, Side::Left)?, self.joints(LEG, Side::Right)?];
         let ankles = self.height(legs[0][2]).min(self.height(legs[1][2]));
         let leg = length(legs[0]).max(length(legs[1]));
@@ -111,7 +111,7 @@ impl Trial<'_> {
         (20 * below > self.skin().count()).then(|| (doubted.collect(), "its soles are not at the bottom of its mesh"))
     }
 
-    fn sides(&self) -> Option<Fault> {
+    fn sides(&self) -> Option<Doubt> {
         for (limb, side) in [ARM, LEG].into_iter().flat_map(|limb| Side::BOTH.map(|side| (limb, side))) {
             let (Some(own), Some(other)) = (self.joints(limb, side), self.joints(limb, side.opposite())) else {
                 continue;
@@ -136,7 +136,7 @@ impl Trial<'_> {
     }
 
     /// Moves the body and bends its limbs, and looks for vertices that their joints pull apart.
-    fn tearing(&self) -> Option<Fault> {
+    fn tearing(&self) -> Option<Doubt> {
         let heights = self.skin().map(|(_, point)| self.height(point));
         let size = heights.clone().reduce(f32::max)? - heights.reduce(f32::min)?;
         let moves = self.trial_pose(size);

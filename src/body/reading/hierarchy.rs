@@ -1,8 +1,8 @@
 //! A tree of joints whose links can be changed, and the rig that it makes.
 
-use crate::body::mapping::Unmapped;
+use crate::body::mapping::{Bones, Unmapped};
 use crate::math::{Placed, Transform, Vec3};
-use crate::rig::{Bone, Joint, JointId, Rig, Shown, SkinVertex};
+use crate::rig::{Bone, Joint, JointId, Rig, Shown, Side, SkinVertex};
 
 /// Joints keep their numbers and their places in the world while their links change. There is never a cycle.
 #[derive(Debug, Clone)]
@@ -69,6 +69,34 @@ impl Hierarchy {
         }
     }
 
+    /// Hangs each bone from the one that carries it in a body, unless it does already. Returns those that it moved.
+    pub fn link_bones(&mut self, bones: &Bones) -> Vec<Bone> {
+        let mut moved = Vec::new();
+        for (bone, &joint) in Bone::all().filter_map(|bone| Some((bone, bones.get(&bone)?))) {
+            let mut above = std::iter::successors(bone.parent(), |bone| bone.parent());
+            let Some((above, &parent)) = above.find_map(|above| Some((above, bones.get(&above)?))) else { continue };
+            if self.carries(parent, joint) || above == Bone::Hips && self.is_beside_hips(bones, joint) {
+                continue;
+            }
+            // A finger takes its palm bone along.
+            let forearm = bone.side().and_then(|side| bones.get(&Bone::LowerArm(side)));
+            let palm = self.parent(joint).filter(|&palm| {
+                bone.is_detail() && self.parent(palm).as_ref() == forearm && !self.carries(palm, parent)
+            });
+            self.force(palm.filter(|_| matches!(above, Bone::Hand(_))).unwrap_or(joint), parent);
+            moved.push(bone);
+        }
+        moved
+    }
+
+    /// Whether a joint hangs beside the hips from one that is near them, as the upper body of an MMD model does.
+    fn is_beside_hips(&self, bones: &Bones, joint: JointId) -> bool {
+        let hips = bones[&Bone::Hips];
+        let arm = bones.get(&Bone::UpperArm(Side::Left)).map_or(0.0, |&arm| self.distance(hips, arm));
+        let fork = self.lineage(hips).find(|&above| self.carries(above, joint));
+        fork.is_some_and(|fork| fork != joint && self.distance(fork, hips) < 0.8 * arm && self.parent(fork).is_some())
+    }
+
     pub fn detach(&mut self, joint: JointId) {
         self.parents[joint] = None;
     }
@@ -109,8 +137,7 @@ impl Hierarchy {
                 }
             });
         }
-        let rig =
-            Rig::new(file.name(), joints, Vec::new(), &[]).map_err(|error| Unmapped::Inconsistent(error.message))?;
+        let rig = Rig::tree(file.name(), joints).map_err(|error| Unmapped::Inconsistent(error.message))?;
         Ok(Built { rig, origins, ids })
     }
 

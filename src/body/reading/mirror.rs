@@ -8,7 +8,7 @@ use crate::rig::JointId;
 const TOLERANCE: f32 = 0.01;
 
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
-pub(super) enum Place {
+pub(super) enum Mirroring {
     /// It has no image.
     #[default]
     Odd,
@@ -18,17 +18,18 @@ pub(super) enum Place {
 }
 
 /// By joint, for the plane across a world axis that pairs the most sites.
-pub(super) fn places(sites: &Sites) -> Vec<Place> {
-    let pairs = |places: &Vec<Place>| places.iter().filter(|place| matches!(place, Place::Paired(..))).count() as f32;
+pub(super) fn places(sites: &Sites) -> Vec<Mirroring> {
+    let pairs =
+        |places: &Vec<Mirroring>| places.iter().filter(|place| matches!(place, Mirroring::Paired(..))).count() as f32;
     let found = best([0, 2, 1].map(|axis| places_across(sites, axis)), pairs);
-    found.filter(|places| pairs(places) >= 4.0).unwrap_or_else(|| vec![Place::Odd; sites.site.len()])
+    found.filter(|places| pairs(places) >= 4.0).unwrap_or_else(|| vec![Mirroring::Odd; sites.site.len()])
 }
 
-fn places_across(sites: &Sites, axis: usize) -> Vec<Place> {
+fn places_across(sites: &Sites, axis: usize) -> Vec<Mirroring> {
     let (at, tolerance) = (|site: JointId| sites.skeleton[site].position, TOLERANCE * sites.size);
     let mut offsets = Vec::from_iter(sites.solid.iter().map(|&site| at(site)[axis]));
     offsets.sort_by(f32::total_cmp);
-    let mut places = vec![Place::Odd; sites.site.len()];
+    let mut places = vec![Mirroring::Odd; sites.site.len()];
     let Some(&plane) = offsets.get(offsets.len() / 2) else { return places };
     let image = |mut point: crate::math::Vec3| {
         point[axis] = 2.0 * plane - point[axis];
@@ -42,9 +43,9 @@ fn places_across(sites: &Sites, axis: usize) -> Vec<Place> {
         };
         let near = sites.solid.iter().copied().filter(|&other| (image(at(site)) - at(other)).norm() < 2.0 * tolerance);
         places[site] = match best(near, |other| -miss(other)) {
-            Some(other) if other == site => Place::Midline,
-            Some(other) => Place::Paired(other, sites.volume(site).centroid[axis] > plane),
-            None => Place::Odd,
+            Some(other) if other == site => Mirroring::Midline,
+            Some(other) => Mirroring::Paired(other, sites.volume(site).centroid[axis] > plane),
+            None => Mirroring::Odd,
         };
     }
     places

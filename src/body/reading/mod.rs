@@ -15,7 +15,7 @@ mod sites;
 mod skin_tree;
 mod volume;
 
-use self::hierarchy::Hierarchy;
+use self::hierarchy::{Built, Hierarchy};
 use self::relink::Relinked;
 use self::sites::Sites;
 use self::skin_tree::SkinTree;
@@ -152,7 +152,9 @@ impl Reader<'_> {
         let vertices = built.vertices(self.evidence.vertices, |joint| joint);
         // The user's word stands if the file bears it out.
         let is_vouched_for = !self.given.is_empty() && !of_skin;
-        let refusal = check::doubt(&built.rig, &bones, axes, &vertices).or_else(|| (has_armature_for_hips && misplaced >= 2).then(|| Unmapped::Inconsistent("its limbs hang apart from its trunk, so the hips, the upper arms and the upper legs may be wrong".into()))).filter(|_| !is_vouched_for);
+        let why = "its limbs hang apart from its trunk, so the hips, the upper arms and the upper legs may be wrong";
+        let limbs_apart = (has_armature_for_hips && misplaced >= 2).then(|| Unmapped::Inconsistent(why.into()));
+        let refusal = check::doubt(&built.rig, &bones, axes, &vertices).or(limbs_apart).filter(|_| !is_vouched_for);
         let worth = |(bone, &joint): (&Bone, &JointId)| match built.origins[joint] {
             None => 0.0,
             Some(_) if bone.is_detail() => 0.1,
@@ -160,20 +162,11 @@ impl Reader<'_> {
             Some(origin) if self.sites.is_control(origin) => 0.5,
             Some(_) => 1.0,
         };
-        let (completeness, (posedness, stride)) =
-            (bones.iter().map(worth).sum(), posture::of_humanoid(&built.rig, &bones, &vertices));
-        let reading = Reading {
-            rig: built.rig,
-            origins: built.origins,
-            bones,
-            axes,
-            refusal,
-            completeness,
-            posedness,
-            stride,
-            is_creature: false,
-            sample: vertices,
-        };
+        let completeness = bones.iter().map(worth).sum();
+        let (posedness, stride) = posture::of_humanoid(&built.rig, &bones, &vertices);
+        let (Built { rig, origins, .. }, is_creature, sample) = (built, false, vertices);
+        let reading =
+            Reading { rig, origins, bones, axes, refusal, completeness, posedness, stride, is_creature, sample };
         Ok(Candidate { reading, loose_share, has_loose_bones, misplaced })
     }
 

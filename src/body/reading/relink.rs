@@ -26,15 +26,15 @@ pub(super) struct Relinked {
 
 /// Turns the `tree` in which these bones were found into a clean rig's.
 pub(super) fn humanoid(tree: &mut Hierarchy, bones: &Bones, skin_tree: &SkinTree, of_skin: bool) -> Relinked {
-    let moved = link_bones(tree, bones);
-    let mut frame = Frame::new(tree, bones.values().copied(), skin_tree);
+    let moved = tree.link_bones(bones);
+    let mut linker = Linker::new(tree, bones.values().copied(), skin_tree);
     let mut trunk = bones.values().copied();
     let body_root =
         trunk.next().and_then(|hips| tree.lineage(hips).find(|&it| bones.values().all(|&bone| tree.carries(it, bone))));
-    let loose_share = body_root.map_or(0.0, |body_root| frame.gather(body_root, of_skin));
-    let misplaced = bones.iter().filter(|&(&bone, &joint)| !of_skin && frame.is_misplaced(bone, joint, bones)).count();
-    let has_armature_for_hips = frame.is_base(bones[&Bone::Hips]);
-    *tree = frame.tree;
+    let loose_share = body_root.map_or(0.0, |body_root| linker.gather(body_root, of_skin));
+    let misplaced = bones.iter().filter(|&(&bone, &joint)| !of_skin && linker.is_misplaced(bone, joint, bones)).count();
+    let has_armature_for_hips = linker.is_base(bones[&Bone::Hips]);
+    *tree = linker.tree;
     Relinked {
         loose_share,
         misplaced,
@@ -53,51 +53,23 @@ pub(super) fn creature(skin_tree: &SkinTree) -> Option<Hierarchy> {
         })
     };
     let body_root = rig.lineage(root).take_while(is_in_body).last().filter(|&joint| sites.branch_mass[joint] > 0.6);
-    let mut frame = match body_root {
-        Some(body_root) => Frame::new(&Hierarchy::of(rig), [body_root].into_iter(), skin_tree),
-        None => Frame::new(&skin_tree.hierarchy(&Bones::new()), sites.solid.iter().copied(), skin_tree),
+    let mut linker = match body_root {
+        Some(body_root) => Linker::new(&Hierarchy::of(rig), [body_root].into_iter(), skin_tree),
+        None => Linker::new(&skin_tree.hierarchy(&Bones::new()), sites.solid.iter().copied(), skin_tree),
     };
-    frame.gather(body_root.unwrap_or(root), false);
-    let is_changed = rig.joints().iter().enumerate().any(|(joint, own)| own.parent != frame.tree.parent(joint));
-    is_changed.then_some(frame.tree)
-}
-
-/// Hangs each bone from the one that carries it in a body, unless it does already. Returns those that it moved.
-pub(super) fn link_bones(tree: &mut Hierarchy, bones: &Bones) -> Vec<Bone> {
-    let mut moved = Vec::new();
-    for (bone, &joint) in Bone::all().filter_map(|bone| Some((bone, bones.get(&bone)?))) {
-        let mut above = std::iter::successors(bone.parent(), |bone| bone.parent());
-        let Some((above, &parent)) = above.find_map(|above| Some((above, bones.get(&above)?))) else { continue };
-        if tree.carries(parent, joint) || above == Bone::Hips && is_beside_hips(tree, bones, joint) {
-            continue;
-        }
-        // A finger takes its palm bone along.
-        let forearm = bone.side().and_then(|side| bones.get(&Bone::LowerArm(side)));
-        let palm = tree
-            .parent(joint)
-            .filter(|&palm| bone.is_detail() && tree.parent(palm).as_ref() == forearm && !tree.carries(palm, parent));
-        tree.force(palm.filter(|_| matches!(above, Bone::Hand(_))).unwrap_or(joint), parent);
-        moved.push(bone);
-    }
-    moved
-}
-
-/// Whether a joint hangs beside the hips from one that is near them, as the upper body of an MMD model does.
-fn is_beside_hips(tree: &Hierarchy, bones: &Bones, joint: JointId) -> bool {
-    let hips = bones[&Bone::Hips];
-    let arm = bones.get(&Bone::UpperArm(Side::Left)).map_or(0.0, |&arm| tree.distance(hips, arm));
-    let fork = tree.lineage(hips).find(|&above| tree.carries(above, joint));
-    fork.is_some_and(|fork| fork != joint && tree.distance(fork, hips) < 0.8 * arm && tree.parent(fork).is_some())
+    linker.gather(body_root.unwrap_or(root), false);
+    let is_changed = rig.joints().iter().enumerate().any(|(joint, own)| own.parent != linker.tree.parent(joint));
+    is_changed.then_some(linker.tree)
 }
 
 /// A body's own joints, which are in place, and all the others.
-struct Frame<'a> {
+struct Linker<'a> {
     tree: Hierarchy,
     is_fixed: Vec<bool>,
     skin_tree: &'a SkinTree<'a>,
 }
 
-impl<'a> Frame<'a> {
+impl<'a> Linker<'a> {
     /// Some joints and those that carry them are linked as in `found`, and the rest as in the file.
     fn new(found: &Hierarchy, joints: impl Iterator<Item = JointId>, skin_tree: &'a SkinTree<'a>) -> Self {
         let (mut tree, mut is_fixed) = (Hierarchy::of(skin_tree.sites.skeleton.rig), vec![false; found.len()]);

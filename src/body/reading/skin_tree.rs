@@ -1,8 +1,7 @@
 //! The tree that a skin suggests: each joint hangs from the one whose piece of skin it lies in.
 
 use super::hierarchy::Hierarchy;
-use super::mirror::{self, Place};
-use super::relink;
+use super::mirror::{self, Mirroring};
 use super::sites::{MOST_SITES, Sites};
 use crate::body::mapping::{Bones, NamedPart, best};
 use crate::math::smoothstep;
@@ -39,7 +38,7 @@ pub(super) struct SkinTree<'a> {
     /// The joints that matter in [`Self::hierarchy`].
     pub kept: Vec<bool>,
     tree: Hierarchy,
-    places: Vec<Place>,
+    places: Vec<Mirroring>,
 }
 
 impl<'a> SkinTree<'a> {
@@ -66,7 +65,7 @@ impl<'a> SkinTree<'a> {
     /// The tree, with the `given` bones linked as a body's are.
     pub fn hierarchy(&self, given: &Bones) -> Hierarchy {
         let mut tree = self.tree.clone();
-        relink::link_bones(&mut tree, given);
+        tree.link_bones(given);
         tree
     }
 
@@ -79,10 +78,12 @@ impl<'a> SkinTree<'a> {
     fn cost(&self, parent: JointId, child: JointId) -> f32 {
         let own = self.cost_on_one_side(parent, child);
         match (self.places[parent], self.places[child]) {
-            (Place::Paired(..), Place::Midline) => own * ACROSS,
-            (Place::Paired(_, side), Place::Paired(_, other_side)) if side != other_side => own * ACROSS,
-            (Place::Paired(parent, _), Place::Paired(child, _)) => (own * self.cost_on_one_side(parent, child)).sqrt(),
-            (Place::Midline, Place::Paired(child, _)) => (own * self.cost_on_one_side(parent, child)).sqrt(),
+            (Mirroring::Paired(..), Mirroring::Midline) => own * ACROSS,
+            (Mirroring::Paired(_, side), Mirroring::Paired(_, other_side)) if side != other_side => own * ACROSS,
+            (Mirroring::Paired(parent, _), Mirroring::Paired(child, _)) => {
+                (own * self.cost_on_one_side(parent, child)).sqrt()
+            }
+            (Mirroring::Midline, Mirroring::Paired(child, _)) => (own * self.cost_on_one_side(parent, child)).sqrt(),
             _ => own,
         }
     }
@@ -168,7 +169,7 @@ impl<'a> SkinTree<'a> {
             let is_on_way = |from: JointId, to: JointId| {
                 let (along, off) = skeleton.along(from, to, skeleton[leaf].position);
                 let points_there = sites.volume(leaf).axis.dot(&skeleton.offset(from, to)) > 0.0;
-                let is_spine = [from, leaf, to].iter().all(|&site| self.places[site] == Place::Midline);
+                let is_spine = [from, leaf, to].iter().all(|&site| self.places[site] == Mirroring::Midline);
                 to != leaf
                     && off < if is_spine && points_there { 0.3 } else { 0.1 }
                     && along < 0.98
@@ -206,10 +207,11 @@ impl<'a> SkinTree<'a> {
     /// The site on the midline beside the top of the limb that reaches lowest, if that is a leg.
     fn pelvis(&self, parents: &[Option<usize>]) -> Option<usize> {
         let (solid, height) = (&self.sites.solid, |at: usize| self.sites.volume(self.sites.solid[at]).centroid.y);
-        let foot = best((0..solid.len()).filter(|&at| matches!(self.places[solid[at]], Place::Paired(..))), |&at| {
-            -height(at)
-        })?;
-        let is_on_midline = |at: &usize| self.places[solid[*at]] == Place::Midline;
+        let foot =
+            best((0..solid.len()).filter(|&at| matches!(self.places[solid[at]], Mirroring::Paired(..))), |&at| {
+                -height(at)
+            })?;
+        let is_on_midline = |at: &usize| self.places[solid[*at]] == Mirroring::Midline;
         let thigh = std::iter::successors(Some(foot), |&at| parents[at]).take_while(|at| !is_on_midline(at)).last()?;
         let pelvis =
             best((0..solid.len()).filter(is_on_midline), |&at| -self.sites.skeleton.distance(solid[at], solid[thigh]))?;

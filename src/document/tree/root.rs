@@ -66,8 +66,7 @@ impl Document {
         data.resize(data.len().next_multiple_of(4), 0);
         let view = json!({ "buffer": buffer, "byteOffset": data.len(), "byteLength": size_of_val(matrices) });
         data.extend_from_slice(bytemuck::cast_slice(matrices));
-        self.json.edit("buffers", buffer, |record| drop(record.insert("byteLength".into(), data.len().into())))?;
-        self.buffers[buffer] = Some(data.into());
+        self.replace_buffer(buffer, data)?;
         let view = self.json.push("bufferViews", &view);
         let accessor =
             json!({ "bufferView": view, "componentType": component::F32, "count": matrices.len(), "type": "MAT4" });

@@ -14,7 +14,7 @@ use crate::solve::{Contact, Poses, solve};
 
 /// A node that may need keys, or that carries one that does.
 #[derive(Debug, Clone, PartialEq)]
-struct Node {
+struct FileNode {
     stored: StoredNode,
     /// The joint of the posed rig that it moves with, and its place in that joint's frame.
     leader: Option<JointId>,
@@ -34,8 +34,8 @@ struct Node {
 
 /// Parents first.
 #[derive(Debug, Clone, PartialEq)]
-pub(super) struct Nodes {
-    nodes: Vec<Node>,
+pub(super) struct FileNodes {
+    nodes: Vec<FileNode>,
     /// From the file's world to that of the poses.
     space: Transform,
     size: f32,
@@ -48,7 +48,7 @@ struct Placement {
     inverse: Matrix3<Wide>,
 }
 
-impl Nodes {
+impl FileNodes {
     /// `origins` has, for each joint of `rig`, the joint of the character's skeleton that it stands for.
     pub fn new(character: &Character, rig: &Rig, origins: &[Option<JointId>], size: f32) -> Option<Self> {
         let (stored, skeleton) = (character.stored_nodes()?, character.skeleton());
@@ -65,7 +65,7 @@ impl Nodes {
             leaders[joint] = leaders[joint].or(leaders[parent]);
         }
 
-        let mut nodes = Vec::<Option<Node>>::new();
+        let mut nodes = Vec::<Option<FileNode>>::new();
         for own in &stored {
             let (leader, above) = (leaders[own.joint], own.parent.map(|parent| &stored[parent]));
             let is_leader = leader.is_some_and(|(_, origin)| origin == own.joint);
@@ -75,7 +75,7 @@ impl Nodes {
             let first = bones[own.joint].iamax();
             let from_joint = own.stretch.try_inverse().filter(|_| own.parent.is_none_or(|it| nodes[it].is_some()));
             nodes.push(from_joint.map(|from_joint| {
-                Node {
+                FileNode {
                     stored: own.clone(),
                     leader: leader.map(|(joint, _)| joint),
                     offset: leader
@@ -124,7 +124,7 @@ impl Nodes {
             });
         }
 
-        let flat = Rig::new("", vec![Joint::new("", None, Transform::identity()); keyed.len()], Vec::new(), &[])?;
+        let flat = Rig::tree("", vec![Joint::new("", None, Transform::identity()); keyed.len()])?;
         let (mut locals, mut placements) = (Vec::new(), Vec::new());
         let mut local_poses = solve(&flat, &Clip::new("", poses.timing()))?;
         local_poses.edit(&flat, &Vec::from_iter(0..keyed.len()), false, |at| {
@@ -177,7 +177,7 @@ impl Nodes {
 }
 
 /// Only the nodes that may need keys, and those that carry them.
-fn needed(mut nodes: Vec<Option<Node>>) -> Vec<Node> {
+fn needed(mut nodes: Vec<Option<FileNode>>) -> Vec<FileNode> {
     let mut is_needed = vec![false; nodes.len()];
     for index in (0..nodes.len()).rev() {
         let Some(node) = &mut nodes[index] else { continue };
@@ -190,7 +190,7 @@ fn needed(mut nodes: Vec<Option<Node>>) -> Vec<Node> {
             nodes[parent].iter_mut().for_each(|parent| parent.reach = parent.reach.max(reach));
         }
     }
-    let (mut kept, mut places) = (Vec::<Node>::new(), vec![0; nodes.len()]);
+    let (mut kept, mut places) = (Vec::<FileNode>::new(), vec![0; nodes.len()]);
     for (index, node) in nodes.into_iter().enumerate().filter(|(index, _)| is_needed[*index]) {
         places[index] = kept.len();
         kept.extend(node.map(|mut node| {

@@ -12,7 +12,7 @@ use crate::rig::{Joint, Rig, Shown};
 
 /// How the numbers of a file become a clip.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Reading {
+pub(super) struct ChannelMap {
     pub root_positions: Positions,
     pub other_positions: Positions,
     pub metres_per_unit: f32,
@@ -39,7 +39,7 @@ pub(super) fn zero_pose(name: &str, take: &Bvh) -> Result<Rig> {
             ..Joint::new(format!("{} End", joint.name), Some(parent), unturned(offset.into()))
         })
     });
-    Rig::new(name, joints.chain(ends).collect(), Vec::new(), &[])
+    Rig::tree(name, joints.chain(ends).collect())
 }
 
 /// For each joint, where its values start in a row.
@@ -55,7 +55,7 @@ pub(super) fn positions(channels: &[Channel], first: usize) -> impl Iterator<Ite
     })
 }
 
-impl Reading {
+impl ChannelMap {
     /// In the file's own axes and units.
     pub fn raw(root_positions: Positions, other_positions: Positions) -> Self {
         Self { root_positions, other_positions, metres_per_unit: 1.0, placement: Transform::identity() }
@@ -70,7 +70,7 @@ impl Reading {
         };
         for (id, (joint, first)) in take.header.joints.iter().zip(first_columns(&take.header)).enumerate() {
             let (rest, is_root) = (rig.joints()[id].rest, joint.parent.is_none());
-            let (above, reading) = match is_root {
+            let (above, channel_map) = match is_root {
                 true => (self.placement, self.root_positions),
                 false => (Transform::identity(), self.other_positions),
             };
@@ -91,7 +91,7 @@ impl Reading {
 
             let (offset, moves) = (Vec3::from(joint.offset), positions(&joint.channels, first));
             if moves.clone().next().is_some() || is_root {
-                let kept = splat::<Wide>(f32::from(reading == Positions::Add));
+                let kept = splat::<Wide>(f32::from(channel_map == Positions::Add));
                 let track = Frames::from_blocks(frames, |block| {
                     let mut position = splat::<Vec3<Wide>>(offset);
                     moves

@@ -2,7 +2,7 @@
 //!
 //! A creature's rest pose is its reference, and the zero pose of a take may be a bundle of straight lines.
 
-use super::figure::Frame;
+use crate::import::rest_pose::figure::Frame;
 use crate::math::{Placed, Quat, Transform, Vec3, about, angle_between, normalized, quantile, twist_angle};
 use crate::rig::{Joint, JointId, Rig};
 

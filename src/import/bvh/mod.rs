@@ -5,9 +5,6 @@
 
 mod channels;
 mod creature;
-pub(super) mod figure;
-pub(super) mod ground;
-pub(super) mod rest;
 mod survey;
 mod timing;
 
@@ -15,11 +12,10 @@ use std::path::{Path, PathBuf};
 
 use ikbake_formats::bvh::{Bvh, Header, Sample};
 
-use self::channels::Reading;
-use self::survey::Survey;
-use super::entry::{ClipKind, Entry};
+use self::channels::ChannelMap;
+use self::survey::TakeSetup;
+use super::contents::{Contents, Decode, ImportOptions};
 use super::file;
-use super::source::{Contents, Decode, ImportOptions};
 use crate::clip::Clip;
 use crate::profile::TakeSettings;
 use crate::rig::Rig;
@@ -28,16 +24,16 @@ use crate::{Error, Result};
 /// How many frames from all over a take its floor and rest pose are judged from.
 const SAMPLED_FRAMES: usize = 96;
 
-struct Take {
+pub(super) struct BvhTake {
     path: PathBuf,
     files: crate::Files,
     /// Its bytes, if they are kept.
     file: Option<Vec<u8>>,
     header: Header,
-    reading: Reading,
+    channel_map: ChannelMap,
     skip_frames: usize,
     frame_rate: f32,
-    settings: TakeSettings,
+    pub settings: TakeSettings,
 }
 
 pub(super) fn read(bytes: Vec<u8>, path: &Path, files: crate::Files, options: &ImportOptions) -> Result<Contents> {
@@ -46,8 +42,8 @@ pub(super) fn read(bytes: Vec<u8>, path: &Path, files: crate::Files, options: &I
     if sample.frame_count == 0 {
         return Err(Error::new("it has a skeleton but no frames"));
     }
-    let Survey { rig, reading, skip_frames, frame_rate, settings } =
-        Survey::new(&name, &sample, options.profile.as_ref())?;
+    let TakeSetup { rig, channel_map, skip_frames, frame_rate, settings } =
+        TakeSetup::new(&name, &sample, options.profile.as_ref())?;
 
     let (declared, present) = (sample.take.header.declared_frames, sample.frame_count);
     let mut warnings = Vec::new();
@@ -55,13 +51,12 @@ pub(super) fn read(bytes: Vec<u8>, path: &Path, files: crate::Files, options: &I
         let cut = if sample.take.dropped_last_row { "; its last row is cut short, and was dropped" } else { "" };
         warnings.push(Error::new(format!("it declares {declared} frames and has {present}{cut}")));
     }
-    let entries = vec![Entry { name: name.into(), id: None, kind: ClipKind::Motion { rig: 0 } }];
-    let (path, file) = (path.to_owned(), (!options.reread).then_some(bytes));
-    let take = Take { path, files, file, header: sample.take.header, reading, skip_frames, frame_rate, settings };
-    Ok(Contents { format: "BVH take", rigs: vec![rig], names_rigs: false, entries, warnings, decoder: Box::new(take) })
+    let (file, header) = ((!options.reread).then_some(bytes), sample.take.header);
+    let take = BvhTake { path: path.into(), files, file, header, channel_map, skip_frames, frame_rate, settings };
+    Ok(Contents { warnings, ..Contents::of_one_clip("BVH take", path, rig, take) })
 }
 
-impl Decode for Take {
+impl Decode for BvhTake {
     fn decode(&self, _: usize, name: &str, _: usize, rig: &Rig) -> Result<Clip> {
         let take = match &self.file {
             Some(file) => Bvh::read(file)?,
@@ -70,10 +65,6 @@ impl Decode for Take {
         if take.header != self.header {
             return Err(Error::new("it changed while it was being read"));
         }
-        self.reading.clip(name, &take, self.skip_frames, self.frame_rate, rig)
-    }
-
-    fn take_settings(&self) -> Option<TakeSettings> {
-        Some(self.settings)
+        self.channel_map.clip(name, &take, self.skip_frames, self.frame_rate, rig)
     }
 }

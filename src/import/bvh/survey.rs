@@ -2,11 +2,12 @@
 
 use ikbake_formats::bvh::{Bvh, Sample};
 
-use super::channels::{self, Reading};
-use super::figure::{self, Figure, Frame};
-use super::ground::{self, Foot};
-use super::{creature, rest, timing};
+use super::channels::{self, ChannelMap};
+use super::{creature, timing};
 use crate::import::calibration::calibration_frames;
+use crate::import::rest_pose::figure::{self, Frame, TakeBody};
+use crate::import::rest_pose::ground::{self, Foot};
+use crate::import::rest_pose::t_pose;
 use crate::math::{Placed, Quat, Transform, Vec3, quantile, transform};
 use crate::profile::{Direction, Numbered, Positions, Profile, Rest, TakeSettings};
 use crate::rig::{Bone, Joint, Rig, Side};
@@ -17,23 +18,23 @@ use crate::{Error, Result};
 const LARGEST_IN_METRES: f32 = 12.0;
 
 /// A take's rig in glTF's space, and how its frames are read.
-pub(super) struct Survey {
+pub(super) struct TakeSetup {
     pub rig: Rig,
-    pub reading: Reading,
+    pub channel_map: ChannelMap,
     pub skip_frames: usize,
     pub frame_rate: f32,
     /// All that was found or given.
     pub settings: TakeSettings,
 }
 
-impl Survey {
+impl TakeSetup {
     pub fn new(name: &str, sample: &Sample, profile: Option<&Profile>) -> Result<Self> {
         let (take, given) = (&sample.take, profile.map(Profile::take).unwrap_or_default());
         let zero = channels::zero_pose(name, take)?;
         let chosen = profile.map_or(Ok(Vec::new()), |profile| profile.bones(Numbered { rig: &zero, numbers: &[] }))?;
         let other_positions = given.positions.or_else(|| positions_by_offsets(take, false));
-        let mut reading = Reading::raw(Positions::Replace, other_positions.unwrap_or(Positions::Replace));
-        let poses = solve(&zero, &reading.clip(name, take, 0, 30.0, &zero)?)?;
+        let mut channel_map = ChannelMap::raw(Positions::Replace, other_positions.unwrap_or(Positions::Replace));
+        let poses = solve(&zero, &channel_map.clip(name, take, 0, 30.0, &zero)?)?;
 
         let frame_rate = given.frame_rate.unwrap_or_else(|| timing::frame_rate(take.header.frame_time));
         let skip_frames = given.skip_frames.unwrap_or_else(|| calibration_frames(&zero, &poses));
@@ -45,7 +46,7 @@ impl Survey {
         // The first frame goes in front, since it may be wanted as the rest pose even if it is dropped.
         let mut frames: Vec<_> = [0].into_iter().chain(kept).map(frame).collect();
 
-        let figure = Figure::find(&zero, &frames[1..], &chosen);
+        let figure = TakeBody::find(&zero, &frames[1..], &chosen);
         let zero_axes = figure.as_ref().and_then(|figure| figure.zero_axes);
         let found_up = || figure.as_ref().map_or(Direction::PlusY, |figure| figure.up(&frames[1..]));
         let up = given.up.unwrap_or_else(found_up);
@@ -55,8 +56,8 @@ impl Survey {
 
         let on_floor = figure.as_ref().and_then(|figure| root_positions_by_floor(&zero, figure, &frames[1..], up));
         let found = || on_floor.or(other_positions).or_else(|| positions_by_offsets(take, true));
-        reading.root_positions = given.positions.or_else(found).unwrap_or(Positions::Replace);
-        let added = match reading.root_positions {
+        channel_map.root_positions = given.positions.or_else(found).unwrap_or(Positions::Replace);
+        let added = match channel_map.root_positions {
             Positions::Add => root_offset(take),
             Positions::Replace => Vec3::zeros(),
         };
@@ -70,7 +71,7 @@ impl Survey {
             metres_per_unit: Some(unit),
             up: Some(up),
             facing: Some(facing),
-            positions: Some(reading.root_positions),
+            positions: Some(channel_map.root_positions),
             skip_frames: Some(skip_frames),
             frame_rate: Some(frame_rate),
             ..given
@@ -80,15 +81,21 @@ impl Survey {
             None => stand_creature(&zero, axes.inverse(), &frames, &mut settings)?,
         };
         joints.iter_mut().for_each(|joint| joint.rest.translation.vector *= unit);
-        reading.metres_per_unit = unit;
-        reading.placement = transform(-Vec3::y() * settings.floor.unwrap_or_default() * unit, axes.inverse());
-        let rig = Rig::new(name, joints, Vec::new(), &[])?.showing_own_axes();
-        Ok(Self { rig, reading, skip_frames, frame_rate, settings })
+        channel_map.metres_per_unit = unit;
+        channel_map.placement = transform(-Vec3::y() * settings.floor.unwrap_or_default() * unit, axes.inverse());
+        let rig = Rig::tree(name, joints)?.showing_own_axes();
+        Ok(Self { rig, channel_map, skip_frames, frame_rate, settings })
     }
 }
 
 /// The joints of a humanoid that stands on y = 0 over the origin. Fills in the `settings` that it decides.
-fn stand(zero: &Rig, take: &Bvh, figure: &Figure, frames: &[Frame], settings: &mut TakeSettings) -> Result<Vec<Joint>> {
+fn stand(
+    zero: &Rig,
+    take: &Bvh,
+    figure: &TakeBody,
+    frames: &[Frame],
+    settings: &mut TakeSettings,
+) -> Result<Vec<Joint>> {
     let (first, frames) = frames.split_at(1);
     let choice = *settings.rest.get_or_insert(match figure.zero_axes {
         Some(_) => Rest::ZeroPose,
@@ -97,8 +104,8 @@ fn stand(zero: &Rig, take: &Bvh, figure: &Figure, frames: &[Frame], settings: &m
     });
     let mut rotations = match choice {
         Rest::ZeroPose => vec![figure.zero_axes.unwrap_or_default().inverse(); zero.joints().len()],
-        Rest::FirstFrame => rest::t_pose(zero, figure, first),
-        Rest::Motion => rest::t_pose(zero, figure, frames),
+        Rest::FirstFrame => t_pose(zero, figure, first),
+        Rest::Motion => t_pose(zero, figure, frames),
     };
     let feet = Side::BOTH.map(|side| Foot::new(zero, figure, side, frames));
     let has_feet = Side::BOTH.into_iter().all(|side| figure.joint(Bone::Foot(side)).is_some());
@@ -115,7 +122,7 @@ fn stand(zero: &Rig, take: &Bvh, figure: &Figure, frames: &[Frame], settings: &m
     let root = zero.lineage(hips).last().unwrap_or(hips);
     let mover = zero.lineage(hips).find(|&joint| can_move(joint)).unwrap_or(root);
     joints[root].rest.translation.vector = Vec3::zeros();
-    let rig = Rig::new(zero.name(), joints.clone(), Vec::new(), &[])?;
+    let rig = Rig::tree(zero.name(), joints.clone())?;
 
     let sole_level = ground::sole_level(&rig, figure, &feet);
     let found = || (ground::floor(&rig, figure, &feet, sole_level, frames) * 1e4).round() / 1e4 + 0.0;
@@ -139,7 +146,7 @@ fn stand_creature(zero: &Rig, turn: Quat, frames: &[Frame], settings: &mut TakeS
     settings.rest.get_or_insert(if usual.is_some() { Rest::Motion } else { Rest::ZeroPose });
     let Some(rotations) = usual else { return Ok(upright) };
     let mut joints = posed(zero, &rotations, turn);
-    let rig = Rig::new(zero.name(), joints.clone(), Vec::new(), &[])?;
+    let rig = Rig::tree(zero.name(), joints.clone())?;
     creature::ground(&mut joints, &rig, &frames[1..]);
     Ok(joints)
 }
@@ -181,7 +188,7 @@ fn positions_by_offsets(take: &Bvh, roots: bool) -> Option<Positions> {
 }
 
 /// The reading of the root's channels that puts the body nearer to the floor, if they differ in that.
-fn root_positions_by_floor(zero: &Rig, figure: &Figure, frames: &[Frame], up: Direction) -> Option<Positions> {
+fn root_positions_by_floor(zero: &Rig, figure: &TakeBody, frames: &[Frame], up: Direction) -> Option<Positions> {
     let lift = zero.rest_position(0).dot(&up.vector());
     let lowest = quantile(frames.iter().map(|frame| figure.lowest(frame, up.vector())), 0.1)?;
     let reading = if (lowest + lift).abs() < lowest.abs() { Positions::Add } else { Positions::Replace };

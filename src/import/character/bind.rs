@@ -5,9 +5,9 @@
 
 use nalgebra::{Matrix3, Matrix4};
 
-use super::clean::{Posed, StoredCharacter, linear, rotation_in};
+use super::stored::{ReadPose, StoredCharacter, rotation_in};
 use crate::body::mapping::best;
-use crate::math::{Placed, Quat, Transform, Vec3, angle_between, arc};
+use crate::math::{Placed, Quat, Transform, Vec3, angle_between, arc, linear};
 use crate::profile::Direction;
 use crate::rig::{Bone, JointId, Side};
 
@@ -22,7 +22,7 @@ const POSED_TURN: f32 = 8f32.to_radians();
 const MOST_SPACES: usize = 3;
 
 /// For each joint that has one, its matrix when it was bound, in the space of the main skin's mesh.
-struct Bind<'a> {
+struct BindPose<'a> {
     in_file: &'a StoredCharacter<'a>,
     matrices: Vec<Option<Matrix4<f32>>>,
     /// A joint amid the skin, and the way from the mesh's space into the world as that joint has it.
@@ -31,8 +31,8 @@ struct Bind<'a> {
 }
 
 /// The bind pose, if it makes a better body than the nodes' own.
-pub(super) fn better_pose(in_file: &StoredCharacter, nodes: &Posed) -> Option<Posed> {
-    let mut bind = Bind::new(in_file, nodes).filter(Bind::differs)?;
+pub(super) fn better_pose(in_file: &StoredCharacter, nodes: &ReadPose) -> Option<ReadPose> {
+    let mut bind = BindPose::new(in_file, nodes).filter(BindPose::differs)?;
     bind.centre_on_hips(nodes);
     let posed = bind.placed(nodes)?;
     let (own, other) = (&posed.reading, &nodes.reading);
@@ -54,7 +54,7 @@ pub(super) fn better_pose(in_file: &StoredCharacter, nodes: &Posed) -> Option<Po
 }
 
 /// Whether its limbs are as long as the nodes have them, as they are not if the matrices are wrong.
-fn has_same_bones(bind: &Posed, nodes: &Posed) -> bool {
+fn has_same_bones(bind: &ReadPose, nodes: &ReadPose) -> bool {
     let bones = Side::BOTH
         .into_iter()
         .flat_map(|side| [Bone::LowerArm, Bone::Hand, Bone::LowerLeg, Bone::Foot].map(|bone| bone(side)));
@@ -66,15 +66,15 @@ fn has_same_bones(bind: &Posed, nodes: &Posed) -> bool {
     })
 }
 
-impl<'a> Bind<'a> {
-    fn new(in_file: &'a StoredCharacter<'a>, nodes: &Posed) -> Option<Self> {
+impl<'a> BindPose<'a> {
+    fn new(in_file: &'a StoredCharacter<'a>, nodes: &ReadPose) -> Option<Self> {
         let (character, count) = (in_file.character, in_file.matrices.len());
         let mut is_weighted = vec![false; count];
         nodes.skin.iter().flat_map(|vertex| vertex.shares()).for_each(|(joint, _)| is_weighted[joint] = true);
         let by_node = character.joints_by_node();
         // Exporters fill in the identity for a joint that they know nothing of.
         let known = |palette: Vec<crate::document::SkinJoint>| {
-            let joints = palette.into_iter().map(|carrier| (by_node[carrier.node], carrier.inverse_bind));
+            let joints = palette.into_iter().map(|joint| (by_node[joint.node], joint.inverse_bind));
             let joints = joints.filter(|&(joint, matrix)| {
                 character.links[joint].in_skin && (is_weighted[joint] || matrix != Matrix4::identity())
             });
@@ -134,7 +134,7 @@ impl<'a> Bind<'a> {
     }
 
     /// A thigh lies amid the skin too, but only the hips say how the figure as a whole is placed.
-    fn centre_on_hips(&mut self, nodes: &Posed) {
+    fn centre_on_hips(&mut self, nodes: &ReadPose) {
         let in_bind_pose =
             || self.in_file.posed(&self.pose(&self.squared(Quat::identity())?))?.reading.origin_of(Bone::Hips);
         let hips = nodes.reading.origin_of(Bone::Hips).or_else(in_bind_pose);
@@ -144,8 +144,8 @@ impl<'a> Bind<'a> {
     }
 
     /// The pose in the first likely space in which it stands upright, or else stood where the nodes are.
-    fn placed(&self, nodes: &Posed) -> Option<Posed> {
-        let up = |posed: &Posed| posed.reading.axes * Vec3::y();
+    fn placed(&self, nodes: &ReadPose) -> Option<ReadPose> {
+        let up = |posed: &ReadPose| posed.reading.axes * Vec3::y();
         let settled = |to_world: &Matrix4<f32>| {
             let mut world = self.pose(to_world);
             self.in_file.settle(&mut world);

@@ -7,16 +7,16 @@ use crate::Result;
 use crate::rig::JointId;
 
 impl Character {
-    /// The topmost joint of a skin above the `carrier` of its body, if its keys are in the world's axes and units.
-    pub(crate) fn root_above(&self, carrier: JointId) -> Option<JointId> {
+    /// The topmost joint of a skin above its `body_root`, if its keys are in the world's axes and units.
+    pub(crate) fn root_above(&self, body_root: JointId) -> Option<JointId> {
         let (world, is_skinned) =
-            (self.tree.world_matrices(), self.skeleton.lineage(carrier).any(|it| self.links[it].in_skin));
+            (self.tree.world_matrices(), self.skeleton.lineage(body_root).any(|it| self.links[it].in_skin));
         let is_root = |&joint: &JointId| {
             let Some(node) = self.tree.nodes.get(self.links[joint].node) else { return false };
-            let above = node.parent.map_or(Matrix3::identity(), |parent| world[parent].fixed_view::<3, 3>(0, 0).into());
+            let above = node.parent.map_or(Matrix3::identity(), |parent| crate::math::linear(&world[parent]));
             (self.links[joint].in_skin || !is_skinned) && (above - Matrix3::identity()).norm() < 1e-4
         };
-        self.skeleton.lineage(carrier).skip(1).filter(is_root).last()
+        self.skeleton.lineage(body_root).skip(1).filter(is_root).last()
     }
 
     /// The same character with a new last node above all that carries a `joint`. It is a joint of the skins below it.

@@ -2,14 +2,14 @@
 //!
 //! It is worked out from the file's clips, or from that one pose, as it is for a BVH take.
 
-use super::clean::{Posed, StoredCharacter};
+use super::stored::{ReadPose, StoredCharacter};
 use crate::body::reading::limb_end;
-use crate::import::bvh::figure::{self, Figure, Frame};
-use crate::import::bvh::ground::{self, Foot};
-use crate::import::bvh::rest;
+use crate::import::rest_pose::figure::{self, Frame, TakeBody};
+use crate::import::rest_pose::ground::{self, Foot};
+use crate::import::rest_pose::t_pose;
 use crate::math::{Placed, Quat, Transform, Vec3, transform};
 use crate::profile::Direction;
-use crate::rig::{Bone, Joint, JointId, Rig, Side};
+use crate::rig::{Bone, JointId, Side};
 
 /// A bare skeleton is posed from this on. A mesh may be built stooped, so it is posed only if it stands lopsided.
 const POSED: f32 = 0.1;
@@ -21,7 +21,7 @@ const MOST_CLIPS: usize = 4;
 const MOST_JOINTS: usize = 2000;
 
 /// The standing pose, if it is needed and makes a better body than the best pose so far.
-pub(super) fn better_pose(in_file: &StoredCharacter, best: &Posed) -> Option<Posed> {
+pub(super) fn better_pose(in_file: &StoredCharacter, best: &ReadPose) -> Option<ReadPose> {
     let (reading, is_bare) = (&best.reading, best.skin.is_empty());
     let is_posed =
         if is_bare { reading.posedness > POSED || reading.refusal.is_some() } else { reading.stride > STRIDING };
@@ -34,11 +34,10 @@ pub(super) fn better_pose(in_file: &StoredCharacter, best: &Posed) -> Option<Pos
         frames.extend((!is_bare).then(|| rig.rest_world().to_vec()));
     }
     // With every joint unturned, offsets are in the joints' own frames, as they are in a take.
-    let unturned = rig.joints().iter().map(|joint| Joint { rest: joint.rest.position().into(), ..joint.clone() });
-    let zero = Rig::new(rig.name(), unturned.collect(), Vec::new(), &[]).ok().filter(|_| !frames.is_empty())?;
+    let zero = rig.with_rest(|_, joint| joint.rest.position().into()).ok().filter(|_| !frames.is_empty())?;
     let mut figure = match reading.refusal {
-        Some(_) if is_bare => Figure::in_frames(&zero, &frames, &[])?,
-        _ => Figure::new(&zero, reading.bones.clone(), 1.0, None),
+        Some(_) if is_bare => TakeBody::in_frames(&zero, &frames, &[])?,
+        _ => TakeBody::new(&zero, reading.bones.clone(), 1.0, None),
     };
     figure.stiff_limbs = stiff_limbs(best, &figure);
 
@@ -47,37 +46,37 @@ pub(super) fn better_pose(in_file: &StoredCharacter, best: &Posed) -> Option<Pos
     let facing = figure::facing((!is_bare || ahead.z < -0.87).then_some(reading.axes), up);
     let axes = Quat::from_basis_unchecked(&[up.vector().cross(&facing.vector()), up.vector(), facing.vector()]);
     frames.iter_mut().flatten().for_each(|joint| *joint = axes.inverse() * *joint);
-    let mut rotations = rest::t_pose(&zero, &figure, &frames);
+    let mut rotations = t_pose(&zero, &figure, &frames);
     let feet = Side::BOTH.map(|side| Foot::new(&zero, &figure, side, &frames));
     if frames.len() > 1 && Side::BOTH.into_iter().all(|side| figure.joint(Bone::Foot(side)).is_some()) {
         feet.iter().for_each(|foot| _ = foot.level(&zero, &mut rotations));
     }
 
-    let carrier =
+    let body_root =
         rig.lineage(figure.bones[&Bone::Hips]).find(|&it| figure.bones.values().all(|&bone| rig.carries(it, bone)))?;
     let mut world = Vec::<Transform>::new();
     for (id, joint) in rig.joints().iter().enumerate() {
         let own = rig.to_world(id, &joint.rest, &world);
         // What is no bone, and leads to none, stays on its part as it rests.
-        let is_turned =
-            rig.carries(carrier, id) && figure.bones.iter().any(|(bone, &it)| !bone.is_detail() && rig.carries(id, it));
+        let is_turned = rig.carries(body_root, id)
+            && figure.bones.iter().any(|(bone, &it)| !bone.is_detail() && rig.carries(id, it));
         world.push(if is_turned { transform(own.position(), axes * rotations[id]) } else { own });
     }
     if is_bare {
-        let upright = rig.joints().iter().enumerate().map(|(id, joint)| {
-            let rest = rig.to_local(id, &world);
-            Joint { rest: if joint.parent.is_none() { axes.inverse() * rest } else { rest }, ..joint.clone() }
+        let upright = rig.with_rest(|id, joint| match joint.parent {
+            Some(_) => rig.to_local(id, &world),
+            None => axes.inverse() * world[id],
         });
-        let upright = Rig::new(rig.name(), upright.collect(), Vec::new(), &[]).ok()?;
+        let upright = upright.ok()?;
         let middle = figure.pair(Bone::UpperLeg, upright.rest_world()).iter().sum::<Vec3>() / 2.0;
         let shift = axes * Vec3::new(middle.x, ground::sole_level(&upright, &figure, &feet), middle.z);
-        (carrier..world.len())
-            .filter(|&it| rig.carries(carrier, it))
+        (body_root..world.len())
+            .filter(|&it| rig.carries(body_root, it))
             .for_each(|it| world[it].translation.vector -= shift);
     }
 
     let mut stored = best.world.clone();
-    for (joint, origin) in reading.origins.iter().enumerate().filter(|(joint, _)| rig.carries(carrier, *joint)) {
+    for (joint, origin) in reading.origins.iter().enumerate().filter(|(joint, _)| rig.carries(body_root, *joint)) {
         origin.iter().for_each(|&origin| stored[origin] = world[joint]);
     }
     in_file.settle(&mut stored);
@@ -87,7 +86,7 @@ pub(super) fn better_pose(in_file: &StoredCharacter, best: &Posed) -> Option<Pos
 }
 
 /// Frames from all over the file's first clips, as world transforms of the clean rig.
-fn sampled(in_file: &StoredCharacter, best: &Posed) -> Vec<Frame> {
+fn sampled(in_file: &StoredCharacter, best: &ReadPose) -> Vec<Frame> {
     let (character, rig) = (in_file.character, &best.reading.rig);
     let clips = (0..MOST_CLIPS).filter_map(|index| character.document.animation(index).ok());
     let clips = Vec::from_iter(clips.filter(|clip| clip.compressed == 0));
@@ -108,7 +107,7 @@ fn sampled(in_file: &StoredCharacter, best: &Posed) -> Vec<Frame> {
 }
 
 /// Each limb of one bone, with the way that it points in its own frame.
-fn stiff_limbs(best: &Posed, figure: &Figure) -> Vec<(JointId, Vec3)> {
+fn stiff_limbs(best: &ReadPose, figure: &TakeBody) -> Vec<(JointId, Vec3)> {
     let limbs = Side::BOTH
         .into_iter()
         .flat_map(|side| [[Bone::UpperArm(side), Bone::LowerArm(side)], [Bone::UpperLeg(side), Bone::LowerLeg(side)]]);

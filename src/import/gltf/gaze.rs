@@ -38,13 +38,7 @@ fn add_eyes(document: &mut Document, mut block: Value) -> Result<()> {
     for name in Side::BOTH.map(|side| Bone::Eye(side).to_string()) {
         if block["humanoid"]["humanBones"].get(&name).is_none() {
             let eye = document.json.push("nodes", &json!({ "name": name }));
-            document.json.edit("nodes", head, |head| {
-                head.entry("children")
-                    .or_insert(json!([]))
-                    .as_array_mut()
-                    .into_iter()
-                    .for_each(|list| list.push(eye.into()));
-            })?;
+            document.json.append("nodes", head, "children", eye)?;
             block["humanoid"]["humanBones"][name] = json!({ "node": eye });
         }
     }

@@ -2,6 +2,7 @@
 //!
 //! They play on the file's own skeleton, in its own axes and units.
 
+mod clean_rig;
 mod gaze;
 mod host;
 mod reference;
@@ -14,8 +15,7 @@ use simba::simd::{SimdBool, SimdPartialOrd, SimdValue};
 
 pub(crate) use self::timing::timing_of;
 use super::Character;
-use super::entry::{ClipKind, Entry, no_motion};
-use super::source::{Contents, Decode, ImportOptions};
+use super::contents::{ClipKind, Contents, Decode, Entry, ImportOptions, no_motion};
 use crate::clip::{Clip, PointTrack, RotationTrack, ScalarTrack, ScaleCurve};
 use crate::document::{MorphTarget, Node, Property, as_index, named_expressions};
 use crate::math::{Frames, Placed, Quat, Transform, Vec3, Wide, angle_between, reflected, splat};
@@ -44,7 +44,7 @@ struct Animations {
     unposed: Vec<(JointId, Transform)>,
 }
 
-pub(super) fn read(own: Character, options: &ImportOptions) -> Result<Contents> {
+fn read(own: Character, options: &ImportOptions) -> Result<Contents> {
     let names = own.document().given_animation_names()?;
     if names.is_empty() {
         return Err(no_motion("it has no animations"));

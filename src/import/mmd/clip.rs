@@ -8,7 +8,7 @@ use ikbake_formats::mmd::vmd::{Bezier, BoneKey};
 use nalgebra::Quaternion;
 
 use super::model::Model;
-use super::motion::Motion;
+use super::motion::MotionKeys;
 use super::rig::fixed_axis;
 use super::{IkMode, arms, point, rotation, usable};
 use crate::clip::{
@@ -29,7 +29,7 @@ struct BoneMorph<'a> {
     weights: Vec<(&'a ScalarTrack, f32)>,
 }
 
-pub(super) fn convert(name: &str, motion: &Motion, model: &Model, ik: IkMode) -> Result<Clip> {
+pub(super) fn convert(name: &str, motion: &MotionKeys, model: &Model, ik: IkMode) -> Result<Clip> {
     let (rig, bones) = (&model.skeleton.rig, &model.records.pmx.bones);
     let mut clip = Clip::new(name, Timing::new(FRAME_RATE, motion.last_frame as usize + 1)?);
     let weights = |keys: &[(f32, f32)]| {

@@ -3,13 +3,13 @@
 //! Each material gets a primitive with only its own vertices. Those that a morph moves go into a
 //! mesh of their own, because players unpack every morph target for every vertex of a mesh.
 
-use ikbake_formats::mmd::pmx::{Vertex, Weights};
+use ikbake_formats::mmd::pmx::{Pmx, Vertex, Weights};
 use nalgebra::Matrix4;
 use serde_json::{Value, json};
 
 use super::material::Materials;
-use super::model::Model;
 use super::morph::shapes;
+use super::rig::ModelRig;
 use super::{direction, point, usable};
 use crate::document::component::{F32, U16};
 use crate::document::{Builder, Folder, bounded, plain};
@@ -19,8 +19,8 @@ use crate::rig::JointId;
 use crate::{Result, Warning};
 
 /// Adds the meshes and their skin to a document that [`Builder::with_skeleton`] started from the model's rig.
-pub(super) fn add(builder: &mut Builder, model: &Model, folder: &Folder) -> Result<Vec<Warning>> {
-    let (pmx, rig) = (&model.records.pmx, &model.skeleton.rig);
+pub(super) fn add(builder: &mut Builder, pmx: &Pmx, skeleton: &ModelRig, folder: &Folder) -> Result<Vec<Warning>> {
+    let rig = &skeleton.rig;
     let skin =
         builder.skin((0..rig.joints().len()).map(|joint| (joint, Matrix4::new_translation(&rig.rest_position(joint)))));
     let shapes = shapes(&pmx.morphs)?;
@@ -37,7 +37,7 @@ pub(super) fn add(builder: &mut Builder, model: &Model, folder: &Folder) -> Resu
             [0, 1].map(|axis| corners.iter().map(|&vertex| pmx.vertices[vertex as usize].uv[axis]).sum::<f32>() / 3.0)
         });
         let mut primitive = json!({
-            "attributes": attributes(builder, &vertices, &model.skeleton.joints),
+            "attributes": attributes(builder, &vertices, &skeleton.joints),
             "indices": builder.indices(&corners, used.len()),
             "material": materials.add(builder, material, centres),
         });

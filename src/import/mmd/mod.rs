@@ -12,24 +12,21 @@ mod morph;
 mod motion;
 mod physics;
 mod pmd;
+mod records;
 mod rig;
 mod roles;
 mod schedule;
 mod standard;
 
-use std::path::Path;
-
 use ikbake_formats::Kind;
 use nalgebra::Quaternion;
 
 pub use self::model::MmdModel;
-use self::motion::Motion;
-use super::entry::{ClipKind, Entry};
-use super::source::{Contents, Decode, ImportOptions};
-use crate::Result;
+use self::motion::MotionKeys;
 use crate::clip::Clip;
 use crate::math::{Quat, Vec3, canonical, normalized};
-use crate::rig::{FARTHEST, Rig};
+use crate::rig::FARTHEST;
+use crate::{Result, Warning};
 
 const METRES_PER_UNIT: f32 = 0.08;
 
@@ -69,38 +66,27 @@ fn usable<'a>(numbers: impl IntoIterator<Item = &'a f32>) -> bool {
     numbers.into_iter().all(|number| number.abs() < FARTHEST)
 }
 
-/// A motion on a model.
-struct Performance {
-    motion: Motion,
-    model: MmdModel,
+/// A VMD or a VPD, with the model that it plays on.
+pub(super) struct ModelMotion {
+    motion: MotionKeys,
+    pub model: MmdModel,
     ik: IkMode,
 }
 
-/// Reads a VMD or a VPD.
-pub(super) fn read(kind: Kind, file: &[u8], path: &Path, options: &ImportOptions) -> Result<Contents> {
-    let is_standard = options.model.is_none();
-    let model = options.model.clone().map_or_else(standard::model, Ok)?;
-    let (format, motion) = match kind {
-        Kind::Vpd => ("MikuMikuDance VPD pose", Motion::from_vpd(file, &model.0)?),
-        _ => ("MikuMikuDance VMD motion", Motion::from_vmd(file, &model.0, options.with_camera)?),
-    };
-    let name = path.file_stem().unwrap_or_default().to_string_lossy().into();
-    Ok(Contents {
-        format,
-        names_rigs: false,
-        rigs: vec![model.rig().clone()],
-        entries: vec![Entry { name, id: None, kind: ClipKind::Motion { rig: 0 } }],
-        warnings: motion.warnings(&standard::model()?.0, is_standard),
-        decoder: Box::new(Performance { motion, model, ik: options.ik }),
-    })
-}
-
-impl Decode for Performance {
-    fn decode(&self, _: usize, name: &str, _: usize, _: &Rig) -> Result<Clip> {
-        clip::convert(name, &self.motion, &self.model.0, self.ik)
+impl ModelMotion {
+    pub fn read(kind: Kind, file: &[u8], model: MmdModel, ik: IkMode, with_camera: bool) -> Result<Self> {
+        let motion = match kind {
+            Kind::Vpd => MotionKeys::from_vpd(file, &model.0)?,
+            _ => MotionKeys::from_vmd(file, &model.0, with_camera)?,
+        };
+        Ok(Self { motion, model, ik })
     }
 
-    fn mmd_model(&self) -> Option<&MmdModel> {
-        Some(&self.model)
+    pub fn warnings(&self) -> Result<Vec<Warning>> {
+        Ok(self.motion.warnings(&MmdModel::standard()?.0, self.model.is_standard()))
+    }
+
+    pub fn clip(&self, name: &str) -> Result<Clip> {
+        clip::convert(name, &self.motion, &self.model.0, self.ik)
     }
 }

@@ -1,54 +1,40 @@
 //! A PMX or PMD model, read once for any number of motions.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use ikbake_formats::Kind;
-use ikbake_formats::mmd::NameTable;
 use ikbake_formats::mmd::pmd::Pmd;
-use ikbake_formats::mmd::pmx::{Ik, Pmx};
+use ikbake_formats::mmd::pmx::Pmx;
 
-use super::rig::{self, Skeleton};
-use super::{mesh, pmd};
+use super::records::Records;
+use super::rig::{self, ModelRig};
+use super::{mesh, pmd, roles, standard};
 use crate::document::{Builder, Document, Folder};
 use crate::import::file;
-use crate::rig::Rig;
+use crate::rig::{JointId, Rig, Side};
 use crate::{Access, Error, Files, Result, Warning};
 
 /// A MikuMikuDance model, which gives motions their skeleton, IK chains and mesh. It is cheap to clone.
+///
+/// ```
+/// # use ikbake::{Access, ImportOptions, Source, import::MmdModel};
+/// let mut options = ImportOptions::default();
+/// options.model = Some(MmdModel::open("samples/mmd/doll.pmx", Access::OwnFolder)?);
+/// assert!(Source::open_with("samples/mmd/march.vmd", &options)?.model().is_some());
+/// # Ok::<(), ikbake::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct MmdModel(pub(super) Arc<Model>);
-
-/// What either format holds, in PMX's terms.
-pub(super) struct Records {
-    pub pmx: Pmx,
-    /// Each chain after its goal bone, in the file's order. In PMD a goal can have several.
-    pub chains: Vec<(usize, Ik)>,
-    pub is_pmd: bool,
-    pub bone_names: NameTable,
-    pub morph_names: NameTable,
-}
 
 pub(super) struct Model {
     path: PathBuf,
     files: Files,
     pub records: Records,
-    pub skeleton: Skeleton,
+    pub skeleton: ModelRig,
     warnings: Vec<Warning>,
     /// Built when first needed, which is never if its clips go on other characters.
     document: OnceLock<Result<(Document, Vec<Warning>)>>,
-}
-
-impl From<Pmx> for Records {
-    fn from(pmx: Pmx) -> Self {
-        Self {
-            chains: pmx.bones.iter().enumerate().filter_map(|(goal, bone)| Some((goal, bone.ik.clone()?))).collect(),
-            is_pmd: false,
-            bone_names: NameTable::new(pmx.bones.iter().map(|bone| &bone.names.local)),
-            morph_names: NameTable::new(pmx.morphs.iter().map(|morph| &morph.names.local)),
-            pmx,
-        }
-    }
 }
 
 impl MmdModel {
@@ -82,7 +68,7 @@ impl MmdModel {
         Self::new(records, path, files)
     }
 
-    pub(super) fn new(records: Records, path: &Path, files: Files) -> Result<Self> {
+    fn new(records: Records, path: &Path, files: Files) -> Result<Self> {
         let repaired = |repair| Error::new(format!("{repair}, so that reference is ignored"));
         let mut warnings: Vec<_> = records.pmx.repairs.iter().map(repaired).collect();
         let skeleton = rig::build(&path.file_stem().unwrap_or_default().to_string_lossy(), &records, &mut warnings)?;
@@ -99,11 +85,25 @@ impl MmdModel {
 
     /// The built-in rig, which has the standard and semi-standard bones, and no mesh.
     pub(crate) fn standard() -> Result<Self> {
-        super::standard::model()
+        static MODEL: LazyLock<Result<MmdModel>> = LazyLock::new(|| {
+            let pmx = Pmx { bones: standard::bones(), ..Pmx::default() };
+            MmdModel::new(pmx.into(), Path::new("standard"), Files::default())
+        });
+        MODEL.clone()
     }
 
     pub(crate) fn is_standard(&self) -> bool {
         Self::standard().is_ok_and(|standard| Arc::ptr_eq(&standard.0, &self.0))
+    }
+
+    /// The bone that motions move the body by.
+    pub(crate) fn centre(&self) -> Option<JointId> {
+        roles::centre(self.rig())
+    }
+
+    /// The hip, knee and ankle that motions key, which D bones only copy.
+    pub(crate) fn plain_leg(&self, side: Side) -> Option<[JointId; 3]> {
+        roles::plain_leg(self.rig(), side)
     }
 
     /// The name that MMD knows it by.
@@ -148,7 +148,8 @@ impl MmdModel {
 
     fn build_document(&self) -> Result<(Document, Vec<Warning>)> {
         let (mut builder, folder) = (Builder::with_skeleton(self.rig()), Folder::of(self.path(), self.0.files.clone()));
-        let warnings = mesh::add(&mut builder, &self.0, &folder).map_err(|error| error.in_file(self.path()))?;
+        let warnings = mesh::add(&mut builder, &self.0.records.pmx, &self.0.skeleton, &folder);
+        let warnings = warnings.map_err(|error| error.in_file(self.path()))?;
         Ok((builder.finish(), warnings.into_iter().map(|warning| warning.in_file(self.path())).collect()))
     }
 }

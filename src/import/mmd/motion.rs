@@ -16,7 +16,7 @@ use crate::{Error, Result, Warning, parallel};
 const LAST_FRAME: u32 = 3600 * FRAME_RATE as u32;
 
 #[derive(Default)]
-pub(super) struct Motion {
+pub(super) struct MotionKeys {
     pub last_frame: u32,
     /// By bone of the model, in order of frame and never empty.
     pub bones: BTreeMap<usize, Vec<BoneKey>>,
@@ -37,7 +37,7 @@ pub(super) struct Motion {
     missing_bones: usize,
 }
 
-impl Motion {
+impl MotionKeys {
     pub fn from_vmd(file: &[u8], model: &Model, with_camera: bool) -> Result<Self> {
         let vmd = Vmd::read(file)?;
         let mut cameras =

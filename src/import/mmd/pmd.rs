@@ -8,7 +8,7 @@ use ikbake_formats::mmd::pmx::{
 };
 use ikbake_formats::mmd::{Index, Name, NameTable};
 
-use super::model::Records;
+use super::records::Records;
 
 pub(super) fn upgrade(old: Pmd) -> Records {
     let vertices = old.vertices.iter().map(|&pmd::Vertex { position, normal, uv, bones, weight, .. }| {

@@ -4,7 +4,7 @@ use std::f32::consts::PI;
 
 use ikbake_formats::mmd::pmx::{Bone, Ik, IkLink};
 
-use super::model::Records;
+use super::records::Records;
 use super::schedule::{Stage, schedule};
 use super::{direction, point, roles, usable};
 use crate::math::{Quat, Vec3, transform};
@@ -17,13 +17,13 @@ const MOST_CHAINS: usize = 1000;
 const MOST_LOOPS: i32 = 10_000;
 
 /// A rig, and how a model's records map to it.
-pub(super) struct Skeleton {
+pub(super) struct ModelRig {
     pub rig: Rig,
     /// By bone.
     pub joints: Vec<JointId>,
 }
 
-pub(super) fn build(name: &str, records: &Records, warnings: &mut Vec<Warning>) -> Result<Skeleton> {
+pub(super) fn build(name: &str, records: &Records, warnings: &mut Vec<Warning>) -> Result<ModelRig> {
     let bones = &records.pmx.bones;
     if records.chains.len() > MOST_CHAINS {
         return Err(Error::new(format!("it has {} IK chains, and the limit is {MOST_CHAINS}", records.chains.len())));
@@ -45,7 +45,7 @@ pub(super) fn build(name: &str, records: &Records, warnings: &mut Vec<Warning>) 
         joints.push(Joint::new(&bone.names.local, Some(parent), transform(offset, Quat::identity())));
     }
     // The bare tree is checked first, which bounds every walk up it.
-    let tree = Rig::new(name, joints.clone(), Vec::new(), &[])?;
+    let tree = Rig::tree(name, joints.clone())?;
     roles::find(&tree).into_iter().for_each(|(role, joint)| joints[joint].role = Some(role));
 
     let mut chains = Vec::new();
@@ -59,7 +59,7 @@ pub(super) fn build(name: &str, records: &Records, warnings: &mut Vec<Warning>) 
         Some(Inherit { joint: ids[index], source: ids[append.source.get()?], rotation, translation })
     });
     let steps = schedule(&stages, &chains, &inherits.collect::<Vec<_>>())?;
-    Ok(Skeleton { rig: Rig::new(name, joints, chains, &steps)?, joints: ids })
+    Ok(ModelRig { rig: Rig::new(name, joints, chains, &steps)?, joints: ids })
 }
 
 /// The numbers below `count` in order, except that each comes after its `source`. There are no cycles.

@@ -54,21 +54,17 @@ pub(super) fn find(rig: &Rig) -> Vec<(Bone, JointId)> {
     roles
 }
 
-impl super::MmdModel {
-    fn bone_named(&self, name: &str) -> Option<JointId> {
-        self.rig().joints().iter().position(|joint| fold(&joint.name) == name)
-    }
+fn bone_named(rig: &Rig, name: &str) -> Option<JointId> {
+    rig.joints().iter().position(|joint| fold(&joint.name) == name)
+}
 
-    /// The bone that motions move the body by.
-    pub(crate) fn centre(&self) -> Option<JointId> {
-        self.bone_named("センター")
-    }
+pub(super) fn centre(rig: &Rig) -> Option<JointId> {
+    bone_named(rig, "センター")
+}
 
-    /// The hip, knee and ankle that motions key, which D bones only copy.
-    pub(crate) fn plain_leg(&self, side: Side) -> Option<[JointId; 3]> {
-        let [hip, knee, ankle] = LEG.map(|name| self.bone_named(&format!("{}{name}", SIDES[side as usize])));
-        Some([hip?, knee?, ankle?])
-    }
+pub(super) fn plain_leg(rig: &Rig, side: Side) -> Option<[JointId; 3]> {
+    let [hip, knee, ankle] = LEG.map(|name| bone_named(rig, &format!("{}{name}", SIDES[side as usize])));
+    Some([hip?, knee?, ankle?])
 }
 
 /// One spelling for names that modellers write in several.

@@ -3,14 +3,8 @@
 //! The dimensions are those of Animasa's Miku (version 2), on which most dances were made, rounded.
 //! The semi-standard bones are placed as is usual.
 
-use std::path::Path;
-use std::sync::LazyLock;
-
 use ikbake_formats::mmd::Index;
-use ikbake_formats::mmd::pmx::{Append, Bone, Ik, IkLink, Pmx};
-
-use super::MmdModel;
-use crate::Result;
+use ikbake_formats::mmd::pmx::{Append, Bone, Ik, IkLink};
 
 /// A name, its parent's and its position, in MMD's space. `*` stands for the side, and rows give the left.
 type Row = (&'static str, &'static str, [f32; 3]);
@@ -87,15 +81,7 @@ const APPENDS: [(&str, &str, f32); 6] = [
 /// A twist bone, and the one that its axis points at.
 const TWISTS: [(&str, &str); 2] = [("*腕捩", "*ひじ"), ("*手捩", "*手首")];
 
-pub(super) fn model() -> Result<MmdModel> {
-    static MODEL: LazyLock<Result<MmdModel>> = LazyLock::new(|| {
-        let pmx = Pmx { bones: bones(), ..Pmx::default() };
-        MmdModel::new(pmx.into(), Path::new("standard"), Default::default())
-    });
-    MODEL.clone()
-}
-
-fn bones() -> Vec<Bone> {
+pub(super) fn bones() -> Vec<Bone> {
     const SIDES: [(&str, f32); 2] = [("左", 1.0), ("右", -1.0)];
     let parts = [(TRUNK, ("", 1.0)), (SIDE, SIDES[0]), (SIDE, SIDES[1])];
     let rows = || parts.iter().flat_map(|&(rows, side)| rows.iter().map(move |row| (row, side)));

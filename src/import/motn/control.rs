@@ -152,7 +152,8 @@ pub(super) struct Arm(pub [f32; 3], pub [f32; 3], pub [f32; 2]);
 
 /// The torso's own Z is the figure's right.
 const fn across([x, y, z]: [f32; 3]) -> [f32; 3] {
-    [x, y, -z]
+    // Not `-z`, which would give a negative zero.
+    [x, y, 0.0 - z]
 }
 
 impl Leg {
@@ -184,6 +185,7 @@ pub(super) struct Human {
 }
 
 pub(super) struct Animal {
+    /// Of each pair of limbs, only the first is listed. Its mirror image follows it, and counts in parents' indices.
     pub controls: &'static [Control],
     /// The side of the hind leg's own Y that its knee bulges toward: 1 or -1.
     pub knee: f32,
@@ -191,12 +193,31 @@ pub(super) struct Animal {
     pub elbow: f32,
 }
 
-pub(super) enum Family {
+impl Animal {
+    fn with_both_sides(&self) -> Vec<Control> {
+        const LIMB: usize = 6;
+        let mut controls = Vec::new();
+        for &control in self.controls {
+            controls.push(control);
+            if let Foot(_) | Hand(_) = control.part {
+                let first = controls.len() - LIMB;
+                for index in first..first + LIMB {
+                    let Control { part, parent, offset, angles } = controls[index];
+                    let parent = if parent < first { parent } else { parent + LIMB };
+                    controls.push(Control { part: part.mirrored(), parent, offset: across(offset), angles });
+                }
+            }
+        }
+        controls
+    }
+}
+
+pub(super) enum Dimensions {
     Human(Human),
     Animal(Animal),
 }
 
-impl Family {
+impl Dimensions {
     /// The side of its own Y that a limb's middle joint bulges toward.
     pub fn bulge(&self, part: ControlKind) -> f32 {
         match (self, part) {
@@ -212,7 +233,7 @@ impl Family {
         const QUARTER: i16 = 16384;
         let human = match self {
             Self::Human(human) => human,
-            Self::Animal(animal) => return animal.controls.to_vec(),
+            Self::Animal(animal) => return animal.with_both_sides(),
         };
         let mut controls = vec![Control::new(Root, 0).at([0.0, human.root_height, 0.0])];
         // Adds controls that each hang from the one before, and returns the index of the last.

@@ -5,14 +5,14 @@
 //! control's parent frame, and angles are 1/65536 turn. Default angles of under 3° on humans are left out.
 
 use super::control::ControlKind::*;
-use super::control::{Animal, Arm, Control, Family, Human, Leg};
+use super::control::{Animal, Arm, Control, Dimensions, Human, Leg};
 use crate::rig::Side::{Left, Right};
 
 /// By family number. Those that no known clip uses are named for their number.
 #[rustfmt::skip]
-pub(super) const FAMILIES: [(&str, Family); 21] = [
-    ("AKI", Family::Human(RYO)),
-    ("TOG", Family::Human(Human {
+pub(super) const FAMILIES: [(&str, Dimensions); 21] = [
+    ("AKI", Dimensions::Human(RYO)),
+    ("TOG", Dimensions::Human(Human {
         root_height: 1.319535, pelvis: 0.220002, spine: 0.682291, look: 0.209385,
         head: [0.0, 0.0, 0.0], first_arm: Left,
         legs: [
@@ -21,25 +21,25 @@ pub(super) const FAMILIES: [(&str, Family); 21] = [
         ],
         arms: Arm([-0.26507, -0.01, -0.11604], [0.06271, 0.0, -0.21396], [0.300005, 0.31]).pair(),
     })),
-    ("CHA", Family::Human(Human {
+    ("CHA", Dimensions::Human(Human {
         root_height: 1.120971, pelvis: 0.22, spine: 0.38, look: 0.21,
         head: [-0.051221, -0.050381, 0.000114], first_arm: Left,
         legs: Leg([-0.078475, 0.0, -0.05585], [0.048479, 0.0, -0.034145], [0.39, 0.44], Some([0.0, 0.0, 0.0])).pair(),
         arms: Arm([-0.124774, 0.0, -0.055811], [0.024754, 0.0, -0.184192], [0.25, 0.25]).pair(),
     })),
-    ("DEB", Family::Human(Human {
+    ("DEB", Dimensions::Human(Human {
         root_height: 1.181201, pelvis: 0.251262, spine: 0.396483, look: 0.209385,
         head: [0.024, 0.0, 0.0], first_arm: Left,
         legs: Leg([-0.109731, 0.0, -0.069166], [0.049936, 0.0, -0.040723], [0.43154, 0.433194], Some([0.0, -0.08656, -0.10825])).pair(),
         arms: Arm([-0.125632, 0.0, -0.065848], [0.009002, 0.0, -0.171868], [0.260476, 0.242725]).pair(),
     })),
-    ("GAK", Family::Human(Human {
+    ("GAK", Dimensions::Human(Human {
         root_height: 0.908311, pelvis: 0.176, spine: 0.304, look: 0.168,
         head: [-0.016, 0.0, 0.0001], first_arm: Right,
         legs: Leg([-0.059945, 0.0, -0.045785], [0.035945, 0.0, -0.026215], [0.312, 0.352], Some([0.0, 0.0, 0.0])).pair(),
         arms: Arm([-0.094719, 0.0, -0.045787], [0.014719, 0.0, -0.138213], [0.2, 0.2]).pair(),
     })),
-    ("GEN", Family::Human(Human {
+    ("GEN", Dimensions::Human(Human {
         root_height: 1.289173, pelvis: 0.22, spine: 0.526336, look: 0.21,
         head: [0.075672, 0.007344, 0.000142], first_arm: Right,
         legs: [
@@ -48,37 +48,37 @@ pub(super) const FAMILIES: [(&str, Family); 21] = [
         ],
         arms: Arm([-0.163553, 0.000225, -0.101355], [0.052529, -0.000138, -0.186214], [0.313157, 0.295028]).pair(),
     })),
-    ("man-6", Family::Human(Human {
+    ("man-6", Dimensions::Human(Human {
         root_height: 1.18, pelvis: 0.251262, spine: 0.396483, look: 0.209385,
         head: [0.024, 0.0, 0.0], first_arm: Left,
         legs: Leg([-0.109731, 0.0, -0.055835], [0.049936, 0.0, -0.035865], [0.43154, 0.433194], Some([0.0, -0.100254, -0.113757])).pair(),
         arms: Arm([-0.125632, 0.0, -0.055838], [0.016945, 0.0, -0.17], [0.260476, 0.242725]).pair(),
     })),
-    ("JIJ", Family::Human(Human {
+    ("JIJ", Dimensions::Human(Human {
         root_height: 1.024343, pelvis: 0.219219, spine: 0.418314, look: 0.209385,
         head: [0.0, 0.000031, 0.000142], first_arm: Right,
         legs: Leg([-0.02499, 0.0, -0.055835], [0.00064, 0.0, -0.03416], [0.370072, 0.370157], Some([0.0, -0.057268, -0.089339])).pair(),
         arms: Arm([-0.13418, 0.0, -0.055838], [-0.000807, -0.000138, -0.149162], [0.257917, 0.243285]).pair(),
     })),
-    ("KOD", Family::Human(Human {
+    ("KOD", Dimensions::Human(Human {
         root_height: 0.722532, pelvis: 0.161813, spine: 0.245269, look: 0.134844,
         head: [0.0, 0.0, 0.0], first_arm: Left,
         legs: Leg([-0.047655, 0.0, -0.035958], [0.032159, 0.0, -0.023079], [0.250439, 0.267257], Some([0.0, -0.040397, -0.053021])).pair(),
         arms: Arm([-0.080907, 0.0, -0.03596], [0.010918, 0.0, -0.090162], [0.162932, 0.154682]).pair(),
     })),
-    ("man-9", Family::Human(Human {
+    ("man-9", Dimensions::Human(Human {
         root_height: 1.199471, pelvis: 0.251262, spine: 0.396483, look: 0.209385,
         head: [0.024, 0.0, 0.0], first_arm: Left,
         legs: Leg([-0.109731, 0.0, -0.055835], [0.049936, 0.0, -0.035865], [0.43154, 0.433194], None).pair(),
         arms: Arm([-0.125632, 0.0, -0.055838], [0.016945, 0.0, -0.17], [0.260476, 0.242725]).pair(),
     })),
-    ("OTH", Family::Human(Human {
+    ("OTH", Dimensions::Human(Human {
         root_height: 1.18, pelvis: 0.251262, spine: 0.396483, look: 0.209385,
         head: [0.024, 0.0, 0.0], first_arm: Left,
         legs: Leg([-0.109731, 0.0, -0.055835], [0.049936, 0.0, -0.035865], [0.43154, 0.433194], Some([0.0, -0.100254, -0.113757])).pair(),
         arms: Arm([-0.125632, 0.0, -0.055838], [0.016945, 0.0, -0.17], [0.260476, 0.242725]).pair(),
     })),
-    ("man-11", Family::Human(Human {
+    ("man-11", Dimensions::Human(Human {
         root_height: 1.1454, pelvis: 0.251262, spine: 0.380852, look: 0.209385,
         head: [0.0, 0.000001, 0.000001], first_arm: Left,
         legs: [
@@ -90,7 +90,7 @@ pub(super) const FAMILIES: [(&str, Family); 21] = [
             Arm([-0.125632, 0.0, 0.055838], [0.016945, 0.0, 0.168566], [0.242525, 0.250665]),
         ],
     })),
-    ("SYP", Family::Human(Human {
+    ("SYP", Dimensions::Human(Human {
         root_height: 1.107851, pelvis: 0.22, spine: 0.33, look: 0.21,
         head: [-0.01, 0.0, 0.0], first_arm: Left,
         legs: Leg([-0.07, 0.0, -0.045], [0.03, 0.0, -0.041], [0.39, 0.44], Some([0.0, 0.0, 0.0])).pair(),
@@ -99,8 +99,8 @@ pub(super) const FAMILIES: [(&str, Family); 21] = [
             Arm([-0.092514, 0.000127, 0.065], [0.03645, -0.000103, 0.082004], [0.245798, 0.249412]),
         ],
     })),
-    ("YKI", Family::Human(RYO)),
-    ("woman-14", Family::Human(Human {
+    ("YKI", Dimensions::Human(RYO)),
+    ("woman-14", Dimensions::Human(Human {
         root_height: 1.155605, pelvis: 0.22, spine: 0.33, look: 0.21,
         head: [-0.01, 0.0, 0.0], first_arm: Left,
         legs: Leg([-0.07, 0.0, -0.045], [0.03, 0.0, -0.041], [0.39, 0.44], None).pair(),
@@ -109,22 +109,22 @@ pub(super) const FAMILIES: [(&str, Family); 21] = [
             Arm([-0.092514, 0.000127, 0.065], [0.03645, -0.000103, 0.082004], [0.245798, 0.249412]),
         ],
     })),
-    ("SIN", Family::Human(Human {
+    ("SIN", Dimensions::Human(Human {
         root_height: 1.052724, pelvis: 0.210507, spine: 0.33, look: 0.210137,
         head: [-0.01807, 0.0, 0.0], first_arm: Left,
         legs: Leg([-0.07, 0.0, -0.045], [0.03, 0.0, -0.036428], [0.370992, 0.418188], None).pair(),
         arms: Arm([-0.092514, 0.000127, -0.065], [0.022574, -0.000103, -0.08], [0.235407, 0.234619]).pair(),
     })),
-    ("CAT", Family::Animal(Animal { controls: CAT, knee: -1.0, elbow: -1.0 })),
-    ("YAG", Family::Animal(Animal { controls: GOAT, knee: -1.0, elbow: 1.0 })),
-    ("DOG", Family::Animal(Animal { controls: DOG, knee: -1.0, elbow: -1.0 })),
-    ("PNW", Family::Human(Human {
+    ("CAT", Dimensions::Animal(Animal { controls: CAT, knee: -1.0, elbow: -1.0 })),
+    ("YAG", Dimensions::Animal(Animal { controls: GOAT, knee: -1.0, elbow: 1.0 })),
+    ("DOG", Dimensions::Animal(Animal { controls: DOG, knee: -1.0, elbow: -1.0 })),
+    ("PNW", Dimensions::Human(Human {
         root_height: 1.048932, pelvis: 0.210507, spine: 0.350495, look: 0.210085,
         head: [0.0, 0.0, 0.0], first_arm: Right,
         legs: Leg([-0.063235, 0.0, -0.045], [0.036766, 0.0, -0.056428], [0.391389, 0.380132], None).pair(),
         arms: Arm([-0.082514, 0.0, -0.065], [0.02257, -0.000103, -0.11], [0.274265, 0.210981]).pair(),
     })),
-    ("KCT", Family::Animal(Animal { controls: KITTEN, knee: -1.0, elbow: -1.0 })),
+    ("KCT", Dimensions::Animal(Animal { controls: KITTEN, knee: -1.0, elbow: -1.0 })),
 ];
 
 #[rustfmt::skip]
@@ -153,12 +153,6 @@ const CAT: &[Control] = &[
     Control::new(Shin(Left), 6).at([0.08168, 0.0, 0.0]).turned([0, 0, 14387]),
     Control::new(AnkleEnd(Left), 7).at([0.076931, 0.0, 0.0]),
     Control::new(Foot(Left), 8),
-    Control::new(HipMount(Right), 3).at([-0.006694, 0.059265, 0.065249]).turned([0, 0, -112]),
-    Control::new(LegBase(Right), 10).at([0.005259, 0.07557, -0.002031]).turned([0, 0, 32767]),
-    Control::new(Thigh(Right), 11).turned([0, 0, -23773]),
-    Control::new(Shin(Right), 12).at([0.08168, 0.0, 0.0]).turned([0, 0, 14387]),
-    Control::new(AnkleEnd(Right), 13).at([0.076931, 0.0, 0.0]),
-    Control::new(Foot(Right), 14),
     Control::new(Tail1, 3).at([0.093352, -0.006989, 0.0]).turned([16327, -16383, 16327]),
     Control::new(Tail2, 16).at([0.0, 0.0, 0.068277]),
     Control::new(TailTip, 17).at([0.0, 0.0, 0.084533]),
@@ -178,12 +172,6 @@ const CAT: &[Control] = &[
     Control::new(Forearm(Left), 31).at([0.11812, 0.0, 0.0]).turned([0, 0, 10118]),
     Control::new(WristEnd(Left), 32).at([0.116421, 0.0, 0.0]),
     Control::new(Hand(Left), 33),
-    Control::new(Clavicle(Right), 21).at([-0.014286, -0.032439, 0.03969]).turned([0, 0, 13768]),
-    Control::new(ArmBase(Right), 35).at([-0.032869, -0.01402, 0.026024]).turned([0, 0, -13768]),
-    Control::new(UpperArm(Right), 36).turned([0, 0, -21466]),
-    Control::new(Forearm(Right), 37).at([0.11812, 0.0, 0.0]).turned([0, 0, 10118]),
-    Control::new(WristEnd(Right), 38).at([0.116421, 0.0, 0.0]),
-    Control::new(Hand(Right), 39),
 ];
 
 #[rustfmt::skip]
@@ -198,12 +186,6 @@ const GOAT: &[Control] = &[
     Control::new(Shin(Right), 6).at([0.214488, 0.0, 0.0]).turned([0, 0, 6249]),
     Control::new(AnkleEnd(Right), 7).at([0.162051, 0.0, 0.0]),
     Control::new(Foot(Right), 8),
-    Control::new(HipMount(Left), 3).at([-0.007013, 0.062594, -0.064843]).turned([0, 0, 20096]),
-    Control::new(LegBase(Left), 10).at([-0.030542, -0.042891, -0.014194]).turned([0, 0, 16384]),
-    Control::new(Thigh(Left), 11).turned([0, 0, -23515]),
-    Control::new(Shin(Left), 12).at([0.214488, 0.0, 0.0]).turned([0, 0, 6249]),
-    Control::new(AnkleEnd(Left), 13).at([0.162051, 0.0, 0.0]),
-    Control::new(Foot(Left), 14),
     Control::new(TailTip, 3).at([0.132162, 0.02496, 0.0]),
     Control::new(SpineBase, 0).turned([0, 16384, 0]),
     Control::new(Spine, 17).turned([0, 0, 1161]),
@@ -224,12 +206,6 @@ const GOAT: &[Control] = &[
     Control::new(Forearm(Left), 32).at([0.172373, 0.0, 0.0]).turned([0, 0, -1370]),
     Control::new(WristEnd(Left), 33).at([0.102754, 0.0, 0.0]),
     Control::new(Hand(Left), 34),
-    Control::new(Clavicle(Right), 19).at([-0.046691, -0.086763, 0.035959]).turned([0, 0, 15034]),
-    Control::new(ArmBase(Right), 36).at([-0.055709, -0.004986, 0.015162]).turned([0, 0, -15403]),
-    Control::new(UpperArm(Right), 37).turned([0, 0, -16453]),
-    Control::new(Forearm(Right), 38).at([0.172373, 0.0, 0.0]).turned([0, 0, -1370]),
-    Control::new(WristEnd(Right), 39).at([0.102754, 0.0, 0.0]),
-    Control::new(Hand(Right), 40),
 ];
 
 #[rustfmt::skip]
@@ -244,12 +220,6 @@ const DOG: &[Control] = &[
     Control::new(Shin(Right), 6).at([0.113611, 0.0, 0.0]).turned([0, 0, 7815]),
     Control::new(AnkleEnd(Right), 7).at([0.095434, 0.0, 0.0]),
     Control::new(Foot(Right), 8),
-    Control::new(HipMount(Left), 3).at([-0.018098, 0.0249, -0.058999]).turned([0, 0, 13588]),
-    Control::new(LegBase(Left), 10).at([0.15458, -0.000339, -0.000039]).turned([0, 0, 22717]),
-    Control::new(Thigh(Left), 11).turned([0, 0, -24950]),
-    Control::new(Shin(Left), 12).at([0.113611, 0.0, 0.0]).turned([0, 0, 7815]),
-    Control::new(AnkleEnd(Left), 13).at([0.095434, 0.0, 0.0]),
-    Control::new(Foot(Left), 14),
     Control::new(Tail1, 3).at([0.066502, -0.017601, 0.0]).turned([-32768, -32768, 32632]),
     Control::new(Tail2, 16).at([0.021, -0.032, 0.0]),
     Control::new(TailTip, 17).at([-0.0616, -0.049, 0.0]),
@@ -271,12 +241,6 @@ const DOG: &[Control] = &[
     Control::new(Forearm(Left), 33).at([0.181762, 0.0, 0.0]).turned([0, 0, 1448]),
     Control::new(WristEnd(Left), 34).at([0.139954, 0.0, 0.0]),
     Control::new(Hand(Left), 35),
-    Control::new(Clavicle(Right), 21).at([-0.006928, -0.054584, 0.064315]).turned([0, 0, 13768]),
-    Control::new(ArmBase(Right), 37).at([0.014429, -0.002293, -0.002794]).turned([0, 0, -16384]),
-    Control::new(UpperArm(Right), 38).turned([0, 0, -12754]),
-    Control::new(Forearm(Right), 39).at([0.181762, 0.0, 0.0]).turned([0, 0, 1448]),
-    Control::new(WristEnd(Right), 40).at([0.139954, 0.0, 0.0]),
-    Control::new(Hand(Right), 41),
 ];
 
 #[rustfmt::skip]
@@ -291,12 +255,6 @@ const KITTEN: &[Control] = &[
     Control::new(Shin(Left), 6).at([0.035788, 0.0, 0.0]).turned([0, 0, 12366]),
     Control::new(AnkleEnd(Left), 7).at([0.030062, 0.0, 0.0]),
     Control::new(Foot(Left), 8),
-    Control::new(HipMount(Right), 3).at([-0.0171, 0.01872, 0.0261]),
-    Control::new(LegBase(Right), 10).at([-0.004759, 0.039024, 0.000063]).turned([0, 0, -29230]),
-    Control::new(Thigh(Right), 11).turned([0, 0, -27086]),
-    Control::new(Shin(Right), 12).at([0.035788, 0.0, 0.0]).turned([0, 0, 12366]),
-    Control::new(AnkleEnd(Right), 13).at([0.030062, 0.0, 0.0]),
-    Control::new(Foot(Right), 14),
     Control::new(Tail1, 3).at([0.023202, 0.002661, 0.0]).turned([16383, -16383, 16384]),
     Control::new(Tail2, 16).at([0.0, 0.0, 0.027311]),
     Control::new(TailTip, 17).at([0.0, 0.0, 0.033813]),
@@ -318,10 +276,4 @@ const KITTEN: &[Control] = &[
     Control::new(Forearm(Left), 33).at([0.038196, 0.0, 0.0]).turned([0, 0, 8964]),
     Control::new(WristEnd(Left), 34).at([0.051508, 0.0, 0.0]),
     Control::new(Hand(Left), 35),
-    Control::new(Clavicle(Right), 21).at([-0.021943, -0.013566, 0.0162]).turned([0, 0, 13768]),
-    Control::new(ArmBase(Right), 37).at([-0.022738, 0.000679, 0.010859]).turned([0, 0, -16384]),
-    Control::new(UpperArm(Right), 38).turned([0, 0, -18102]),
-    Control::new(Forearm(Right), 39).at([0.038196, 0.0, 0.0]).turned([0, 0, 8964]),
-    Control::new(WristEnd(Right), 40).at([0.051508, 0.0, 0.0]),
-    Control::new(Hand(Right), 41),
 ];

@@ -13,8 +13,7 @@ pub(crate) use self::clip::event_type;
 use self::control::ControlKind;
 pub(crate) use self::rig::FROM_CLIP_SPACE;
 use self::rig::FamilyRig;
-use super::entry::{ClipKind, Entry};
-use super::source::{Contents, Decode};
+use super::contents::{ClipKind, Contents, Decode, Entry};
 use crate::clip::Clip;
 use crate::rig::Rig;
 use crate::{Error, Result};
@@ -134,10 +133,6 @@ impl Bank {
 }
 
 impl Decode for Bank {
-    fn bank(&self) -> Option<&Bank> {
-        Some(self)
-    }
-
     fn decode(&self, index: usize, name: &str, rig_index: usize, rig: &Rig) -> Result<Clip> {
         let (entry, (sequence, extra)) = (&self.directory.entries[index], self.records(index)?);
         clip::convert(name, &sequence, extra.as_ref(), rig, &self.families[rig_index])

@@ -5,7 +5,7 @@
 
 use std::f32::consts::{FRAC_PI_2, PI};
 
-use super::control::{Control, ControlKind, Family};
+use super::control::{Control, ControlKind, Dimensions};
 use super::families::FAMILIES;
 use crate::Result;
 use crate::math::{Quat, Vec3, about, from_half_angles, transform, twist_angle};
@@ -32,7 +32,7 @@ pub(super) fn rotation(angles: [i16; 3]) -> Quat {
 /// Builds the rig of a family, which must be one of the 21.
 pub(super) fn build(number: u16) -> Result<(Rig, FamilyRig)> {
     let (name, family) = &FAMILIES[usize::from(number)];
-    let (controls, human) = (family.controls(), matches!(family, Family::Human(_)));
+    let (controls, human) = (family.controls(), matches!(family, Dimensions::Human(_)));
     let index_of = |part| controls.iter().position(|control| control.part == part);
 
     let mut joints = Vec::with_capacity(controls.len());

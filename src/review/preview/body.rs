@@ -119,8 +119,8 @@ impl Meshes {
                 *point = (matrix * point.push(1.0)).xyz();
                 skinned.normals.push((matrix * Vec3::from(normal).push(0.0)).xyz());
             }
-            let carrier = &matrices[usize::from(part.influences[0].slots[0])];
-            skinned.mirrored.push(carrier.fixed_view::<3, 3>(0, 0).determinant() < 0.0);
+            let joint = &matrices[usize::from(part.influences[0].slots[0])];
+            skinned.mirrored.push(joint.fixed_view::<3, 3>(0, 0).determinant() < 0.0);
         }
         skinned
     }
@@ -146,19 +146,12 @@ fn per_vertex<const N: usize>(
 }
 
 fn morphs(document: &Document, tree: &NodeTree, part: &MeshPart) -> Result<Vec<Morph>> {
-    #[derive(serde::Deserialize)]
-    struct Mesh {
-        weights: Option<Vec<f32>>,
-    }
     let (Some(targets), Some(mesh)) = (&part.primitive.targets, tree.nodes[part.node].mesh) else {
         return Ok(Vec::new());
     };
-    let weights = document.json.get::<Mesh>("meshes", mesh)?.weights.unwrap_or_default();
+    let weights = document.mesh_weights(mesh)?;
     let morphs = targets.iter().enumerate().map(|(index, target)| {
-        let offsets = match target.positions.map(|accessor| accessor.value()) {
-            Some(accessor) if !document.is_compressed(accessor)? => document.elements::<3>(accessor)?,
-            _ => Vec::new(),
-        };
+        let offsets = document.morph_offsets(target)?;
         let moved = (0..part.positions.len() as u32).zip(offsets).filter(|(_, offset)| *offset != [0.0; 3]);
         let offsets = moved.map(|(vertex, offset)| (vertex, offset.into())).collect();
         Ok(Morph { weight: weights.get(index).copied().unwrap_or(0.0), offsets })

@@ -6,36 +6,12 @@ use wide::f32x4;
 
 use super::View;
 use super::canvas::Point;
-use crate::math::{Quat, Vec3, about};
+use crate::math::{Aabb, Quat, Vec3, about};
 
 /// How far away the camera stands, in radii of what it shows. A long lens keeps proportions true.
 const DISTANCE: f32 = 6.0;
 /// The share of a cell that is left clear at its left, top, right and bottom. The floor shows in the last.
 const MARGINS: [f32; 4] = [0.05, 0.02, 0.05, 0.06];
-
-/// A box along the axes.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Bounds {
-    pub low: Vec3,
-    pub high: Vec3,
-}
-
-impl Bounds {
-    /// The box around those points that are numbers, which is the origin if there are none.
-    pub fn of(points: impl IntoIterator<Item = Vec3>) -> Self {
-        let boxes = points.into_iter().filter(|point| point.sum().is_finite()).map(|point| (point, point));
-        let (low, high) = boxes.reduce(|a, b| (a.0.inf(&b.0), a.1.sup(&b.1))).unwrap_or_default();
-        Self { low, high }
-    }
-
-    pub fn centre(&self) -> Vec3 {
-        (self.low + self.high) / 2.0
-    }
-
-    pub fn size(&self) -> Vec3 {
-        self.high - self.low
-    }
-}
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Camera {
@@ -64,7 +40,7 @@ fn orientation(view: View) -> Quat {
 impl Camera {
     /// A camera for each subject, which fits all its points into a cell. They share a scale and a horizon.
     pub fn framing(subjects: &[Vec<Vec3>], view: View, cell: [usize; 2]) -> Vec<Self> {
-        let (whole, orientation) = (Bounds::of(subjects.iter().flatten().copied()), orientation(view));
+        let (whole, orientation) = (Aabb::of(subjects.iter().flatten().copied()), orientation(view));
         let distance = DISTANCE * (whole.size().norm() / 2.0).max(0.1);
         let camera = Self {
             turn: orientation.inverse().to_rotation_matrix().into_inner(),
@@ -72,15 +48,15 @@ impl Camera {
             focal_length: 1.0,
             centre: Point::zeros(),
         };
-        let seen = subjects.iter().map(|points| Bounds::of(points.iter().map(|&point| camera.project(point))));
+        let seen = subjects.iter().map(|points| Aabb::of(points.iter().map(|&point| camera.project(point))));
         let seen: Vec<_> = seen.collect();
-        let all_seen = Bounds::of(seen.iter().flat_map(|bounds| [bounds.low, bounds.high]));
+        let all_seen = Aabb::of(seen.iter().flat_map(|bounds| [bounds.low, bounds.high]));
         let widest = seen.iter().map(|bounds| bounds.size().x).fold(1e-3, f32::max);
         let ([left, top, right, bottom], [width, height]) = (MARGINS, cell.map(|side| side as f32));
         let focal_length =
             (width * (1.0 - left - right) / widest).min(height * (1.0 - top - bottom) / all_seen.size().y.max(1e-3));
         let middle = Point::new(width * (1.0 + left - right), height * (1.0 + top - bottom)) / 2.0;
-        let centre = |bounds: &Bounds| middle - Point::new(bounds.centre().x, all_seen.centre().y) * focal_length;
+        let centre = |bounds: &Aabb| middle - Point::new(bounds.centre().x, all_seen.centre().y) * focal_length;
         seen.iter().map(|bounds| Self { focal_length, centre: centre(bounds), ..camera }).collect()
     }
 

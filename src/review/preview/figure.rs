@@ -5,12 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use nalgebra::Matrix4;
 
 use super::body::Meshes;
-use super::camera::Bounds;
 use crate::document::{MeshPart, NodeTree, SkinJoint};
 use crate::error::suggestion;
 use crate::export::Stage;
 use crate::import::Character;
-use crate::math::{Quat, Vec3, transform};
+use crate::math::{Aabb, Quat, Vec3, transform};
 use crate::rig::{Bone, Joint, Rig, Shown, Side};
 use crate::{Error, Result, Warning};
 
@@ -75,7 +74,7 @@ impl<'a> Drawable<'a> {
         let framed =
             body.surfaces.iter().filter(|surface| upright.scenery_from.is_none_or(|first| surface.part.node < first));
         let outline: Vec<_> = framed.map(|surface| outline(&surface.part)).collect();
-        let bounds = Bounds::of(outline.iter().flat_map(|part| part.posed(&turned)));
+        let bounds = Aabb::of(outline.iter().flat_map(|part| part.posed(&turned)));
 
         let feet = Side::BOTH.map(|side| rig.joint_for(Bone::Foot(side)));
         let in_feet =
@@ -159,21 +158,17 @@ fn upright_rig(character: &Character, upright: &Upright, world: &[Matrix4<f32>])
         let offset = place(index) - joint.parent.map(place).unwrap_or_default();
         let shown = if humanoid { joint.role.is_some() } else { links[index].in_skin || !skinned };
         let shown = if shown && has_node(&index) { Shown::InPlace } else { Shown::Hidden };
-        Joint {
-            rest: transform(offset, Quat::identity()),
-            shown,
-            role: joint.role.filter(|_| has_node(&index)),
-            ..joint
-        }
+        let role = joint.role.filter(|_| has_node(&index));
+        Joint { rest: transform(offset, Quat::identity()), shown, role, ..joint }
     });
-    Rig::new("", upright.collect(), Vec::new(), &[])
+    Rig::tree("", upright.collect())
 }
 
 /// Whether the meshes are more than a prop or two on a bare humanoid.
 fn has_body(parts: &[MeshPart], rig: &Rig) -> bool {
     const FEWEST_PIECES: usize = 6;
-    let carriers: usize = parts.iter().map(|part| part.palette.len()).sum();
-    carriers >= if rig.joint_for(Bone::Hips).is_some() { FEWEST_PIECES } else { 1 }
+    let joints: usize = parts.iter().map(|part| part.palette.len()).sum();
+    joints >= if rig.joint_for(Bone::Hips).is_some() { FEWEST_PIECES } else { 1 }
 }
 
 /// A mannequin for a rig, carried by the nodes that its shown joints stand for, which rest at `world`.
@@ -181,9 +176,9 @@ fn mannequin(rig: &Rig, joints: &[(usize, Option<usize>)], world: &[Matrix4<f32>
     let document = Stage::mannequin(rig).into_document();
     let tree = document.node_tree()?;
     let mut body = Meshes::new(&document, &tree, document.mesh_parts(&tree)?.readable)?;
-    for carrier in body.surfaces.iter_mut().flat_map(|surface| &mut surface.part.palette) {
-        let (node, _) = joints[carrier.node];
-        *carrier = SkinJoint { node, inverse_bind: world[node].try_inverse().unwrap_or_default() };
+    for joint in body.surfaces.iter_mut().flat_map(|surface| &mut surface.part.palette) {
+        let (node, _) = joints[joint.node];
+        *joint = SkinJoint { node, inverse_bind: world[node].try_inverse().unwrap_or_default() };
     }
     Ok(body)
 }
@@ -203,7 +198,7 @@ fn lowest(body: &Meshes, world: &[Matrix4<f32>], nodes: &BTreeSet<usize>) -> Opt
     heights.filter(|height| height.is_finite()).reduce(f32::min)
 }
 
-/// A part cut down to the vertices that lie farthest in 14 directions, among those of each carrier.
+/// A part cut down to the vertices that lie farthest in 14 directions, among those of each joint.
 fn outline(part: &MeshPart) -> MeshPart {
     let mut extremes = BTreeMap::<usize, [[(f32, usize); 2]; 7]>::new();
     for (vertex, &[x, y, z]) in part.positions.iter().enumerate() {

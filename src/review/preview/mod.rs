@@ -1,19 +1,8 @@
 //! Pictures of animated characters, drawn with no GPU: PNG contact sheets and animated GIFs.
 //!
-//! A [`Drawable`] is a character that is ready to draw, an [`Actor`] is one playing a clip, and a
-//! [`Lineup`] stands actors side by side. A [`Preview`] lays lineups out as frames that can be rendered
-//! in any order and on any thread.
-//!
-//! ```no_run
-//! use ikbake::import::{Access, Character};
-//! use ikbake::review::preview::{Drawable, Preview, PreviewOptions, Lineup, Upright};
-//!
-//! let character = Character::open("out/tall.glb", Access::default())?;
-//! let figure = Drawable::new(&character, Upright::default())?;
-//! let lineup = Lineup::new(&figure.clips()[0], vec![figure.playing(0)?]);
-//! let png = Preview::new(vec![lineup], PreviewOptions::default())?.to_bytes()?;
-//! # Ok::<(), ikbake::Error>(())
-//! ```
+//! [`draw`](crate::draw) is the way in. Within, a `Drawable` is a character that is ready to draw, an `Actor` is one
+//! playing a clip, and a `Lineup` stands actors side by side. A `Preview` lays lineups out as frames that can be
+//! rendered in any order and on any thread.
 
 mod actor;
 mod body;
@@ -30,9 +19,12 @@ mod sheet;
 mod shot;
 mod sticks;
 
+#[doc(hidden)]
 pub use actor::{Actor, Marks};
+#[doc(hidden)]
 pub use figure::{Drawable, Upright};
 pub use options::{CELL_SIDES, MOST_FRAMES, MOST_GIF_PIXELS, MOST_SHEET_PIXELS, PictureFormat, PreviewOptions, View};
+#[doc(hidden)]
 pub use sticks::{StickFigure, compare_poses};
 
 use self::canvas::{BACKDROP, Canvas, FAINT_INK, INK, LINE};
@@ -45,7 +37,7 @@ const FAULT_INK: canvas::Colour = [200, 24, 32];
 
 /// Actors that play side by side, usually the same clip.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
+#[doc(hidden)]
 pub struct Lineup<'a> {
     /// Its heading, usually the clip's name.
     pub title: String,
@@ -68,6 +60,7 @@ impl<'a> Lineup<'a> {
 
 /// Lineups, laid out as the frames of one picture.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct Preview<'a> {
     shots: Vec<Shot<'a>>,
     /// The shot of each frame, and its place in that shot.
@@ -86,6 +79,7 @@ enum Layout {
 
 /// A rendered frame, for [`Preview::encode`].
 #[derive(Debug, Clone)]
+#[doc(hidden)]
 pub struct Frame(Pixels);
 
 #[derive(Debug, Clone)]

@@ -48,29 +48,49 @@ pub enum View {
 
 /// How a preview is drawn.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 pub struct PreviewOptions {
     /// The kind of picture.
+    #[cfg_attr(feature = "cli", arg(skip))]
     pub format: PictureFormat,
     /// Where the camera stands.
+    #[cfg_attr(feature = "cli", arg(long, value_enum, default_value_t))]
     pub view: View,
-    /// The width and height in pixels that each actor gets in each frame, within [`CELL_SIDES`].
+    /// Pixels for each character in each frame, from 32 to 1600 each way.
+    #[cfg_attr(feature = "cli", arg(long = "size", value_name = "WIDTHxHEIGHT"))]
+    #[cfg_attr(feature = "cli", arg(default_value = "240x320", value_parser = parse_size))]
     pub cell: [usize; 2],
-    /// The frames of each clip on a sheet. A GIF has as many as its length needs.
+    /// Frames of each clip on a sheet.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t = Self::default().frames))]
     pub frames: usize,
-    /// The numbers of the frames that a sheet shows, in place of evenly spaced ones.
+    /// Show these frames on a sheet, such as 0,12,40, numbered as in the report.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "FRAMES", value_delimiter = ',', conflicts_with = "frames"))]
     pub at: Vec<usize>,
-    /// Shows only the clips that have faults, and on a sheet the worst frame of each fault.
+    /// Show only the clips that have faults, and the worst frame of each fault.
+    #[cfg_attr(feature = "cli", arg(long))]
     pub worst: bool,
-    /// A VRM bone or a joint that fills each cell, in place of the whole character.
+    /// Fill each cell with one joint, by its VRM bone or its name, such as leftHand.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "JOINT"))]
     pub close_up: Option<String>,
-    /// Draws each clip that was just retargeted on its own rig too, as it was authored.
+    /// Draw each clip on its own rig too, left of the characters.
+    #[cfg_attr(feature = "cli", arg(long))]
     pub source: bool,
-    /// Draws the joints over the mesh.
+    /// Draw the joints over the mesh.
+    #[cfg_attr(feature = "cli", arg(long))]
     pub skeleton: bool,
-    /// Draws a ring at each goal of an actor's [`Marks`](super::Marks).
+    /// Draw the IK goals.
+    #[cfg_attr(feature = "cli", arg(long))]
     pub goals: bool,
-    /// Draws a spot on each planted node of an actor's [`Marks`](super::Marks).
+    /// Mark the feet while they are planted.
+    #[cfg_attr(feature = "cli", arg(long))]
     pub contacts: bool,
+}
+
+#[cfg(feature = "cli")]
+fn parse_size(text: &str) -> std::result::Result<[usize; 2], &'static str> {
+    let sides =
+        text.split_once(['x', 'X']).and_then(|(width, height)| Some([width.parse().ok()?, height.parse().ok()?]));
+    sides.ok_or("give a width and a height, such as 240x320")
 }
 
 impl Default for PreviewOptions {

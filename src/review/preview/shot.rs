@@ -1,10 +1,10 @@
 //! Filming a lineup: how large each actor is, and how its camera follows it.
 
-use super::camera::{Bounds, Camera};
+use super::camera::Camera;
 use super::canvas::{BACKDROP, Canvas};
 use super::floor::{Floor, TILE, cast_shadow};
 use super::{Actor, Lineup, PictureFormat, PreviewOptions, View, shade};
-use crate::math::Vec3;
+use crate::math::{Aabb, Vec3};
 use crate::{Result, parallel};
 
 /// A figure less than this share of the tallest is taken to be in other units, and is enlarged to match it.
@@ -90,7 +90,7 @@ impl Track {
     /// Returns it with all that its camera must show, measured from the path.
     fn new(actor: &Actor, times: &[f32], scale: f32, options: &PreviewOptions) -> (Self, Vec<Vec3>) {
         let outline = |time: f32| actor.outline(&actor.pose(time, scale));
-        let middle = |points: &[Vec3]| on_floor(Bounds::of(points.iter().copied()).centre());
+        let middle = |points: &[Vec3]| on_floor(Aabb::of(points.iter().copied()).centre());
         // By frame: the actor's place, and then the points that frame it.
         let seen = parallel::all(times.len(), |frame| {
             let points = outline(times[frame]);
@@ -108,7 +108,7 @@ impl Track {
         let subject = Vec::from_iter(
             seen.iter().zip(&path).flat_map(|(points, anchor)| points.iter().map(move |it| it - anchor)),
         );
-        let bounds = Bounds::of(subject.iter().copied());
+        let bounds = Aabb::of(subject.iter().copied());
         // With whole pairs of tiles in its travel, a cycle loops without a jump.
         let travel = (place(actor.duration()) - place(0.0)).amax();
         let pairs = (travel / (2.0 * TILE)).round();
@@ -129,7 +129,7 @@ impl Track {
 /// A smooth path at `times` that keeps near `place`, or a single point if that is near enough.
 fn follow(times: &[f32], duration: f32, place: impl Fn(f32) -> Vec3) -> Vec<Vec3> {
     const STEPS: i32 = 3;
-    let range = Bounds::of(times.iter().map(|&time| place(time)));
+    let range = Aabb::of(times.iter().map(|&time| place(time)));
     let (start, end, reach) = (place(0.0), place(duration), SMOOTHING.min(duration));
     if range.size().norm() < LEEWAY {
         return vec![range.centre(); times.len()];

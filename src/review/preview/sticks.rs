@@ -1,11 +1,11 @@
 //! Two poses of one skeleton as stick figures, to show how it changed.
 
 use super::View;
-use super::camera::{Bounds, Camera};
+use super::camera::Camera;
 use super::canvas::{BACKDROP, Canvas, Colour, FAINT_INK, INK, LINE};
 use super::floor::{Floor, TILE};
 use crate::Result;
-use crate::math::Vec3;
+use crate::math::{Aabb, Vec3};
 
 const CELL: [usize; 2] = [320, 420];
 const VIEWS: [(View, &str); 3] = [(View::Front, "front"), (View::ThreeQuarter, "three-quarter"), (View::Left, "left")];
@@ -24,7 +24,7 @@ pub struct StickFigure<'a> {
 /// A PNG of a thin old pose over a thick new one, from three sides. A ring marks one point.
 pub fn compare_poses(old: StickFigure, new: StickFigure, ringed: Option<Vec3>, caption: &str) -> Result<Vec<u8>> {
     let both = || old.positions.iter().chain(new.positions).copied();
-    let bounds = Bounds::of(both());
+    let bounds = Aabb::of(both());
     let size = bounds.size().max().max(f32::MIN_POSITIVE);
     // The floor is at 0 if the figure is anywhere near it.
     let level = if (0.0..size).contains(&bounds.low.y) { 0.0 } else { bounds.low.y };

@@ -11,7 +11,7 @@ use crate::{Error, Result};
 /// The part of a line that is yet to be read.
 struct Line<'a>(&'a [u8]);
 
-type Fault = &'static str;
+type Damage = &'static str;
 
 impl<'a> Line<'a> {
     fn word(&mut self) -> &'a [u8] {
@@ -21,15 +21,15 @@ impl<'a> Line<'a> {
         word
     }
 
-    fn value<T: std::str::FromStr>(&mut self) -> std::result::Result<T, Fault> {
+    fn value<T: std::str::FromStr>(&mut self) -> std::result::Result<T, Damage> {
         str::from_utf8(self.0).ok().and_then(|text| text.trim().parse().ok()).ok_or("a number is expected")
     }
 
-    fn name(&mut self) -> std::result::Result<String, Fault> {
+    fn name(&mut self) -> std::result::Result<String, Damage> {
         serde_json::from_slice(self.0).map_err(|_| "a name in double quotes is expected")
     }
 
-    fn location(&mut self) -> std::result::Result<Option<Location>, Fault> {
+    fn location(&mut self) -> std::result::Result<Option<Location>, Damage> {
         let (file, root) = serde_json::from_slice(self.0).map_err(|_| "two paths in brackets are expected")?;
         Ok(Some(Location { file, root }))
     }
@@ -55,7 +55,7 @@ impl<'a> Line<'a> {
     }
 
     #[inline(always)]
-    fn numbers<const N: usize>(&mut self, decimals: [u32; N]) -> std::result::Result<[i64; N], Fault> {
+    fn numbers<const N: usize>(&mut self, decimals: [u32; N]) -> std::result::Result<[i64; N], Damage> {
         let mut row = [0; N];
         for (number, decimals) in row.iter_mut().zip(decimals) {
             *number = self.fixed(decimals).ok_or("a number is missing, or is not written as ikbake writes it")?;
@@ -63,11 +63,11 @@ impl<'a> Line<'a> {
         Ok(row)
     }
 
-    fn end(&self) -> std::result::Result<(), Fault> {
+    fn end(&self) -> std::result::Result<(), Damage> {
         if self.0.trim_ascii_start().is_empty() { Ok(()) } else { Err("the row has too many values") }
     }
 
-    fn row<const N: usize>(&mut self, decimals: [u32; N]) -> std::result::Result<[i64; N], Fault> {
+    fn row<const N: usize>(&mut self, decimals: [u32; N]) -> std::result::Result<[i64; N], Damage> {
         let row = self.numbers(decimals)?;
         self.end().map(|()| row)
     }
@@ -79,7 +79,7 @@ impl<'a> Line<'a> {
         frame: &[u8],
         frames: Option<usize>,
         decimals: [u32; N],
-    ) -> std::result::Result<(), Fault> {
+    ) -> std::result::Result<(), Damage> {
         let holds_still = frame == b"all" && track.0.is_empty();
         if !holds_still && frame != itoa::Buffer::new().format(track.0.len()).as_bytes() {
             return Err("a frame is missing or out of order");
@@ -137,7 +137,7 @@ impl Reader {
         if reader.checksum.is_some() { Ok(reader) } else { Err(damaged("it is cut short")) }
     }
 
-    fn take(&mut self, keyword: &[u8], line: &mut Line) -> std::result::Result<(), Fault> {
+    fn take(&mut self, keyword: &[u8], line: &mut Line) -> std::result::Result<(), Damage> {
         let Snapshot { header, release, frames, rate, joints, morphs } = &mut self.snapshot;
         let is_packed = self.version > 1;
         let packed = is_packed.then_some(*frames);

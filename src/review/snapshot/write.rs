@@ -6,11 +6,7 @@ use super::{
     ANGLE_DECIMALS, Header, LENGTH_DECIMALS, Location, REST_DECIMALS, Snapshot, Track, VERSION, WEIGHT_DECIMALS, skin,
     track,
 };
-
-/// A name as a JSON string, so that any text fits on a line and none can drive a terminal.
-fn quoted(name: &str) -> String {
-    crate::error::escape_unicode_controls(&serde_json::Value::from(name).to_string())
-}
+use crate::error::quoted;
 
 /// Appends fixed-point numbers, each after a space.
 fn push_numbers<const N: usize>(text: &mut String, numbers: &[i64; N], decimals: [u32; N]) {

@@ -6,7 +6,7 @@
 
 use nalgebra::Quaternion;
 
-use super::figure::{Figure, Frame};
+use super::figure::{Frame, TakeBody};
 use crate::math::{Placed, Quat, Vec3, angle_between, arc, normalized, twist_between};
 use crate::profile::Direction;
 use crate::rig::{Bone, JointId, Rig, Side};
@@ -23,7 +23,7 @@ pub(super) fn average(rotations: impl Iterator<Item = Quat>) -> Quat {
 }
 
 /// Each joint's world rotation in a T-pose that faces +Z. `frames` have +Y up.
-pub(in crate::import) fn t_pose(zero: &Rig, figure: &Figure, frames: &[Frame]) -> Vec<Quat> {
+pub(in crate::import) fn t_pose(zero: &Rig, figure: &TakeBody, frames: &[Frame]) -> Vec<Quat> {
     let mut bone_of = vec![None; zero.joints().len()];
     figure.bones.iter().for_each(|(&bone, &joint)| bone_of[joint] = Some(bone));
     let top = figure.joint(Bone::Head).unwrap_or(figure.bones[&Bone::UpperArm(Side::Left)]);

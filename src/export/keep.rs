@@ -1,4 +1,4 @@
-//! Carrying the animations of an earlier output over to a new one.
+//! Keeping the animations of an earlier output in a new one.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -63,9 +63,7 @@ impl Stage {
                 }
             }
         }
-        document.json.edit("buffers", buffer, |record| drop(record.insert("byteLength".into(), data.len().into())))?;
-        document.buffers[buffer] = Some(data.into());
-        Ok(())
+        document.replace_buffer(buffer, data)
     }
 }
 

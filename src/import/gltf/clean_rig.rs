@@ -1,9 +1,9 @@
 //! Clips of a file's nodes, carried over to its clean rig.
 
-use super::Character;
 use crate::Result;
 use crate::clip::{Clip, PointTrack, RotationTrack};
-use crate::import::source::{Contents, Decode, ImportOptions};
+use crate::import::Character;
+use crate::import::contents::{Contents, Decode, ImportOptions};
 use crate::math::{Frames, Placed, Transform, Wide, splat};
 use crate::rig::{JointId, Rig};
 use crate::solve::solve;
@@ -17,11 +17,9 @@ struct OnCleanRig {
 impl Character {
     /// Its animations, as clips for its clean rig.
     pub(in crate::import) fn into_clips(self, options: &ImportOptions) -> Result<Contents> {
-        let contents = crate::import::gltf::read(self.as_stored(), options)?;
-        let posed = contents.decoder.character().filter(|posed| posed.keeps_pose);
-        let character = posed.map_or(self, |posed| posed.clone().cleaned(Vec::new()));
-        let character = Self { is_source: true, ..character.with_profile(options.profile.as_ref())? };
-        let rigs = vec![character.skeleton.clone().showing_own_axes()];
+        let contents = super::read(self.as_stored(), options)?;
+        let character = self.into_source(contents.decoder.character(), options.profile.as_ref())?;
+        let rigs = vec![character.skeleton().clone().showing_own_axes()];
         Ok(Contents { rigs, decoder: Box::new(OnCleanRig { stored: contents.decoder, character }), ..contents })
     }
 }
@@ -37,14 +35,11 @@ impl Decode for OnCleanRig {
         links.iter().enumerate().for_each(|(origin, link)| origins[by_node[link.node]] = Some(origin));
         // A helper stays as it rests on the joint that it hangs from.
         let world = |joint: JointId, block: usize| -> Transform<Wide> {
-            let posed = rig.lineage(joint).find_map(|above| Some((above, origins[above]?)));
-            posed.map_or(splat(rig.rest_world()[joint]), |(above, origin)| match above == joint {
-                true => poses.block(block)[origin],
-                false => {
-                    poses.block(block)[origin]
-                        * splat::<Transform<Wide>>(rig.rest_world()[above].inv_mul(&rig.rest_world()[joint]))
-                }
-            })
+            let Some((above, origin)) = rig.lineage(joint).find_map(|above| Some((above, origins[above]?))) else {
+                return splat(rig.rest_world()[joint]);
+            };
+            let (posed, rest) = (poses.block(block)[origin], rig.rest_world());
+            if above == joint { posed } else { posed * splat::<Transform<Wide>>(rest[above].inv_mul(&rest[joint])) }
         };
 
         let is_in_place = |origin: JointId| {
@@ -62,10 +57,10 @@ impl Decode for OnCleanRig {
                 let local = |block| {
                     spec.parent.map_or(world(joint, block), |it| world(it, block).inv_mul(&world(joint, block)))
                 };
-                clip.rotations
-                    .push((joint, RotationTrack::Frames(Frames::from_blocks(frames, |it| local(it).rotation))));
-                clip.translations
-                    .push((joint, PointTrack::Frames(Frames::from_blocks(frames, |it| local(it).position()))));
+                let turns = Frames::from_blocks(frames, |block| local(block).rotation);
+                let places = Frames::from_blocks(frames, |block| local(block).position());
+                clip.rotations.push((joint, RotationTrack::Frames(turns)));
+                clip.translations.push((joint, PointTrack::Frames(places)));
                 continue;
             }
             // What the clip leaves alone stays as the nodes have it, and not as the clean rig rests.

@@ -1,7 +1,7 @@
 //! How a take's feet stand, and where its floor is. Frames here have +Y up.
 
-use super::figure::{Figure, Frame};
-use super::rest::average;
+use super::figure::{Frame, TakeBody};
+use super::t_pose::average;
 use crate::math::{Placed, Quat, Transform, Vec3, about, arc, quantile, unit_or};
 use crate::rig::{Bone, JointId, Rig, Side};
 
@@ -28,7 +28,7 @@ pub(in crate::import) struct Foot<'a> {
 }
 
 impl<'a> Foot<'a> {
-    pub fn new(zero: &Rig, figure: &Figure, side: Side, frames: &'a [Frame]) -> Self {
+    pub fn new(zero: &Rig, figure: &TakeBody, side: Side, frames: &'a [Frame]) -> Self {
         let [_, knee, ankle] = figure.leg_joints(side);
         let child = || (ankle..zero.joints().len()).find(|&joint| zero.joints()[joint].parent == Some(ankle));
         let ball = figure.joint(Bone::Toes(side)).or_else(child).unwrap_or(ankle);
@@ -69,7 +69,7 @@ impl<'a> Foot<'a> {
 /// The level of the soles in a rest pose.
 ///
 /// A take that stands believably on its own zero plane shows how thick they are. Any other gets an adult's ankles.
-pub(in crate::import) fn sole_level(rig: &Rig, figure: &Figure, feet: &[Foot; 2]) -> f32 {
+pub(in crate::import) fn sole_level(rig: &Rig, figure: &TakeBody, feet: &[Foot; 2]) -> f32 {
     let in_foot = |joint: &JointId| feet.iter().any(|foot| rig.carries(foot.ankle, *joint));
     let lowest =
         (0..rig.joints().len()).filter(in_foot).map(|joint| rig.rest_position(joint).y).fold(f32::MAX, f32::min);
@@ -80,7 +80,13 @@ pub(in crate::import) fn sole_level(rig: &Rig, figure: &Figure, feet: &[Foot; 2]
 }
 
 /// The level that the body's lowest point keeps coming back to. `sole_level` is that of `rig` at rest.
-pub(super) fn floor(rig: &Rig, figure: &Figure, feet: &[Foot; 2], sole_level: f32, frames: &[Frame]) -> f32 {
+pub(in crate::import) fn floor(
+    rig: &Rig,
+    figure: &TakeBody,
+    feet: &[Foot; 2],
+    sole_level: f32,
+    frames: &[Frame],
+) -> f32 {
     let under = |foot: &Foot, joint: JointId| {
         let above = rig.rest_position(joint);
         (foot.ankle, rig.rest_world()[foot.ankle].localize(Vec3::new(above.x, sole_level, above.z)))

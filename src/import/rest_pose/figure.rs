@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::body::mapping::{BoneMap, Evidence, map_bones};
 use crate::math::{Quat, Transform, Vec3, arc, unit_or};
 use crate::profile::Direction;
-use crate::rig::{Bone, Joint, JointId, Rig, Side};
+use crate::rig::{Bone, JointId, Rig, Side};
 
 /// The world transform of every joint on one frame.
 pub(in crate::import) type Frame = Vec<Transform>;
@@ -14,7 +14,7 @@ pub(in crate::import) type Frame = Vec<Transform>;
 const FRAMES_TRIED: usize = 4;
 
 /// Which joints of a take are the bones of a humanoid.
-pub(in crate::import) struct Figure {
+pub(in crate::import) struct TakeBody {
     pub bones: BTreeMap<Bone, JointId>,
     pub metres_per_unit: f32,
     /// How the zero pose stands, if it is a body.
@@ -25,7 +25,7 @@ pub(in crate::import) struct Figure {
     pub stiff_limbs: Vec<(JointId, Vec3)>,
 }
 
-impl Figure {
+impl TakeBody {
     /// Maps the zero pose or, if that is no body, some frames.
     pub fn find(zero: &Rig, frames: &[Frame], chosen: &[(Bone, Option<JointId>)]) -> Option<Self> {
         let evidence = Evidence { chosen, ..Evidence::default() };
@@ -48,9 +48,7 @@ impl Figure {
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         let step = (frames.len() / (2 * FRAMES_TRIED)).max(1);
         let maps = ranked.iter().step_by(step).take(FRAMES_TRIED).filter_map(|(_, frame)| {
-            let posed = |(joint, spec): (JointId, &Joint)| Joint { rest: zero.to_local(joint, frame), ..spec.clone() };
-            let joints = zero.joints().iter().enumerate().map(posed);
-            map_bones(&Rig::new(zero.name(), joints.collect(), Vec::new(), &[]).ok()?, &evidence).ok()
+            map_bones(&zero.with_rest(|joint, _| zero.to_local(joint, frame)).ok()?, &evidence).ok()
         });
         // One odd pose can fool the mapper, so the map that most frames give wins.
         let maps: Vec<_> = maps.collect();

@@ -19,7 +19,7 @@ struct Twist {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Follower {
+pub(crate) struct HelperBones {
     /// The character's rig, less the steps that would move a joint that is led.
     rig: Rig,
     /// By joint, the joint of the retargeted rig that it turns with.
@@ -27,7 +27,7 @@ pub(crate) struct Follower {
     twists: Vec<Twist>,
 }
 
-impl Follower {
+impl HelperBones {
     /// `own` rests unturned. `origins` has, for each joint of `led`, the joint of `own` that it stands for.
     pub fn new(own: &Rig, led: &Rig, origins: &[Option<JointId>]) -> Self {
         let mut leaders = vec![None; own.joints().len()];
