@@ -64,7 +64,7 @@ def inspect(file: Input, *, files: Iterable[File] = (), allow_outside_files: boo
     Raises:
         Error: If the file cannot be read. Damaged clips in it are only listed.
     """
-    job, settings = _encode(file, {"files": files, "allow_outside_files": allow_outside_files})
+    job, settings = _encode([file], {"files": files, "allow_outside_files": allow_outside_files})
     inspection: Inspection = json.loads(_native.inspect(json.loads(job)["sources"][0], settings))
     return inspection
 
@@ -83,7 +83,7 @@ def _encode(sources: Input | Iterable[Input], options: Mapping[str, object]) -> 
         if isinstance(value, os.PathLike):
             return os.fsdecode(value)
         if isinstance(value, Mapping):
-            return {key.replace("_", "-"): plain(item) for key, item in value.items()}
+            return {str(key).replace("_", "-"): plain(item) for key, item in value.items()}
         if hasattr(value, "tolist"):
             return plain(value.tolist())
         if isinstance(value, Iterable) and not isinstance(value, str):

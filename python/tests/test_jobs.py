@@ -209,3 +209,8 @@ def test_the_command_is_the_program(program, line):
     command = Path(sys.executable).with_name("ikbake")
     ours, theirs = subprocess.run([command, *line.split()], capture_output=True, text=True), program(line)
     assert (ours.returncode, ours.stdout, ours.stderr) == (theirs.returncode, theirs.stdout, theirs.stderr)
+
+
+def test_inspect_takes_only_one_file():
+    with pytest.raises(TypeError, match="list"):
+        ikbake.inspect([MOVES, LANKY])
