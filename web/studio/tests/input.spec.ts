@@ -59,6 +59,15 @@ test('the buttons add files and folders, and what is removed leaves an empty sta
   expect(await studio.figureCount()).toBe(0);
 });
 
+test('a folder’s hidden and unrelated files are passed over', async ({ studio, page, folder }) => {
+  const takes = path.join(folder, 'takes');
+  baked(folder, [sample('moves.motn'), '--clip', 'kick', '-o', 'takes/deep/high_kick.bvh'], 'takes/deep/high_kick.bvh');
+  for (const name of ['._high_kick.bvh', 'notes.txt']) writeFileSync(path.join(takes, name), 'not motion');
+  await studio.drop(takes);
+  await expect(studio.region('Stage').getByRole('heading')).toHaveText('high_kick');
+  await expect(page.getByRole('alert')).toHaveCount(0);
+});
+
 test('names stay text', async ({ studio, page, folder }) => {
   const name = '<img src=x onerror=alert(1)><b>Ж歩';
   const file = changed(folder, `${name}.gltf`, (gltf) => {

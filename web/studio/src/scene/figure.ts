@@ -25,6 +25,8 @@ export class Figure extends Group {
   readonly extent = new Box3();
   /** The file's world. */
   private readonly world = new Group();
+  /** Where the file's origin is put, for the clip to start in the figure's place. */
+  private readonly origin = new Vector3();
   private readonly mixer: AnimationMixer;
   private readonly restPoints: Vector3[] = [];
   private action: AnimationAction | null = null;
@@ -59,19 +61,17 @@ export class Figure extends Group {
 
     this.action =
       clip && Object.assign(this.mixer.clipAction(clip).setLoop(LoopOnce, 1).play(), { clampWhenFinished: true });
-    this.seek(0);
-    this.centre();
+    this.origin.copy(this.world.position);
+    this.seek(0, true);
+    this.origin.copy(this.world.position);
   }
 
-  /** Moves the file's world so that the hips are over this group's origin. */
-  centre(): void {
-    this.world.position.sub(this.place().sub(this.position));
-    this.updateMatrixWorld();
-  }
-
-  seek(seconds: number): void {
+  /** Takes the pose of a time. If it is `held`, its hips stay over this group's origin. */
+  seek(seconds: number, held: boolean): void {
     this.action?.reset();
     this.mixer.setTime(seconds);
+    this.world.position.copy(this.origin);
+    if (held) this.world.position.sub(this.place().sub(this.position));
     this.updateMatrixWorld();
   }
 

@@ -106,10 +106,7 @@ export class Viewer {
     this.request = 0;
     const { shot, drawn } = this;
     const { figures, followed, time, spread } = shot;
-    for (const figure of figures) {
-      figure.seek(time);
-      if (shot.held) figure.centre();
-    }
+    for (const figure of figures) figure.seek(time, shot.held);
 
     const now = performance.now() / 1000;
     const isSame =

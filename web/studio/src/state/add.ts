@@ -19,7 +19,7 @@ import { mode } from './view.ts';
 export function addDropped(listing: Promise<DroppedFile[]>): void {
   startTask('Reading files', async (watch) => {
     notices.value = [];
-    const files = await read(await listing, watch);
+    const files = await read((await listing).filter(isVisible), watch);
     const sorted = await addFiles(files, watch);
     const { sources, characters, profiles, errors } = sorted;
     const first = characters.find(({ path }) => chosen.value.has(path)) ?? characters[0];
@@ -32,6 +32,11 @@ export function addDropped(listing: Promise<DroppedFile[]>): void {
       });
     }
   });
+}
+
+/** As on the command line, a folder's hidden files are passed over, such as the `._walk.fbx` that macOS leaves. */
+function isVisible({ path }: DroppedFile): boolean {
+  return !path.includes('/.');
 }
 
 async function read(dropped: DroppedFile[], { signal, progress }: Required<Watch>): Promise<InputFile[]> {

@@ -5,7 +5,7 @@ import type { JointSummary, RigSummary } from 'ikbake';
 
 import { solver } from '../solver/index.ts';
 import { characters, chosenPaths, isMmd, picked, revision } from './library.ts';
-import { profiles, setBones } from './profiles.ts';
+import { changeBones, profiles } from './profiles.ts';
 import { startTask } from './tasks.ts';
 import { mode } from './view.ts';
 
@@ -54,20 +54,22 @@ export function boneOf(joint: JointSummary): string | undefined {
 export function assign(joint: JointSummary | false | undefined): void {
   const [file, name] = [mapped.value, bone.value];
   if (!file || !name) return;
-  // A joint plays one part, so it gives up any other that the user gave it.
-  const others = Object.entries(corrections.value).filter(
-    ([other]) => other !== name && !(joint && jointOf(other) === joint),
-  );
   // A name outlasts a new export of the file, but several joints may share it.
   const isUnique = joint && rig.value?.joints.filter((other) => other.name === joint.name).length === 1;
   const choice = joint && (isUnique ? joint.name : joint.index);
-  const bones = Object.fromEntries(choice === undefined ? others : [...others, [name, choice]]);
-  startTask('Changing the bone map', () => setBones(file, bones));
+  // A joint plays one part, so it gives up any other that the user gave it.
+  const isTaken = (other: unknown): boolean => !!joint && (other === joint.name || other === joint.index);
+  startTask('Changing the bone map', () =>
+    changeBones(file, (bones) => {
+      const others = Object.entries(bones).filter(([other, its]) => other !== name && !isTaken(its));
+      return Object.fromEntries(choice === undefined ? others : [...others, [name, choice]]);
+    }),
+  );
 }
 
 export function resetBones(): void {
   const file = mapped.value;
-  if (file) startTask('Changing the bone map', () => setBones(file, {}));
+  if (file) startTask('Changing the bone map', () => changeBones(file, () => ({})));
 }
 
 export function keepInspected(): void {

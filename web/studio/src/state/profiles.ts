@@ -49,8 +49,18 @@ function freePath(file: string): string {
   }
 }
 
-/** Replaces the `[bones]` table of a file's profile, and keeps the rest. */
-export async function setBones(file: string, bones: Profile['bones']): Promise<void> {
+type Bones = NonNullable<Profile['bones']>;
+
+let writing: Promise<unknown> = Promise.resolve();
+
+/** Changes the `[bones]` table of a file's profile, and keeps the rest. Each change starts from the result of the last. */
+export function changeBones(file: string, change: (bones: Bones) => Bones): Promise<void> {
+  const written = writing.then(() => writeBones(file, change(profiles.value.get(file)?.contents.bones ?? {})));
+  writing = written.catch(() => null);
+  return written;
+}
+
+async function writeBones(file: string, bones: Bones): Promise<void> {
   const before = profiles.value.get(file);
   const path = before && isCorrection(before) ? before.path : freePath(file);
   const contents = { ...before?.contents, file, bones };
