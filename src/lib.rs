@@ -121,3 +121,4 @@ pub use pipeline::{
     Progress, Prop, RigSummary, RigTextSummary, Scene, SolvedClip, SourceClip, Stance, Target, TargetOptions, play_all,
 };
 pub use profile::Profile;
+pub use script::{Posing, Refusal};
