@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Times ikbake beside three.js, as whole processes. Needs Node.js and hyperfine.
+# Times ikbake beside three.js, as whole processes. Needs Node.js, hyperfine and the package from `web/build`.
 #
 #     IKBAKE_TEST_DATA=FOLDER benches/three/compare.sh
 set -euo pipefail
@@ -20,5 +20,7 @@ compare() {
     hyperfine --shell none --min-runs 2 --max-runs 10 --style basic "'$ikbake' $1" "node '$here'/$2"
 }
 compare 'bake motion.bin --onto m2m-male.glb -o a.glb' 'bank.mjs own/motion_AKI.glb m2m-male.glb b.glb'
+hyperfine --shell none --min-runs 2 --max-runs 10 --style basic "node '$here'/package.mjs motion.bin m2m-male.glb a.glb" \
+    "node '$here'/bank.mjs own/motion_AKI.glb m2m-male.glb b.glb"
 compare 'bake takes --onto ue5-cylinderman.glb -o a.glb' 'takes.mjs takes ue5-cylinderman.glb b.glb'
 compare 'preview motion.bin --clip A_WALK_L_02 --onto xbot.glb --frames 12 -o a.png' 'load.mjs xbot.glb'
