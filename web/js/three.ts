@@ -23,6 +23,7 @@ function keyframeTracks({ path, times, values }: Track, node: Object3D, nodes: O
   const id = (object: Object3D): string => object.name || object.uuid;
   if (path === 'rotation') return [new QuaternionKeyframeTrack(`${id(node)}.quaternion`, times, values)];
   if (path === 'translation') return [new VectorKeyframeTrack(`${id(node)}.position`, times, values)];
+  if (path === 'scale') return [new VectorKeyframeTrack(`${id(node)}.scale`, times, values)];
   // A mesh of several primitives is loaded as a group of meshes.
   const meshes = [node, ...node.children.filter((child) => !nodes.includes(child))];
   return meshes

@@ -281,7 +281,7 @@ export type Progress = (done: number, total: number) => void;
 export interface Track {
   /** The index of its node in the character's glTF. */
   node: number;
-  path: 'translation' | 'rotation' | 'weights';
+  path: 'translation' | 'rotation' | 'scale' | 'weights';
   times: Float32Array<ArrayBuffer>;
   values: Float32Array<ArrayBuffer>;
 }
