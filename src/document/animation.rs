@@ -53,38 +53,38 @@ struct Record {
 #[derive(Deserialize)]
 struct ChannelRecord {
     sampler: usize,
-    target: Target,
+    target: ChannelTarget,
 }
 
 #[derive(Deserialize)]
-struct Target {
+struct ChannelTarget {
     node: Option<usize>,
     path: Property,
     extensions: Option<serde_json::Value>,
 }
 
-/// What a [`Target`] drives.
+/// What a [`ChannelTarget`] drives.
 #[derive(Clone, Copy)]
-struct Driven {
+struct NodeProperty {
     node: usize,
     property: Property,
     /// The index of a morph target, if it drives that weight alone.
     morph_target: Option<usize>,
 }
 
-impl Target {
+impl ChannelTarget {
     /// `KHR_animation_pointer` writes it as `/nodes/3/rotation`, or as `/nodes/3/weights/0`.
-    fn resolve(&self) -> Option<Driven> {
+    fn resolve(&self) -> Option<NodeProperty> {
         let Some(pointer) = self.extensions.as_ref().and_then(|it| it["KHR_animation_pointer"]["pointer"].as_str())
         else {
-            return Some(Driven { node: self.node?, property: self.path, morph_target: None });
+            return Some(NodeProperty { node: self.node?, property: self.path, morph_target: None });
         };
         let (node, path) = pointer.strip_prefix("/nodes/")?.split_once('/')?;
         let (property, morph_target) = match path.strip_prefix("weights/") {
             Some(index) => (Property::Weights, Some(index.parse().ok()?)),
             None => (serde_json::from_value(path.into()).ok()?, None),
         };
-        Some(Driven { node: node.parse().ok()?, property, morph_target })
+        Some(NodeProperty { node: node.parse().ok()?, property, morph_target })
     }
 }
 
@@ -132,8 +132,8 @@ impl Interpolation {
 
 impl Channel {
     /// `None` if it has no whole key.
-    fn new(target: Driven, interpolation: Interpolation, times: Arc<[f32]>, values: Arc<[f32]>) -> Option<Self> {
-        let (Driven { node, property, morph_target }, per_key) = (target, interpolation.values_in_a_key());
+    fn new(target: NodeProperty, interpolation: Interpolation, times: Arc<[f32]>, values: Arc<[f32]>) -> Option<Self> {
+        let (NodeProperty { node, property, morph_target }, per_key) = (target, interpolation.values_in_a_key());
         let width = match property {
             Property::Rotation => 4,
             Property::Weights if morph_target.is_some() => 1,
@@ -273,7 +273,8 @@ impl Document {
             if target.path == Property::Other && target.extensions.is_none() {
                 return Err(fault("has a channel whose path is not translation, rotation, scale or weights".into()));
             }
-            let is_known = |it: &Driven| it.node < self.json.list("nodes").len() && it.property != Property::Other;
+            let is_known =
+                |it: &NodeProperty| it.node < self.json.list("nodes").len() && it.property != Property::Other;
             let Some(target) = target.resolve().filter(is_known) else { continue };
             if let Some(morph_target) = target.morph_target {
                 let at_rest =

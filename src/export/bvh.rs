@@ -28,7 +28,7 @@ const TIME_DECIMALS: usize = 10;
 const CHECKSUM_DIGITS: usize = 10;
 
 /// A joint of the file.
-struct Bone {
+struct OutputJoint {
     /// `None` for a root that is added to hold several.
     node: Option<usize>,
     parent: Option<usize>,
@@ -38,7 +38,7 @@ struct Bone {
 
 /// A bone on one frame, in its parent's axes.
 #[derive(Clone, Copy)]
-struct Key {
+struct LocalKey {
     position: Vector3<f32>,
     degrees: Vector3<f32>,
 }
@@ -58,7 +58,7 @@ impl Stage {
         let size = bones.iter().map(|bone| (bone.rest_position - bones[0].rest_position).norm()).fold(0.0, f64::max);
         for (index, joint) in joints.iter_mut().enumerate() {
             let leaves_offset =
-                |key: &Key| f64::from((key.position - Vector3::from(joint.offset)).norm()) > UNMOVED * size;
+                |key: &LocalKey| f64::from((key.position - Vector3::from(joint.offset)).norm()) > UNMOVED * size;
             if joint.parent.is_none() || keys[index..].iter().step_by(bones.len()).any(leaves_offset) {
                 joint.channels.extend([Axis::X, Axis::Y, Axis::Z].map(Channel::Position));
             }
@@ -118,7 +118,7 @@ fn parts(world: &Matrix4<f32>) -> (Vector3<f64>, Matrix3<f64>) {
 }
 
 /// The joints, depth first, under one root.
-fn bones(baked: &Baked) -> Vec<Bone> {
+fn bones(baked: &Baked) -> Vec<OutputJoint> {
     let (tree, mut bones) = (&baked.tree, Vec::new());
     let world = tree.world_matrices();
     // By node: the nearest bone at or above it.
@@ -128,14 +128,19 @@ fn bones(baked: &Baked) -> Vec<Bone> {
         if baked.is_joint[node] {
             let (rest_position, axes) = parts(&world[node]);
             let (parent, rest_inverse) = (nearest[node].replace(bones.len()), axes.try_inverse().unwrap_or_default());
-            bones.push(Bone { node: Some(node), parent, rest_position, rest_inverse });
+            bones.push(OutputJoint { node: Some(node), parent, rest_position, rest_inverse });
         }
     }
     if bones.iter().filter(|bone| bone.parent.is_none()).count() > 1 {
         bones.iter_mut().for_each(|bone| bone.parent = Some(bone.parent.map_or(0, |parent| parent + 1)));
         bones.insert(
             0,
-            Bone { node: None, parent: None, rest_position: Vector3::zeros(), rest_inverse: Matrix3::identity() },
+            OutputJoint {
+                node: None,
+                parent: None,
+                rest_position: Vector3::zeros(),
+                rest_inverse: Matrix3::identity(),
+            },
         );
     }
     bones
@@ -147,7 +152,7 @@ pub(super) fn plain_name(name: &str) -> String {
 }
 
 /// The joints, without their channels.
-fn joints(baked: &Baked, bones: &[Bone]) -> Vec<Joint> {
+fn joints(baked: &Baked, bones: &[OutputJoint]) -> Vec<Joint> {
     let names = node_names(&baked.tree, plain_name);
     let mut added_root = ["root".to_owned()];
     crate::names::make_unique(&mut added_root, names.iter().map(String::as_str), str::to_owned);
@@ -168,7 +173,7 @@ fn joints(baked: &Baked, bones: &[Bone]) -> Vec<Joint> {
 }
 
 /// Every bone's key, frame by frame.
-fn keys(baked: &Baked, take: &Take, bones: &[Bone]) -> Vec<Key> {
+fn keys(baked: &Baked, take: &Take, bones: &[OutputJoint]) -> Vec<LocalKey> {
     let (mut tree, mut keys) = (baked.tree.clone(), Vec::with_capacity(take.timing.frames() * bones.len()));
     let mut angles = vec![Angles::zeros(); bones.len()];
     for frame in 0..take.timing.frames() {
@@ -181,7 +186,7 @@ fn keys(baked: &Baked, take: &Take, bones: &[Bone]) -> Vec<Key> {
             let (origin, parent_turn) = bone.parent.map(|parent| placed[parent]).unwrap_or_default();
             *angles = ORDER.angles(parent_turn.inverse() * turn, *angles);
             let offset = parent_turn.inverse() * (position - origin);
-            keys.push(Key { position: rounded(offset), degrees: rounded(angles.map(f64::to_degrees)) });
+            keys.push(LocalKey { position: rounded(offset), degrees: rounded(angles.map(f64::to_degrees)) });
             placed.push((position, turn));
         }
     }

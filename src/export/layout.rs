@@ -62,10 +62,10 @@ pub(super) struct Layout {
     /// The accessor of the time of the keys at rest, once there is one.
     rest_time: Option<usize>,
     /// What any of the animations keys, with the value at rest and its accessor once it has one. It is sorted.
-    targets: Vec<Target>,
+    targets: Vec<RestKey>,
 }
 
-struct Target {
+struct RestKey {
     node: usize,
     property: Property,
     at_rest: Vec<f32>,
@@ -87,7 +87,7 @@ impl Layout {
             )));
         }
         let targets = keyed.into_iter().filter_map(|(node, property)| {
-            Some(Target { node, property, at_rest: rest_value(document, node, property)?, accessor: None })
+            Some(RestKey { node, property, at_rest: rest_value(document, node, property)?, accessor: None })
         });
         let (runs, mut streams) = (animations.iter().flat_map(|animation| &animation.runs), BTreeMap::new());
         streams.extend(runs.map(|run| (stream_of(compression, run.width), Stream::default())));
@@ -142,7 +142,7 @@ impl Layout {
             self.store(1, &[0.0], 16);
             accessor
         });
-        let Target { node, property, accessor, .. } = self.targets[target];
+        let RestKey { node, property, accessor, .. } = self.targets[target];
         let values = accessor.unwrap_or_else(|| {
             let (value, width) = (std::mem::take(&mut self.targets[target].at_rest), property.width());
             let (accessor, is_new) =

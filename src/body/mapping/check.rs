@@ -45,9 +45,9 @@ fn clash(rig: &Rig, (a, at): (Bone, JointId), (b, below): (Bone, JointId)) -> Op
     if at == below {
         return Some(Clash::Shared);
     }
-    match (carrying(a, b), at < below && rig.carries(at, below)) {
-        (Carrying::Must, false) => Some(Clash::NotBelow),
-        (Carrying::Never, true) => Some(Clash::Below),
+    match (ancestry(a, b), at < below && rig.carries(at, below)) {
+        (Ancestry::Must, false) => Some(Clash::NotBelow),
+        (Ancestry::Never, true) => Some(Clash::Below),
         (_, false) if a == Bone::Hips && REQUIRED.contains(&b) => {
             (rig.lineage(at).last() != rig.lineage(below).last()).then_some(Clash::Apart)
         }
@@ -55,25 +55,25 @@ fn clash(rig: &Rig, (a, at): (Bone, JointId), (b, below): (Bone, JointId)) -> Op
     }
 }
 
-enum Carrying {
+enum Ancestry {
     Must,
     May,
     Never,
 }
 
 /// Whether `a` carries `b`. Bones are ordered from the hips outward.
-fn carrying(a: Bone, b: Bone) -> Carrying {
+fn ancestry(a: Bone, b: Bone) -> Ancestry {
     use Bone::*;
     match (a, b) {
-        _ if a >= b => Carrying::Never,
-        (Spine | Chest | UpperChest | Neck, Chest | UpperChest | Neck | Head) => Carrying::Must,
-        (Hips | Spine | Chest | UpperChest | Neck | Head, _) => Carrying::May,
-        _ if a.side() != b.side() => Carrying::Never,
-        (Shoulder(_) | UpperArm(_) | LowerArm(_), UpperArm(_) | LowerArm(_) | Hand(_) | Finger(..)) => Carrying::Must,
-        (UpperLeg(_), LowerLeg(_)) | (Foot(_), Toes(_)) => Carrying::Must,
-        (Finger(_, first, _), Finger(_, second, _)) if first == second => Carrying::Must,
+        _ if a >= b => Ancestry::Never,
+        (Spine | Chest | UpperChest | Neck, Chest | UpperChest | Neck | Head) => Ancestry::Must,
+        (Hips | Spine | Chest | UpperChest | Neck | Head, _) => Ancestry::May,
+        _ if a.side() != b.side() => Ancestry::Never,
+        (Shoulder(_) | UpperArm(_) | LowerArm(_), UpperArm(_) | LowerArm(_) | Hand(_) | Finger(..)) => Ancestry::Must,
+        (UpperLeg(_), LowerLeg(_)) | (Foot(_), Toes(_)) => Ancestry::Must,
+        (Finger(_, first, _), Finger(_, second, _)) if first == second => Ancestry::Must,
         // A palm bone beside the fingers can stand in for a hand.
-        (Hand(_) | Finger(..), Finger(..)) | (UpperLeg(_) | LowerLeg(_), Foot(_) | Toes(_)) => Carrying::May,
-        _ => Carrying::Never,
+        (Hand(_) | Finger(..), Finger(..)) | (UpperLeg(_) | LowerLeg(_), Foot(_) | Toes(_)) => Ancestry::May,
+        _ => Ancestry::Never,
     }
 }

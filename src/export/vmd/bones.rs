@@ -18,7 +18,7 @@ const UNMOVED: f32 = 1e-3;
 
 /// Where a bone's world transform comes from.
 #[derive(Clone, Copy, PartialEq)]
-enum Source {
+enum BoneSource {
     /// The position of one joint and the rotation of another.
     Joints(JointId, JointId),
     /// It goes along with a joint, and does not turn.
@@ -32,7 +32,7 @@ pub(super) type Worlds = [Vec<Transform>];
 pub(super) struct Layout<'a> {
     rig: &'a Rig,
     /// By joint, for those that are keyed and those that copy one.
-    sources: Vec<Option<Source>>,
+    sources: Vec<Option<BoneSource>>,
     keyed: Vec<JointId>,
     /// Each leg's hip, knee and ankle, and its goal.
     legs: Vec<([JointId; 3], JointId)>,
@@ -41,16 +41,16 @@ pub(super) struct Layout<'a> {
 impl<'a> Layout<'a> {
     pub fn new(model: &'a MmdModel) -> Self {
         let rig = model.rig();
-        let own = |joint: JointId| rig.joints()[joint].role.map(|_| Source::Joints(joint, joint));
+        let own = |joint: JointId| rig.joints()[joint].role.map(|_| BoneSource::Joints(joint, joint));
         let mut sources: Vec<_> = (0..rig.joints().len()).map(own).collect();
         let (mut copies, mut legs) = (Vec::new(), Vec::new());
         if let Some((centre, hips)) = model.centre().zip(rig.joint_for(Bone::Hips)) {
-            sources[centre] = Some(Source::Beside(hips));
+            sources[centre] = Some(BoneSource::Beside(hips));
         }
         for side in Side::BOTH {
             // The upper arm takes back the roll of its twist bone.
             if let Some((arm, elbow)) = rig.joint_for(Bone::UpperArm(side)).zip(rig.joint_for(Bone::LowerArm(side))) {
-                sources[arm] = Some(Source::Joints(arm, rig.joints()[elbow].parent.unwrap_or(arm)));
+                sources[arm] = Some(BoneSource::Joints(arm, rig.joints()[elbow].parent.unwrap_or(arm)));
             }
             let skinned = [Bone::UpperLeg, Bone::LowerLeg, Bone::Foot].map(|bone| rig.joint_for(bone(side)));
             let ([Some(hip), Some(knee), Some(ankle)], Some(plain)) = (skinned, model.plain_leg(side)) else {
@@ -74,8 +74,8 @@ impl<'a> Layout<'a> {
     /// Whether the keys depend on where a joint is.
     pub fn reads(&self, joint: JointId) -> bool {
         self.sources.iter().flatten().any(|source| match *source {
-            Source::Joints(at, turned) => joint == at || joint == turned,
-            Source::Beside(other) => joint == other,
+            BoneSource::Joints(at, turned) => joint == at || joint == turned,
+            BoneSource::Beside(other) => joint == other,
         })
     }
 
@@ -115,8 +115,10 @@ impl<'a> Layout<'a> {
     pub fn tracks(&self, poses: &Worlds, frames: usize, tolerance: f32) -> Vec<(JointId, BoneTrack)> {
         let rig = self.rig;
         let world = |joint: JointId, frame: usize| match self.sources[joint] {
-            Some(Source::Joints(at, turned)) => transform(poses[at][frame].position(), poses[turned][frame].rotation),
-            Some(Source::Beside(other)) => {
+            Some(BoneSource::Joints(at, turned)) => {
+                transform(poses[at][frame].position(), poses[turned][frame].rotation)
+            }
+            Some(BoneSource::Beside(other)) => {
                 (poses[other][frame].position() + rig.rest_position(joint) - rig.rest_position(other)).into()
             }
             None => Transform::identity(),
@@ -147,7 +149,7 @@ impl<'a> Layout<'a> {
     /// A nearly straight knee moves many times as far as its goal or its hip does, so those are allowed less there.
     fn allowed(&self, joint: JointId, poses: &Worlds, frame: usize, tolerance: f32) -> f32 {
         let spans = |&&([hip, ..], goal): &&([JointId; 3], JointId)| {
-            joint == goal || matches!(self.sources[joint], Some(Source::Beside(_))) && self.rig.carries(joint, hip)
+            joint == goal || matches!(self.sources[joint], Some(BoneSource::Beside(_))) && self.rig.carries(joint, hip)
         };
         let for_leg = |(leg, _): &([JointId; 3], JointId)| {
             let [hip, knee, ankle] = leg.map(|joint| poses[joint][frame].position());

@@ -41,7 +41,7 @@ pub struct Actor<'a> {
 }
 
 /// An actor at one time.
-pub(super) struct Pose {
+pub(super) struct ActorPose {
     time: f32,
     pub tree: NodeTree,
     /// From the world of its file to the set.
@@ -81,11 +81,11 @@ impl Actor<'_> {
     }
 
     /// `scale` is the size on the set of one of its file's units.
-    pub(super) fn pose(&self, time: f32, scale: f32) -> Pose {
+    pub(super) fn pose(&self, time: f32, scale: f32) -> ActorPose {
         let (mut tree, to_set) = (self.figure.tree.clone(), self.figure.upright.append_scaling(scale));
         self.animation.apply(time, &mut tree);
         let world = tree.world_matrices().iter().map(|matrix| to_set * matrix).collect();
-        Pose { time: time.min(self.duration()), tree, to_set, world }
+        ActorPose { time: time.min(self.duration()), tree, to_set, world }
     }
 
     /// The faults that are at their worst at a `time`, in words.
@@ -95,12 +95,12 @@ impl Actor<'_> {
     }
 
     /// Points on the set that span it.
-    pub(super) fn outline(&self, pose: &Pose) -> Vec<Vec3> {
+    pub(super) fn outline(&self, pose: &ActorPose) -> Vec<Vec3> {
         self.figure.outline.iter().flat_map(|part| part.posed(&pose.world)).collect()
     }
 
     /// Draws the overlays that the options ask for.
-    pub(super) fn annotate(&self, canvas: &mut Canvas, camera: &Camera, pose: &Pose, options: &PreviewOptions) {
+    pub(super) fn annotate(&self, canvas: &mut Canvas, camera: &Camera, pose: &ActorPose, options: &PreviewOptions) {
         let pen = (canvas.size[0].min(canvas.size[1]) as f32 / 300.0).max(0.6);
         let place = |node: usize| camera.pixel(pose.world[node].column(3).xyz());
         let frame = pose.time * self.marks.rate;

@@ -79,7 +79,7 @@ pub(crate) struct Location {
     pub root: String,
 }
 
-/// One joint: where it rests, and how it moves against its carrier, which is the nearest posed joint above it.
+/// One joint: where it rests, and how it moves against its base, which is the nearest posed joint above it.
 ///
 /// An edit to one joint so leaves the tracks of those below it as they are.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
@@ -89,9 +89,9 @@ struct JointTrack {
     /// A position and a rotation vector, in the world.
     rest: [i64; 6],
     skin: Option<SkinShape>,
-    /// Rotation vectors from rest. Empty if the joint is not posed, and only goes along with its carrier.
+    /// Rotation vectors from rest. Empty if the joint is not posed, and only goes along with its base.
     turns: Track<3>,
-    /// How far it is from where its carrier would hold it. Empty if it stays there.
+    /// How far it is from where its base would hold it. Empty if it stays there.
     shifts: Track<3>,
 }
 
@@ -125,7 +125,7 @@ impl Snapshot {
         let timing = poses.timing();
         let mut names: Vec<_> = recorded.iter().map(|joint| joint.name.clone()).collect();
         make_unique(&mut names, [], str::to_owned);
-        let carriers = carriers(recorded.iter().map(|joint| (joint.parent, joint.posed.is_some())));
+        let bases = bases(recorded.iter().map(|joint| (joint.parent, joint.posed.is_some())));
         let mut joints: Vec<_> = recorded
             .iter()
             .zip(names)
@@ -148,11 +148,11 @@ impl Snapshot {
                 let Some(posed) = joint.posed else { continue };
                 let own = &poses.block(block)[posed];
                 world[index] = transform(to_file * own.position(), to_file * own.rotation * from_rest[index]);
-                let (carrier, origin) = match carriers[index] {
-                    Some(carrier) => (world[carrier], recorded[carrier].rest.position()),
+                let (base, origin) = match bases[index] {
+                    Some(base) => (world[base], recorded[base].rest.position()),
                     None => (Transform::identity(), Vec3::zeros()),
                 };
-                let steps = steps_against(carrier, world[index], splat(joint.rest.position() - origin));
+                let steps = steps_against(base, world[index], splat(joint.rest.position() - origin));
                 let columns = steps.map(|column| column.0.round().to_array());
                 (0..lanes).for_each(|lane| joints[index].push(columns.map(|column| column[lane] as i64)));
             }
@@ -222,7 +222,7 @@ impl Snapshot {
     fn pose(&self, frame: usize) -> Vec<Transform> {
         let mut world = Vec::<Transform>::with_capacity(self.joints.len());
         for joint in &self.joints {
-            // A parent that is not posed has its carrier's turn, so it can stand in for that.
+            // A parent that is not posed has its base's turn, so it can stand in for that.
             let (above, origin) = match joint.parent {
                 Some(parent) => (world[parent], self.joints[parent].rest_pose().position()),
                 None => (Transform::identity(), Vec3::zeros()),
@@ -322,21 +322,21 @@ impl JointTrack {
 }
 
 /// The nearest posed joint above each joint, from each one's parent and whether it is posed.
-fn carriers(joints: impl Iterator<Item = (Option<usize>, bool)>) -> Vec<Option<usize>> {
-    let (mut carriers, mut posed) = (Vec::new(), Vec::<bool>::new());
+fn bases(joints: impl Iterator<Item = (Option<usize>, bool)>) -> Vec<Option<usize>> {
+    let (mut bases, mut posed) = (Vec::new(), Vec::<bool>::new());
     for (parent, is_posed) in joints {
-        carriers.push(parent.and_then(|parent| if posed[parent] { Some(parent) } else { carriers[parent] }));
+        bases.push(parent.and_then(|parent| if posed[parent] { Some(parent) } else { bases[parent] }));
         posed.push(is_posed);
     }
-    carriers
+    bases
 }
 
-/// A joint's shift and turn against its carrier. Each comes as a place in the world and a turn from rest, and `offset`
+/// A joint's shift and turn against its base. Each comes as a place in the world and a turn from rest, and `offset`
 /// is between them at rest.
 #[inline(always)]
-fn steps_against<T: Lanes>(carrier: Transform<T>, own: Transform<T>, offset: Vec3<T>) -> [T; 6] {
-    let undo = carrier.rotation.inverse();
-    in_steps(transform(undo * (own.position() - carrier.position()) - offset, undo * own.rotation))
+fn steps_against<T: Lanes>(base: Transform<T>, own: Transform<T>, offset: Vec3<T>) -> [T; 6] {
+    let undo = base.rotation.inverse();
+    in_steps(transform(undo * (own.position() - base.position()) - offset, undo * own.rotation))
 }
 
 /// A position and a rotation vector, in steps.

@@ -1,6 +1,6 @@
 //! Version 1 of the format, which has a row for each joint and frame: its place in the world, and its turn from rest.
 
-use super::{Snapshot, Track, carriers, position, rotation, steps_against};
+use super::{Snapshot, Track, bases, position, rotation, steps_against};
 use crate::math::{Transform, Vec3, transform};
 
 /// The decimals of a row. Each number has one fewer than in version 2.
@@ -31,16 +31,16 @@ pub(super) fn checksum(snapshot: &Snapshot, rows: &[Track<6>]) -> u32 {
 pub(super) fn upgrade(snapshot: &mut Snapshot, rows: &[Track<6>]) {
     let joints = &mut snapshot.joints;
     joints.iter_mut().for_each(|joint| joint.rest = in_finer_steps(joint.rest));
-    let carriers = carriers(joints.iter().zip(rows).map(|(joint, rows)| (joint.parent, !rows.0.is_empty())));
+    let bases = bases(joints.iter().zip(rows).map(|(joint, rows)| (joint.parent, !rows.0.is_empty())));
     let world = |joint: usize, frame: usize| {
         let row = in_finer_steps(rows[joint].on(frame));
         transform(position(&row), rotation(&row[3..]))
     };
-    for (index, carrier) in carriers.into_iter().enumerate().filter(|&(index, _)| !rows[index].0.is_empty()) {
-        let origin = carrier.map_or(Vec3::zeros(), |carrier| position(&joints[carrier].rest));
+    for (index, base) in bases.into_iter().enumerate().filter(|&(index, _)| !rows[index].0.is_empty()) {
+        let origin = base.map_or(Vec3::zeros(), |base| position(&joints[base].rest));
         let offset = position(&joints[index].rest) - origin;
-        for frame in 0..rows[index].0.len().max(carrier.map_or(0, |carrier| rows[carrier].0.len())) {
-            let above = carrier.map_or(Transform::identity(), |carrier| world(carrier, frame));
+        for frame in 0..rows[index].0.len().max(base.map_or(0, |base| rows[base].0.len())) {
+            let above = base.map_or(Transform::identity(), |base| world(base, frame));
             joints[index].push(steps_against(above, world(index, frame), offset).map(|steps| steps.round() as i64));
         }
         joints[index].collapse();
