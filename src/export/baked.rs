@@ -35,7 +35,7 @@ pub(super) struct Baked {
     pub tree: NodeTree,
     pub takes: Vec<Take>,
     /// The names that the new takes got.
-    pub names: Vec<String>,
+    names: Vec<String>,
     /// By node: whether a skin lists it or a take turns or moves it.
     pub is_joint: Vec<bool>,
 }
@@ -69,6 +69,11 @@ impl Baked {
             takes.push(Take { name, extras, animation, timing });
         }
         Ok(Self { document, tree, takes, names, is_joint })
+    }
+
+    /// Frees its keys, to make room for the file.
+    pub fn into_names(self) -> Vec<String> {
+        self.names
     }
 
     /// Adds to some `nodes` all that are above them.

@@ -74,7 +74,7 @@ impl Stage {
         check_finite(values.iter().chain(joints.iter().flat_map(|joint| &joint.offset)), take)?;
         let (declared_frames, frame_time) = (take.timing.frames(), 1.0 / f64::from(take.timing.rate()));
         let bvh = Bvh { header: Header { joints, declared_frames, frame_time }, values, dropped_last_row: false };
-        Ok(ConvertedFile { bytes: signed(&bvh), names: baked.names })
+        Ok(ConvertedFile { names: baked.into_names(), bytes: signed(&bvh) })
     }
 }
 

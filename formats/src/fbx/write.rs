@@ -65,7 +65,14 @@ impl Packed {
             field.copy_from_slice(&(u64::from_le_bytes(end) + shift).to_le_bytes()[..width]);
         }
         self.to.set_position(shift + bytes.len() as u64);
-        self.to.get_mut().append(&mut bytes);
+        // The longer of the two stays where it is, since it may be hundreds of megabytes.
+        let own = self.to.get_mut();
+        if own.len() < bytes.len() {
+            std::mem::swap(own, &mut bytes);
+            own.splice(..0, bytes);
+        } else {
+            own.append(&mut bytes);
+        }
     }
 }
 

@@ -90,6 +90,6 @@ impl Stage {
             }
         }
         base.file.mark();
-        Ok(ConvertedFile { bytes: objects.into_bytes(base.file)?, names: baked.names })
+        Ok(ConvertedFile { names: baked.into_names(), bytes: objects.into_bytes(base.file)? })
     }
 }
