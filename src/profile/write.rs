@@ -54,10 +54,12 @@ fn joint_list(skeleton: Numbered) -> String {
     text
 }
 
+/// Its lines are comments, since they would be wrong for a bone that the user gives another joint.
 fn reference_table(body: Option<&Humanoid>) -> String {
     let mut text = String::from(
         "\n# The turns that take the rest pose to a T-pose with the palms down: degrees about the figure's\n\
          # X (its left), Y (up) and Z (ahead). A bone carries those below it along, except the feet.\n\
+         # These were found for the bones above. Remove the # from a line to set it.\n\
          [reference]\n",
     );
     for (bone, turn) in body.iter().flat_map(|body| body.reference()) {
@@ -65,7 +67,7 @@ fn reference_table(body: Option<&Humanoid>) -> String {
         let [x, y, z] =
             <[f32; 3]>::from(turn.euler_angles()).map(|angle| (angle.to_degrees() * 100.0).round() / 100.0 + 0.0);
         if [x, y, z] != [0.0; 3] || matches!(bone, Bone::UpperArm(_) | Bone::UpperLeg(_)) {
-            text += &format!("{bone} = [{x:?}, {y:?}, {z:?}]\n");
+            text += &format!("# {bone} = [{x:?}, {y:?}, {z:?}]\n");
         }
     }
     text

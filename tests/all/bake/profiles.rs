@@ -18,6 +18,22 @@ fn an_unedited_profile_changes_nothing() {
 }
 
 #[test]
+fn a_written_profile_keeps_no_turn_of_a_joint_that_was_corrected() {
+    let studio = Studio::new();
+    studio.run(0, "inspect samples/characters/stocky.glb --profile written.toml");
+    let corrected = "leftShoulder = false\nleftUpperArm = \"clavicle_l\"";
+    let written = studio.text("written.toml");
+    let edited = written.replace("leftShoulder = \"clavicle_l\"\nleftUpperArm = \"upperarm_l\"", corrected);
+    assert_ne!(edited, written);
+    let bones_alone = edited.split("[reference]").next().unwrap();
+    let [whole, cut] = [&edited[..], bones_alone].map(|text| {
+        studio.file("p.toml", text);
+        studio.take("walk", &format!("{STOCKY} --profile p.toml"))
+    });
+    assert_eq!(whole.farthest_from(&cut), 0.0);
+}
+
+#[test]
 fn a_profile_knows_its_file_in_any_spelling() {
     let studio = Studio::new();
     for (file, fits) in [("./cast/hero.glb", true), (".\\Hero.GLB", true), ("h*.glb", true), ("./crew/hero.glb", false)]
