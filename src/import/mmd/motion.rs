@@ -44,15 +44,16 @@ impl MotionKeys {
             if with_camera { Vec::from_iter(vmd.camera_track().into_iter().copied()) } else { Vec::new() };
         let unusable_keys = cameras.extract_if(.., |key| !camera::is_usable(key)).count();
         if vmd.bones.is_empty() && vmd.morphs.is_empty() && cameras.is_empty() {
-            return Err(Error::unrelated(match (vmd.cameras.len(), vmd.lights.len() + vmd.shadows.len()) {
-                (0, 0) => "this VMD has no bone or morph keys".into(),
-                (0, _) => "this VMD only sets the lighting, and moves no bones; pass the dance's own VMD".into(),
-                (keys, _) => {
-                    format!(
-                        "this is a camera motion ({keys} keys), and moves no bones; merge it with the dance's own VMD"
-                    )
+            return Err(match (vmd.cameras.len(), vmd.lights.len() + vmd.shadows.len()) {
+                (0, 0) => Error::unrelated("this VMD has no bone or morph keys"),
+                (0, _) => {
+                    Error::unrelated("this VMD only sets the lighting, and moves no bones; pass the dance's own VMD")
                 }
-            }));
+                (keys, _) => Error::unrelated(format!(
+                    "this is a camera motion ({keys} keys), and moves no bones; merge it with the dance's own VMD"
+                ))
+                .see(&["merge"]),
+            });
         }
         let last_frame = vmd.last_frame().max(cameras.last().map(|key| key.frame)).unwrap_or(0);
         if last_frame > LAST_FRAME {

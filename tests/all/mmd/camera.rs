@@ -54,7 +54,7 @@ fn a_body_a_face_and_a_camera_become_one_clip() {
     let lips = Vmd { morphs: vec![weighted("あ", 0, 1.0), weighted("あ", 600, 0.0)], ..Vmd::default() };
     studio.file("lips.vmd", lips.to_bytes().unwrap());
     studio.file("camera.vmd", camera_file(60));
-    studio.run(1, &format!("bake camera.vmd {DOLL} -o apart.glb")).says("merge");
+    studio.run(1, &format!("bake camera.vmd {DOLL} -o apart.glb")).says("--merge");
     let report = studio.run(0, &format!("bake camera.vmd lips.vmd {DOLL} --merge -o all.glb --json")).json();
     assert_eq!(report["outputs"][0]["clips"][0]["frames"], 601);
     let file = Glb::new(&studio.read("all.glb"));
