@@ -20,6 +20,8 @@ pub trait Lanes: SimdRealField<Element = f32, SimdBool: std::fmt::Debug> + Copy 
     fn from_block(block: Wide, first: usize) -> Self;
     /// The angle of the point (`x`, `self`).
     fn arc_tangent(self, x: Self) -> Self;
+    /// The sine and the cosine, the same on every system, since physics makes millimetres of their last bit.
+    fn sine_cosine(self) -> (Self, Self);
     /// Rounds toward zero. The magnitude must be under 2³¹.
     fn toward_zero(self) -> Self;
     /// The larger of two numbers, neither of which is NaN.
@@ -48,6 +50,11 @@ impl Lanes for f32 {
     #[inline(always)]
     fn arc_tangent(self, x: Self) -> Self {
         self.atan2(x)
+    }
+
+    #[inline(always)]
+    fn sine_cosine(self) -> (Self, Self) {
+        libm::sincosf(self)
     }
 
     #[inline(always)]
@@ -80,6 +87,11 @@ impl Lanes for Wide {
     #[inline(always)]
     fn arc_tangent(self, x: Self) -> Self {
         Self(self.0.atan2(x.0))
+    }
+
+    #[inline(always)]
+    fn sine_cosine(self) -> (Self, Self) {
+        simba::simd::SimdComplexField::simd_sin_cos(self)
     }
 
     #[inline(always)]

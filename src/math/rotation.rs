@@ -40,14 +40,14 @@ pub(crate) fn perpendicular<T: Lanes>(vector: Vec3<T>) -> Vec3<T> {
 /// A right-handed turn about a unit `axis`.
 #[inline(always)]
 pub(crate) fn about<T: Lanes>(axis: Vec3<T>, angle: T) -> Quat<T> {
-    let (sin, cos) = (angle * splat(0.5)).simd_sin_cos();
+    let (sin, cos) = (angle * splat(0.5)).sine_cosine();
     Quat::new_unchecked(from_parts(cos, axis * sin))
 }
 
 /// `Rz · Ry · Rx`, given half of each angle.
 #[inline(always)]
 pub(crate) fn from_half_angles<T: Lanes>(half: Vec3<T>) -> Quat<T> {
-    let ((sx, cx), (sy, cy), (sz, cz)) = (half.x.simd_sin_cos(), half.y.simd_sin_cos(), half.z.simd_sin_cos());
+    let ((sx, cx), (sy, cy), (sz, cz)) = (half.x.sine_cosine(), half.y.sine_cosine(), half.z.sine_cosine());
     let (cc, ss, cs, sc) = (cy * cz, sy * sz, cy * sz, sy * cz);
     Quat::new_unchecked(Quaternion::new(cx * cc + sx * ss, sx * cc - cx * ss, cx * sc + sx * cs, cx * cs - sx * sc))
 }
@@ -121,7 +121,7 @@ pub fn angle_between<T: Lanes>(a: Quat<T>, b: Quat<T>) -> T {
 pub(crate) fn power<T: Lanes>(rotation: Quat<T>, share: T) -> Quat<T> {
     let rotation = canonical(rotation);
     let sin = rotation.imag().dot(&rotation.imag()).simd_sqrt();
-    let (new_sin, new_cos) = (sin.arc_tangent(rotation.w) * share).simd_sin_cos();
+    let (new_sin, new_cos) = (sin.arc_tangent(rotation.w) * share).sine_cosine();
     let scale = (new_sin / sin).select(sin.simd_gt(splat(1e-12)), share);
     Quat::new_unchecked(from_parts(new_cos, rotation.imag() * scale))
 }

@@ -80,7 +80,7 @@ struct Half<T> {
 
 impl<T: Lanes> Half<T> {
     fn constant(angle: f32) -> Self {
-        let (sin, cos) = (angle.within(-PI, PI) / 2.0).sin_cos();
+        let (sin, cos) = (angle.within(-PI, PI) / 2.0).sine_cosine();
         Self { cos: splat(cos), sin: splat(sin) }
     }
 
