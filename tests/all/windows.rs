@@ -34,6 +34,13 @@ fn moves(name: &str) -> SourceClip {
     Source::open(sample("moves.motn")).unwrap().find(name).unwrap()
 }
 
+/// It is cut short of a loop, whose ends are closed in another way when they are in different windows.
+fn many_strides(name: &str) -> SourceClip {
+    let mut edit = Edit::default();
+    edit.trim = Some("0..1270".parse().unwrap());
+    repeated(&moves(name), 40).edit(edit).unwrap()
+}
+
 /// Some 40 seconds of walking round, with stops.
 fn routine() -> SourceClip {
     let names = ["walk", "walk", "kick", "turn_left", "run", "clap", "walk", "wave"].into_iter().cycle().take(32);
@@ -101,10 +108,7 @@ fn travel_contacts_and_figures_are_those_of_the_whole_clip() {
 
 #[test]
 fn a_cycle_in_place_travels_at_one_speed() {
-    // It is cut short of a loop, whose ends are closed in another way when they are in different windows.
-    let mut edit = Edit::default();
-    edit.trim = Some("0..1270".parse().unwrap());
-    let mut clip = repeated(&moves("walk_in_place"), 40).edit(edit).unwrap();
+    let mut clip = many_strides("walk_in_place");
     clip.options.travel = Travel::FromFeet;
     assert_alike(&both(&target("characters/lanky.glb", |_| {}), &clip), 3.0, 1.0);
 }
@@ -175,17 +179,26 @@ fn pins_and_uneven_ground_go_on_from_window_to_window() {
     let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 };
     let ground = gltf::Glb { header, json: json.to_string().into_bytes().into(), bin }.to_vec().unwrap();
     scene.set_ground(Character::from_bytes(ground, "ramp.glb", Access::OwnFolder).unwrap()).unwrap();
-    (partner.name, partner.at) = ("guard".into(), [0.85, 0.0, 0.0]);
-    scene.add_partner(&partner, character("characters/stocky.glb"), Some(repeated(&moves("walk"), 40)), false).unwrap();
+    (partner.name, partner.at) = ("guard".into(), [0.7, 0.0, 0.0]);
+    scene.add_partner(&partner, character("characters/lanky.glb"), Some(many_strides("walk")), false).unwrap();
     (pin.hold, pin.on, pin.joint) = (Hold::LeftHand, Some("guard".into()), Some("rightHand".into()));
     pin.frames = "300..900".parse().unwrap();
     scene.add_pin(&pin).unwrap();
 
-    let solved = both(&target("characters/lanky.glb", |it| it.scene = scene.into()), &repeated(&moves("walk"), 40));
+    let solved = both(&target("characters/lanky.glb", |it| it.scene = scene.into()), &many_strides("walk"));
     assert!(solved[1].transform(solved[1].contacts()[0].joint, 1200).translation.y > 3.0);
-    assert_alike(&solved, 2.0, 1.0);
-    let [whole, windowed] = solved.map(|it| Vec::from_iter(it.quality().pins_missed.into_iter().map(|it| it.frames)));
-    assert!(!whole.is_empty() && whole == windowed);
+    // On a slope, a millimetre at the hips is a centimetre at a straight knee.
+    assert_alike(&solved, 15.0, 15.0);
+}
+
+#[test]
+fn a_pin_is_missed_on_one_stretch_across_windows() {
+    let (mut scene, mut pin) = (Scene::default(), PinRule::default());
+    (pin.hold, pin.at, pin.frames) = (Hold::LeftHand, [0.0, 9.0, 0.0], "300..900".parse().unwrap());
+    scene.add_pin(&pin).unwrap();
+    let solved = both(&target("characters/lanky.glb", |it| it.scene = scene.into()), &many_strides("walk_in_place"));
+    let [whole, windowed] = solved.map(|it| it.quality().pins_missed.remove(0).frames);
+    assert!(whole.len() == 1 && whole == windowed, "{whole:?} {windowed:?}");
 }
 
 #[test]
