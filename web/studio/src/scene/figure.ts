@@ -13,12 +13,12 @@ import {
   type Object3D,
 } from 'three';
 
-import { disposeModel, isMesh, type Model } from './model.ts';
+import { bodyMeshes, disposeModel, type Model } from './model.ts';
 
 /** Vertices of each mesh that its bounds are taken from. */
 const SAMPLED_VERTICES = 1000;
-/** Metres across which a figure of unknown unit is believed, and the size that any other is given. */
-const SIZES = { least: 0.2, most: 6, usual: 1.5 };
+/** The metres across at which a figure is shown at its own size, and the size that any other is given. */
+const SIZES = { least: 0.2, most: 4.5, usual: 2.2 };
 
 export class Figure extends Group {
   /** At rest, about the hips and from the floor, in the stage's units. */
@@ -36,18 +36,19 @@ export class Figure extends Group {
   constructor(
     readonly key: string,
     readonly model: Model,
+    hips: number,
   ) {
     super();
     const { scene } = model.gltf;
     this.mixer = new AnimationMixer(scene);
     this.add(this.world.add(scene));
     this.updateMatrixWorld();
-    scene.traverse((mesh) => {
-      const vertices = isMesh(mesh) ? (mesh.geometry.attributes.position?.count ?? 0) : 0;
-      for (let index = 0; isMesh(mesh) && index < vertices; index += Math.ceil(vertices / SAMPLED_VERTICES)) {
+    for (const mesh of bodyMeshes(model, hips)) {
+      const vertices = mesh.geometry.attributes.position?.count ?? 0;
+      for (let index = 0; index < vertices; index += Math.ceil(vertices / SAMPLED_VERTICES)) {
         this.restPoints.push(mesh.localToWorld(mesh.getVertexPosition(index, new Vector3())));
       }
-    });
+    }
     if (this.restPoints.length === 0) this.restPoints = model.nodes.map((node) => node.getWorldPosition(new Vector3()));
   }
 
@@ -99,7 +100,8 @@ export class Figure extends Group {
 
   private standUp({ up, facing, floor, metres_per_unit: unit }: Playback['stance']): void {
     const size = new Box3().setFromPoints(this.restPoints).getSize(new Vector3()).length() || 1;
-    const scale = unit ?? (size > SIZES.least && size < SIZES.most ? 1 : SIZES.usual / size);
+    const metres = size * (unit ?? 1);
+    const scale = (metres > SIZES.least && metres < SIZES.most ? metres : SIZES.usual) / size;
     const [y, z] = [new Vector3(...up), new Vector3(...facing)];
     this.world.quaternion.setFromRotationMatrix(new Matrix4().makeBasis(y.clone().cross(z), y, z)).invert();
     this.world.scale.setScalar(scale);

@@ -1,7 +1,7 @@
 // Loads a glTF that ikbake wrote into three.js.
 
 import { MToonMaterial, VRMLoaderPlugin, VRMUtils } from '@pixiv/three-vrm';
-import { LoadingManager, Mesh, type Material, type Object3D, type Texture } from 'three';
+import { Bone, LoadingManager, Mesh, SkinnedMesh, type Material, type Object3D, type Texture } from 'three';
 import { MeshoptDecoder } from 'three/addons/libs/meshopt_decoder.module.js';
 import { DRACO_GLTF_CONFIG, DRACOLoader } from 'three/addons/loaders/DRACOLoader.js';
 import { GLTFLoader, type GLTF, type GLTFLoaderPlugin, type GLTFParser } from 'three/addons/loaders/GLTFLoader.js';
@@ -48,7 +48,7 @@ export function fetchDecoder(): Promise<void> {
   return (draco.preload() as DRACOLoader & { decoderPending: Promise<void> }).decoderPending;
 }
 
-export function isMesh(object: Object3D): object is Mesh {
+function isMesh(object: Object3D): object is Mesh {
   return object instanceof Mesh;
 }
 
@@ -68,6 +68,20 @@ export async function loadModel(glb: Uint8Array<ArrayBuffer>): Promise<Model> {
   });
   const json = gltf.parser.json as { nodes?: { name?: string }[] };
   return { gltf, nodes, names: json.nodes?.map(({ name }) => name) ?? [] };
+}
+
+/** The joints of its skins. A model of rigid parts has none, and all its nodes are its skeleton. */
+export function skeletonOf({ nodes }: Model): Object3D[] {
+  const bones = nodes.filter((node) => node instanceof Bone);
+  return bones.length > 0 ? bones : nodes;
+}
+
+/** The meshes that are skinned or hang from the node of the `hips`, and so not any scenery that was saved with them. */
+export function bodyMeshes(model: Model, hips: number): Mesh[] {
+  const hangs = (object: Object3D | null): boolean =>
+    object !== null && (object === model.nodes[hips] || hangs(object.parent));
+  const meshes = model.gltf.scene.getObjectsByProperty('isMesh', true).filter(isMesh);
+  return meshes.filter((mesh) => mesh instanceof SkinnedMesh || hangs(mesh));
 }
 
 export function disposeModel(model: Model): void {

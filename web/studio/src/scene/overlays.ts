@@ -1,17 +1,14 @@
 // The skeleton, goals and contacts of a figure that plays.
 
 import type { Playback } from 'ikbake';
-import { Bone, Vector3 } from 'three';
+import { Vector3 } from 'three';
 
 import type { Figure } from './figure.ts';
+import { skeletonOf } from './model.ts';
 import { COLOURS, type Pen } from './pen.ts';
 
 export function drawSkeleton(pen: Pen, figure: Figure): void {
-  const bones = figure.model.nodes.filter((node) => node instanceof Bone);
-  // A model of rigid parts has no skin, and all its nodes are its skeleton.
-  const joints = new Map(
-    (bones.length > 0 ? bones : figure.model.nodes).map((node) => [node, node.getWorldPosition(new Vector3())]),
-  );
+  const joints = new Map(skeletonOf(figure.model).map((node) => [node, node.getWorldPosition(new Vector3())]));
   for (const [node, point] of joints) {
     // A root that stays behind would trail a line to the hips.
     if (node.parent && node !== figure.hips) pen.line(joints.get(node.parent), point, COLOURS.plain, 1.25);

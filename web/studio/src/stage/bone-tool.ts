@@ -3,6 +3,7 @@
 import type { JointSummary } from 'ikbake';
 import type { Vector3 } from 'three';
 
+import { skeletonOf } from '../scene/model.ts';
 import { COLOURS } from '../scene/pen.ts';
 import type { Viewer } from '../scene/viewer.ts';
 import { assign, bone, boneOf, corrections, jointOf, mapped, rig } from '../state/bones.ts';
@@ -16,10 +17,12 @@ function marks(): { joint: JointSummary; point: Vector3 | undefined }[] {
   if (!figure || !rig.value) return [];
   // A character's joints are its nodes. A source is shown on a model that only shares their names.
   const isCharacter = characters.value.some(({ path }) => path === mapped.value);
-  return rig.value.joints.map((joint) => ({
-    joint,
-    point: figure.pointOf(isCharacter ? joint.index : figure.model.names.indexOf(joint.name)),
-  }));
+  const skeleton = new Set<unknown>(skeletonOf(figure.model));
+  return rig.value.joints.flatMap((joint) => {
+    const node = isCharacter ? joint.index : figure.model.names.indexOf(joint.name);
+    // Cameras, lights and scenery are nodes too.
+    return joint.bone || skeleton.has(figure.model.nodes[node]) ? { joint, point: figure.pointOf(node) } : [];
+  });
 }
 
 export function boneTool(viewer: Viewer): Tool {

@@ -46,7 +46,9 @@ export async function prepare(slot: Slot, job: Job, playback: Playback, watch: W
   const key = `${revision.value} ${playback.model_key}`;
   const present = shown.value.find((other) => other.key === slot.key)?.figure;
   const figure =
-    present?.key === key ? present : new Figure(key, await loadModel(await solver.call('model', [job], watch)));
+    present?.key === key
+      ? present
+      : new Figure(key, await loadModel(await solver.call('model', [job], watch)), playback.stance.hips);
   if (slot.role === 'rest') return { ...slot, figure, warnings: [], start: () => figure.play(null, playback.stance) };
   const clip = await animationClip(playback, figure.model.gltf);
   return { ...slot, figure, playback, warnings: [], start: () => figure.play(clip, playback.stance) };
