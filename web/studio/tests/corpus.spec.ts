@@ -57,13 +57,8 @@ test('a zipped MMD model with a VMD', async ({ studio, page, folder }) => {
   writeFileSync(zip, zipSync({ 'ミク/model.pmx': readFileSync(corpus('mmd/models/miku_v1.pmx')) }));
   await studio.drop(zip, studio.copy(corpus('mmd/motions/walk_a01.vmd')));
   await expect(page.getByLabel('MMD model')).toHaveValue('miku.zip/ミク/model.pmx');
-  // The package's own tests compare physics with the command line's.
-  await page.getByLabel('Bake MMD physics').uncheck();
   const { data, job } = await studio.download();
-  await expectSameMotion(
-    data,
-    baked(folder, ['walk_a01.vmd', '--model', 'miku.zip', '--no-physics', '-o', 'typed.glb'], 'typed.glb'),
-  );
+  await expectSameMotion(data, baked(folder, ['walk_a01.vmd', '--model', 'miku.zip', '-o', 'typed.glb'], 'typed.glb'));
   await expectSameMotion(data, baked(folder, [job, '-o', 'job.glb'], 'job.glb'));
 });
 
