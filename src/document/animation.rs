@@ -270,7 +270,8 @@ impl Document {
         };
         let mut animation = Animation::default();
         for ChannelRecord { sampler, target } in record.channels {
-            if target.path == Property::Other && target.extensions.is_none() {
+            // glTF says to ignore a channel that has no node.
+            if target.path == Property::Other && target.node.is_some() && target.extensions.is_none() {
                 return Err(fault("has a channel whose path is not translation, rotation, scale or weights".into()));
             }
             let is_known =
