@@ -1,4 +1,4 @@
-"""Times one bake from Python beside the command line: python bench.py PROGRAM BANK CHARACTER
+"""Times one bake from Python beside the command line: python benches/bake.py PROGRAM BANK CHARACTER
 
 PROGRAM is a release build of `ikbake`, and the package must be installed. The ways take turns, so that they meet the
 same load.
