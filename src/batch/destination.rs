@@ -8,7 +8,7 @@ use super::files::{self, Found, Inputs};
 use super::job::Job;
 use super::overwrite;
 use crate::export::{SignedBank, dropped_clips, own_clips};
-use crate::names::{file_name, name_of};
+use crate::names::{file_name, name_of, stem_of};
 use crate::{Error, ExportedFile, Files, Format, Result, SourceClip};
 
 /// The output of one bake.
@@ -127,7 +127,7 @@ impl<'a> Destination<'a> {
             }
             None => {
                 let is_named_for = |character: &Found| {
-                    let stem = file_name(&character.path.file_stem().unwrap_or_default().to_string_lossy());
+                    let stem = file_name(&stem_of(&character.path));
                     name.strip_prefix(&stem).is_some_and(|rest| rest.starts_with(['.', '@', '_']))
                 };
                 let extensions: &[_] = match self.options.format() {

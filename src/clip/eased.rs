@@ -59,7 +59,7 @@ impl<V: Copy, const EASES: usize> Eased<V, EASES> {
         between: impl Fn(W, W, [T; EASES]) -> W,
     ) -> W {
         let (keys, last) = (&self.keys, self.keys.len() - 1);
-        let mut next = keys.partition_point(|key| key.frame <= moment.first);
+        let next = keys.partition_point(|key| key.frame <= moment.first);
         if next > last {
             return W::splat(keys[last].value);
         }
@@ -67,7 +67,7 @@ impl<V: Copy, const EASES: usize> Eased<V, EASES> {
         let (mut before, mut after) = (W::splat(spans[0].0.value), W::splat(spans[0].1.value));
         if keys[next].frame <= moment.last {
             for (lane, span) in spans.iter_mut().enumerate().take(T::LANES) {
-                next += keys[next..].iter().take_while(|key| key.frame <= moment.frame.extract(lane)).count();
+                let next = next + keys[next..].iter().take_while(|key| key.frame <= moment.frame.extract(lane)).count();
                 *span = (&keys[next.saturating_sub(1)], &keys[next.min(last)]);
                 before.replace(lane, span.0.value);
                 after.replace(lane, span.1.value);

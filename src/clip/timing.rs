@@ -1,6 +1,6 @@
 //! When a clip's frames fall.
 
-use crate::math::{LANES, Lanes};
+use crate::math::{LANES, Lanes, Wide};
 use crate::{Error, Result};
 
 /// The most frames in a clip: over two hours at 120 a second.
@@ -67,6 +67,11 @@ impl Timing {
         Self { rate: self.rate, frames: frames.len(), duration }
     }
 
+    /// The same rate for so many `frames`, of which there must be one.
+    pub(crate) fn with_frames(&self, frames: usize) -> Self {
+        Self { rate: self.rate, frames, duration: (frames - 1) as f64 / f64::from(self.rate) }
+    }
+
     /// The same length with `stride` times fewer frames, or with as few as a clip may have.
     pub(crate) fn thinned(&self, stride: usize) -> Self {
         Self::lasting((self.rate / stride.max(1) as f32).max(*FRAME_RATES.start()), self.duration).unwrap_or(*self)
@@ -110,14 +115,24 @@ impl Timing {
     }
 }
 
-/// Times at which to sample a clip, one a lane and never falling, counted in its frames.
+/// Times at which to sample a clip, one a lane, counted in its frames.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Moment<T> {
     pub frame: T,
+    /// The earliest of them, and the latest.
     pub first: f32,
     pub last: f32,
     /// The first frame, if the lanes are the clip's own frames from there on and lie in one block.
     pub on_grid: Option<usize>,
+}
+
+impl Moment<Wide> {
+    /// Any times, in any order.
+    pub(crate) fn of_lanes(lane: impl Fn(usize) -> f32) -> Self {
+        let times = || (0..LANES).map(&lane);
+        let (first, last) = (times().fold(f32::MAX, f32::min), times().fold(f32::MIN, f32::max));
+        Self { frame: Wide::from_lanes(&lane), first, last, on_grid: None }
+    }
 }
 
 impl Moment<f32> {

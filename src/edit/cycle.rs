@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 
 use super::Editor;
 use super::take::Take;
-use crate::math::{Placed, Quat, Transform, Vec3, about, smoothstep, transform, twist_angle};
+use crate::math::{Frames, Placed, Quat, Transform, Vec3, about, smoothstep, transform, twist_angle};
 use crate::motion::{LEAST_TURN, Seam, close_track, round_between, swing_progress};
 use crate::rig::{Bone, JointId, Side};
 
@@ -40,11 +40,12 @@ const LEAST_CLIMB: f32 = 0.08;
 impl Editor<'_> {
     /// What one round of a take does to the body, and how nearly it then meets itself.
     pub(super) fn seam(&self, take: &Take) -> (Transform, Seam) {
-        let (anchor, moving, [first, last]) = (self.anchor(take), self.moving(take), take.ends());
-        let round = round_between(&first.world[anchor], &last.world[anchor], self.up);
+        let (anchor, moving) = (self.anchor(take), self.moving(take));
+        let [first, last] = take.first_and_last(anchor);
+        let round = round_between(&first, &last, self.up);
         let joints =
             (0..moving.len()).filter(|&joint| moving[joint] && (joint == anchor || !self.rig.carries(joint, anchor)));
-        let points = joints.map(|joint| [first, last].map(|frame| frame.world[joint].position()));
+        let points = joints.map(|joint| take.first_and_last(joint).map(|it| it.position()));
         (round, Seam::new(&round, points, self.size()))
     }
 
@@ -52,7 +53,7 @@ impl Editor<'_> {
     /// `None` if the take never comes back to a pose.
     pub(super) fn best_cycle(&self, take: &Take, rate: f32) -> Option<RangeInclusive<usize>> {
         let (stride, joints) = ((rate / SEARCH_RATE).round().max(1.0) as usize, self.compared_joints(take));
-        let frames = (0..take.frames.len()).step_by(stride);
+        let frames = (0..take.frames()).step_by(stride);
         let states = Vec::from_iter(frames.map(|frame| self.state(take, &joints, frame, stride, rate)));
         let (mut best, mut lowest) = (None, f32::MAX);
         for (start, (first_heading, first)) in states.iter().enumerate() {
@@ -79,8 +80,7 @@ impl Editor<'_> {
     ///
     /// A body at rest takes the time that it needs. One that is moving fades where its two ends are in step.
     pub(super) fn way_back(&self, take: &Take, rate: f32, shortest: usize) -> (usize, [usize; 2]) {
-        let (joints, last, longest) =
-            (self.compared_joints(take), take.frames.len() - 1, (LONGEST_FADE * rate) as usize);
+        let (joints, last, longest) = (self.compared_joints(take), take.frames() - 1, (LONGEST_FADE * rate) as usize);
         let window = longest.max(shortest).min(last / 2);
         let states =
             |first: usize| Vec::from_iter((first..=first + window).map(|at| self.state(take, &joints, at, 1, rate).1));
@@ -113,9 +113,9 @@ impl Editor<'_> {
 
     /// The body's heading on a frame, and the place and the speed of each of some joints as the body sees them.
     fn state(&self, take: &Take, joints: &[JointId], frame: usize, stride: usize, rate: f32) -> (Quat, Vec<Vec3>) {
-        let (anchor, place) = (self.anchor(take), |joint: JointId, at: usize| take.frames[at].world[joint].position());
-        let heading = about(self.up, self.heading(&take.frames[frame], anchor));
-        let (before, after) = (frame.saturating_sub(stride), (frame + stride).min(take.frames.len() - 1));
+        let (anchor, place) = (self.anchor(take), |joint: JointId, at: usize| take.poses.position(joint, at));
+        let heading = about(self.up, self.heading(take, frame, anchor));
+        let (before, after) = (frame.saturating_sub(stride), (frame + stride).min(take.frames() - 1));
         let per_step = SPEED_SECONDS * rate / (after - before).max(1) as f32;
         let parts = joints.iter().flat_map(|&joint| {
             [place(joint, frame) - place(anchor, frame), (place(joint, after) - place(joint, before)) * per_step]
@@ -125,59 +125,60 @@ impl Editor<'_> {
 
     /// Unbends the path of a cycle, unless it turns so far that the turn is the point of it.
     pub(super) fn straighten(&self, take: &mut Take) {
-        let (anchor, steps) = (self.anchor(take), take.frames.len() - 1);
-        let [first, last] = take.ends().map(|frame| frame.world[anchor]);
+        let (anchor, steps) = (self.anchor(take), take.frames() - 1);
+        let [first, last] = take.first_and_last(anchor);
         let turn = twist_angle(round_between(&first, &last, self.up).rotation, self.up);
         if turn.abs() > WIDEST_CURVE {
             return;
         }
         let unturned = |frame: f32| about(self.up, -turn * frame / steps as f32);
         let (mut was, mut place) = (first.position(), first.position());
-        for (index, frame) in take.frames.iter_mut().enumerate() {
-            let own = frame.world[anchor].position();
-            place += unturned(index as f32 - 0.5) * (own - std::mem::replace(&mut was, own));
-            let moved = transform(place - unturned(index as f32) * own, unturned(index as f32));
-            frame.world.iter_mut().for_each(|joint| *joint = moved * *joint);
-        }
+        let moves = Frames::from_fn(take.frames(), |frame| {
+            let own = take.poses.position(anchor, frame);
+            place += unturned(frame as f32 - 0.5) * (own - std::mem::replace(&mut was, own));
+            transform(place - unturned(frame as f32) * own, unturned(frame as f32))
+        });
+        take.poses.carry(|block| moves.blocks()[block]);
     }
 
     /// Makes a take end as it begins, in pose and in speed. The difference is shared among all its frames, and
     /// a foot takes its share while it is in the air.
     pub(super) fn close(&self, take: &mut Take, rate: f32) {
         take.keeps_root = false;
-        let (steps, moving, round) = (take.frames.len() - 1, self.moving(take), self.steady_round(take));
+        let (steps, moving, round) = (take.frames() - 1, self.moving(take), self.steady_round(take));
         if steps == 0 {
             return;
         }
         let ease = ((EASE_SECONDS * rate).round() as usize).min(steps / 2);
         let evenly = Vec::from_iter((0..=steps).map(|frame| frame as f32 / steps as f32));
         let feet = Vec::from_iter((0..self.ends.len()).filter(|&end| self.ends[end].is_foot).map(|end| {
-            let mut path = Vec::from_iter(take.frames.iter().map(|frame| frame.goal(end, self.ends[end].joint)));
-            let planted = Vec::from_iter(take.frames.iter().map(|frame| frame.planted[end]));
+            let mut path = Vec::from_iter((0..=steps).map(|frame| take.goal(end, self.ends[end].joint, frame)));
+            let planted = Vec::from_iter(take.ends.iter().map(|ends| ends.planted[end]));
             close_track(&mut path, &round, &swing_progress(&planted), ease);
             (end, path)
         }));
 
         // Children first, so that each joint is closed in the frame that its parent had.
-        for joint in (0..moving.len()).rev().filter(|&joint| moving[joint]) {
-            let parent = self.rig.joints()[joint].parent.filter(|&parent| moving[parent]);
-            let local = |world: &[Transform]| parent.map_or(world[joint], |it| world[it].inv_mul(&world[joint]));
-            let mut track = Vec::from_iter(take.frames.iter().map(|frame| local(&frame.world)));
+        let joints = (0..moving.len()).filter(|&joint| moving[joint]);
+        let joints = Vec::from_iter(joints.map(|it| (it, self.rig.joints()[it].parent.filter(|&above| moving[above]))));
+        for &(joint, parent) in joints.iter().rev() {
+            let world = |joint: JointId, frame: usize| take.poses.world(joint, frame);
+            let local = |frame| parent.map_or(world(joint, frame), |it| world(it, frame).inv_mul(&world(joint, frame)));
+            let mut track = Vec::from_iter((0..=steps).map(local));
             close_track(&mut track, &if parent.is_some() { Transform::identity() } else { round }, &evenly, ease);
-            take.frames.iter_mut().zip(track).for_each(|(frame, local)| frame.world[joint] = local);
+            track.into_iter().enumerate().for_each(|(frame, local)| take.poses.set_world(joint, frame, local));
         }
-        for joint in (0..moving.len()).filter(|&joint| moving[joint]) {
-            if let Some(parent) = self.rig.joints()[joint].parent.filter(|&parent| moving[parent]) {
-                take.frames.iter_mut().for_each(|frame| frame.world[joint] = frame.world[parent] * frame.world[joint]);
+        for block in 0..take.poses.timing().blocks() {
+            let world = take.poses.block_mut(block);
+            for (joint, parent) in joints.iter().filter_map(|&(joint, parent)| Some((joint, parent?))) {
+                world[joint] = world[parent] * world[joint];
             }
         }
 
         for (end, path) in feet {
-            let joint = self.ends[end].joint;
-            let slips =
-                take.frames.iter().zip(&path).map(|(frame, goal)| goal.position() - frame.world[joint].position());
-            if slips.map(|slip| slip.norm()).fold(0.0, f32::max) > SLIGHT_SLIP * self.size() {
-                take.frames.iter_mut().zip(&path).for_each(|(frame, goal)| self.set_goal(frame, end, goal));
+            let slip = |frame: usize| path[frame].position() - take.poses.position(self.ends[end].joint, frame);
+            if (0..=steps).any(|frame| slip(frame).norm() > SLIGHT_SLIP * self.size()) {
+                self.set_goals(take, end, &path);
             }
         }
         for weights in take.morphs.values_mut() {
@@ -193,19 +194,23 @@ impl Editor<'_> {
 
     /// What a round does once it is closed. A slight turn or rise is only drift, and a body that takes no step stays put.
     fn steady_round(&self, take: &Take) -> Transform {
-        let (anchor, [first, last]) = (self.anchor(take), take.ends());
+        let anchor = self.anchor(take);
+        let [first, last] = take.first_and_last(anchor);
         let feet = || (0..self.ends.len()).filter(|&end| self.ends[end].is_foot);
-        if feet().next().is_some() && feet().all(|end| take.frames.iter().all(|frame| frame.planted[end] > 0.99)) {
+        if feet().next().is_some() && feet().all(|end| take.ends.iter().all(|ends| ends.planted[end] > 0.99)) {
             return Transform::identity();
         }
-        let mut turn = round_between(&first.world[anchor], &last.world[anchor], self.up).rotation;
+        let mut turn = round_between(&first, &last, self.up).rotation;
         if twist_angle(turn, self.up).abs() < LEAST_TURN {
             turn = Quat::identity();
         }
-        let rise = |joint: JointId| (last.world[joint].position() - first.world[joint].position()).dot(&self.up);
+        let rise = |joint: JointId| {
+            let [first, last] = take.first_and_last(joint);
+            (last.position() - first.position()).dot(&self.up)
+        };
         let mut rises = feet().map(|end| rise(self.ends[end].joint)).chain([rise(anchor)]);
         let climbs = rises.all(|own| own * rise(anchor).signum() > LEAST_CLIMB * self.size());
-        let travel = last.world[anchor].position() - turn * first.world[anchor].position();
+        let travel = last.position() - turn * first.position();
         transform(if climbs { travel } else { self.level(travel) }, turn)
     }
 }

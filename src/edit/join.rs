@@ -4,10 +4,14 @@
 //! steps, not its places: so one that stands still in both takes stays still, wherever each has it.
 //! The fit then plants it, and lowers the hips if the leg cannot reach.
 
+use std::ops::Range;
+
+use simba::simd::SimdValue;
+
 use super::Editor;
-use super::take::{Frame, Take};
+use super::take::Take;
 use crate::Result;
-use crate::math::{Placed, Transform, Vec3, about, mix, smoothstep, transform, twist_angle};
+use crate::math::{LANES, Placed, Transform, Vec3, about, mix, smoothstep, transform, twist_angle};
 use crate::motion::round_between;
 use crate::rig::{Bone, JointId};
 
@@ -61,15 +65,15 @@ impl Editor<'_> {
         let (overlap, [held_before, held_after]) =
             if loops || overlap == 0 { (overlap, [0; 2]) } else { self.way_back(&take, rate, overlap) };
         self.check_size(
-            (take.frames.len() + held_before + held_after - overlap.min(take.frames.len() / 2)).saturating_mul(times),
+            (take.frames() + held_before + held_after - overlap.min(take.frames() / 2)).saturating_mul(times),
         )?;
         for _ in 1..times {
             let mut again = take.clone();
             if loops {
-                again.place(&round_between(&take.frames[0].world[anchor], &whole.ends()[1].world[anchor], self.up));
+                again.place(&round_between(&take.poses.world(anchor, 0), &whole.first_and_last(anchor)[1], self.up));
                 append(&mut whole, again, 1, |_| 0.0);
             } else {
-                whole.hold_until(whole.frames.len() + held_after);
+                whole.hold_until(whole.frames() + held_after);
                 again.hold_before(held_before);
                 self.join(&mut whole, again, overlap)?;
             }
@@ -80,37 +84,37 @@ impl Editor<'_> {
     /// Fades from the last `overlap` steps of `whole` into the first of `next`.
     pub(super) fn join(&self, whole: &mut Take, mut next: Take, overlap: usize) -> Result<()> {
         // A single pose is held for as long as the fade needs.
-        let length = |take: &Take| if take.frames.len() == 1 { 2 * overlap + 1 } else { take.frames.len() };
+        let length = |take: &Take| if take.frames() == 1 { 2 * overlap + 1 } else { take.frames() };
         self.check_size(length(whole) + length(&next))?;
         whole.hold_until(length(whole));
         next.hold_until(length(&next));
-        whole.driven.iter_mut().zip(&next.driven).for_each(|(driven, other)| *driven |= other);
+        (0..self.rig.joints().len()).filter(|&joint| next.drives(joint)).for_each(|joint| whole.poses.drive(joint));
         whole.keeps_root = false;
-        let shared = 1 + overlap.min(whole.frames.len().min(next.frames.len()) / 2);
-        let (start, moving) = (whole.frames.len() - shared, self.moving(whole));
-        next.place(&self.line_up(&whole.frames[start..], &next.frames[..shared], self.anchor(whole)));
+        let shared = 1 + overlap.min(whole.frames().min(next.frames()) / 2);
+        let (start, moving) = (whole.frames() - shared, self.moving(whole));
+        next.place(&self.line_up(whole, &next, start));
         let progress =
             |frame: usize| if shared == 1 { 1.0 } else { smoothstep(0.0, (shared - 1) as f32, frame as f32) };
 
-        let paths: Vec<_> = (0..self.ends.len())
-            .map(|end| self.end_path(end, &whole.frames[start..], &next.frames, &progress))
-            .collect();
-        for (index, (old, new)) in whole.frames[start..].iter().zip(&mut next.frames).enumerate() {
+        let paths = Vec::from_iter((0..self.ends.len()).map(|end| self.end_path(end, whole, &next, start, &progress)));
+        for frame in 0..shared {
             let mut world = Vec::<Transform>::with_capacity(moving.len());
             for joint in 0..moving.len() {
-                let [old, new] = [old, &*new].map(|frame| self.local(&frame.world, &moving, joint));
-                let mut placed = self.rig.to_world(joint, &mix(&old, &new, progress(index)), &world);
+                let local = |take: &Take, at: usize| self.local(take, &moving, joint, at / LANES).extract(at % LANES);
+                let blended = mix(&local(whole, start + frame), &local(&next, frame), progress(frame));
+                let mut placed = self.rig.to_world(joint, &blended, &world);
                 if let Some(end) = self.ends.iter().position(|end| end.joint == joint) {
-                    placed.rotation = paths[end][index].rotation;
+                    placed.rotation = paths[end][frame].rotation;
                 }
                 world.push(placed);
             }
-            new.world = world;
-            new.planted = std::array::from_fn(|end| old.planted[end].min(new.planted[end]));
+            world.into_iter().enumerate().for_each(|(joint, world)| next.poses.set_world(joint, frame, world));
+            let (old, new) = (whole.ends[start + frame].planted, next.ends[frame].planted);
+            next.ends[frame].planted = std::array::from_fn(|end| old[end].min(new[end]));
         }
-        for (index, frame) in next.frames.iter_mut().enumerate() {
-            for (end, path) in paths.iter().enumerate().filter(|(_, path)| index < path.len()) {
-                frame.reach[end] = path[index].position() - frame.world[self.ends[end].joint].position();
+        for (end, path) in paths.iter().enumerate() {
+            for (frame, goal) in path.iter().enumerate() {
+                next.ends[frame].reach[end] = goal.position() - next.poses.position(self.ends[end].joint, frame);
             }
         }
         whole.looping = false;
@@ -121,26 +125,27 @@ impl Editor<'_> {
     /// The joint whose place and heading stand for the body's.
     pub(super) fn anchor(&self, take: &Take) -> JointId {
         let hips = self.body.and_then(|body| body.map().bones.get(&Bone::Hips).copied());
-        hips.or_else(|| take.driven.iter().position(|&driven| driven)).unwrap_or(0)
+        hips.or_else(|| (0..self.rig.joints().len()).find(|&joint| take.drives(joint))).unwrap_or(0)
     }
 
     /// How far the `anchor` has turned from rest about the vertical.
-    pub(super) fn heading(&self, frame: &Frame, anchor: JointId) -> f32 {
-        twist_angle(frame.world[anchor].rotation * self.rig.rest_world()[anchor].rotation.inverse(), self.up)
+    pub(super) fn heading(&self, take: &Take, frame: usize, anchor: JointId) -> f32 {
+        twist_angle(
+            take.poses.world(anchor, frame).rotation * self.rig.rest_world()[anchor].rotation.inverse(),
+            self.up,
+        )
     }
 
-    /// The level move and turn that bring the frames `new` onto the frames `old`, on average.
-    fn line_up(&self, old: &[Frame], new: &[Frame], anchor: JointId) -> Transform {
+    /// The level move and turn that bring the first frames of `new` onto those of `old` from `start` on, on average.
+    fn line_up(&self, old: &Take, new: &Take, start: usize) -> Transform {
+        let (anchor, shared) = (self.anchor(old), 0..old.frames() - start);
         let turns =
-            old.iter().zip(new).map(|(old, new)| (self.heading(old, anchor) - self.heading(new, anchor)).sin_cos());
+            shared.clone().map(|at| (self.heading(old, start + at, anchor) - self.heading(new, at, anchor)).sin_cos());
         let (sin, cos) = turns.fold((0.0, 0.0), |sum, turn| (sum.0 + turn.0, sum.1 + turn.1));
         let turn = about(self.up, f32::atan2(sin, cos));
-        let gap = old
-            .iter()
-            .zip(new)
-            .map(|(old, new)| old.world[anchor].position() - turn * new.world[anchor].position())
-            .sum::<Vec3>()
-            / old.len() as f32;
+        let gaps =
+            shared.clone().map(|at| old.poses.position(anchor, start + at) - turn * new.poses.position(anchor, at));
+        let gap = gaps.sum::<Vec3>() / shared.len() as f32;
         transform(self.level(gap), turn)
     }
 
@@ -148,13 +153,21 @@ impl Editor<'_> {
         vector - self.up * vector.dot(&self.up)
     }
 
-    /// Where a hand or foot goes from the start of a fade until it is back on the new take's own path.
-    fn end_path(&self, end: usize, old: &[Frame], new: &[Frame], progress: &dyn Fn(usize) -> f32) -> Vec<Transform> {
-        let (joint, leg, shared) = (self.ends[end].joint, self.rig.leg_length(), old.len());
-        let [old, new] = [old, new].map(|frames| Trace {
-            goals: frames.iter().map(|frame| frame.goal(end, joint)).collect(),
-            planted: frames.iter().map(|frame| frame.planted[end]).collect(),
-        });
+    /// Where a hand or foot goes from the `start` of a fade until it is back on the new take's own path.
+    fn end_path(
+        &self,
+        end: usize,
+        old: &Take,
+        new: &Take,
+        start: usize,
+        progress: &dyn Fn(usize) -> f32,
+    ) -> Vec<Transform> {
+        let (joint, leg, shared) = (self.ends[end].joint, self.rig.leg_length(), old.frames() - start);
+        let trace = |take: &Take, frames: Range<usize>| Trace {
+            planted: take.ends[frames.clone()].iter().map(|ends| ends.planted[end]).collect(),
+            goals: frames.map(|frame| take.goal(end, joint, frame)).collect(),
+        };
+        let (old, new) = (trace(old, start..old.frames()), trace(new, 0..new.frames()));
         if !self.ends[end].is_foot {
             return (0..shared).map(|index| mix(&old.goals[index], &new.goals[index], progress(index))).collect();
         }
@@ -175,7 +188,7 @@ impl Editor<'_> {
 
 /// Replaces the last `shared` frames of `whole` with the first of `next`, and goes on with the rest.
 fn append(whole: &mut Take, mut next: Take, shared: usize, progress: impl Fn(usize) -> f32) {
-    let (start, length) = (whole.frames.len() - shared, whole.frames.len() - shared + next.frames.len());
+    let (start, length) = (whole.frames() - shared, whole.frames() - shared + next.frames());
     next.morphs.keys().for_each(|name| _ = whole.morphs.entry(name.clone()).or_default());
     for (name, weights) in &mut whole.morphs {
         weights.resize(length, 0.0);
@@ -185,6 +198,6 @@ fn append(whole: &mut Take, mut next: Take, shared: usize, progress: impl Fn(usi
         }
     }
     whole.events.extend(next.events.into_iter().map(|(frame, event)| (frame + start as f32, event)));
-    whole.frames.truncate(start);
-    whole.frames.append(&mut next.frames);
+    whole.poses.splice(start, &next.poses);
+    whole.ends.splice(start.., next.ends);
 }

@@ -15,7 +15,7 @@ pub(crate) use self::stretch::stretched;
 pub(crate) use self::take::Take;
 use crate::body::Humanoid;
 use crate::clip::{Clip, Span, Timing};
-use crate::math::{Transform, Vec3, transform};
+use crate::math::Vec3;
 use crate::retarget::{Motion, RetargetOptions, Retargeter, ground_take};
 use crate::rig::{Bone, Chain, Joint, JointId, Limit, Rig, STANDARD_LEG, Side, Step};
 use crate::solve::{FRAMES_AT_ONCE, SolveOptions, Solver, check_size};
@@ -142,15 +142,15 @@ impl<'a> Editor<'a> {
         let is_blended = is_joined || edit.make_loop || repeat > 1;
         let planted = if is_blended { self.planted(piece.input, &times)? } else { Vec::new() };
         let (first, rest) = times.split_at(if is_blended { times.len() } else { times.len().min(FRAMES_AT_ONCE) });
-        let mut take = self.sample(piece.input, first)?;
+        let mut take = self.sample(piece.input, first, rate)?;
         for times in rest.chunks(FRAMES_AT_ONCE) {
             piece.overlay.map_or(Ok(()), |overlay| self.overlay(&mut take, overlay, rate))?;
             self.key_joints(&mut take);
-            let next = self.sample(piece.input, times)?;
-            take.frames = next.frames;
+            let next = self.sample(piece.input, times, rate)?;
+            (take.poses, take.ends) = (next.poses, next.ends);
             take.morphs.values_mut().zip(next.morphs.into_values()).for_each(|(weights, more)| weights.extend(more));
         }
-        take.frames.iter_mut().zip(planted).for_each(|(frame, planted)| frame.planted = planted);
+        take.ends.iter_mut().zip(planted).for_each(|(ends, planted)| ends.planted = planted);
         take.looping = clip.looping && edit.trim.is_none();
         let in_frames = |seconds: f32| seconds / speed * rate;
         take.events = clip.events.iter().map(|event| (in_frames(event.time), event.clone())).collect();
@@ -204,12 +204,12 @@ impl<'a> Editor<'a> {
         check_size(Timing::new(30.0, steps.saturating_add(1))?, self.rig.joints().len())
     }
 
-    /// The poses at `times`, in the clip's own frames. A clip for another rig is retargeted first.
-    fn sample(&self, input: RiggedClip, times: &[f32]) -> Result<Take> {
+    /// The poses at `times`, in the clip's own frames, as a take at this `rate`. A clip for another rig is retargeted first.
+    fn sample(&self, input: RiggedClip, times: &[f32], rate: f32) -> Result<Take> {
         let RiggedClip { clip, rig, body } = input;
         let solver = Solver::new(rig, clip, self.options)?;
         if rig.joints() == self.original.joints() {
-            return Ok(Take::sample(&solver, clip, times, &self.rig, Transform::identity(), Some));
+            return Ok(Take::new(solver.poses_at(times, rate)?, clip, times));
         }
         let Some((from, to)) = body.zip(self.body) else {
             return Err(Error::new("it is for another rig, and only humanoids' clips can be mixed").in_clip(&clip.name));
@@ -222,9 +222,7 @@ impl<'a> Editor<'a> {
                 posed[origin] = Some(joint);
             }
         }
-        let solver = Solver::new(retargeter.rig(), &made, SolveOptions::default())?;
-        Ok(Take::sample(&solver, &made, times, &self.rig, transform(Vec3::zeros(), to.map().axes), |joint| {
-            posed[joint]
-        }))
+        let poses = Solver::new(retargeter.rig(), &made, SolveOptions::default())?.poses_at(times, rate)?;
+        Ok(Take::new(poses.lifted(&self.rig, &posed, to.map().axes)?, &made, times))
     }
 }

@@ -12,10 +12,10 @@ impl Editor<'_> {
     /// `take` has `rate` frames a second. An overlay that loops goes round for as long as that lasts.
     pub(super) fn overlay(&self, take: &mut Take, overlay: RiggedClip, rate: f32) -> Result<()> {
         let (own, last) = (overlay.clip.timing, (overlay.clip.timing.frames() - 1) as f32);
-        let times = (0..take.frames.len()).map(|frame| (take.keyed.frames + frame) as f32 * own.rate() / rate);
+        let times = (0..take.frames()).map(|frame| (take.keyed.frames + frame) as f32 * own.rate() / rate);
         let times: Vec<_> =
             times.map(|time| if overlay.clip.looping && last > 0.0 { time % last } else { time }).collect();
-        let laid = self.sample(overlay, &times)?;
+        let laid = self.sample(overlay, &times, rate)?;
         self.region_of(overlay)?.into_iter().for_each(|top| self.lay_branch(take, &laid, top));
         Ok(())
     }
@@ -46,13 +46,15 @@ impl Editor<'_> {
         let shown = self.rig.shown_joints().find(|&(joint, _)| joint == top).and_then(|(_, parent)| parent);
         let Some(anchor) = shown.or(self.rig.joints()[top].parent) else { return };
         let joints: Vec<_> = (top..self.rig.joints().len()).filter(|&joint| self.rig.carries(top, joint)).collect();
-        let ends: Vec<_> = (0..self.ends.len()).filter(|&end| joints.contains(&self.ends[end].joint)).collect();
-        for (frame, laid) in take.frames.iter_mut().zip(&overlay.frames) {
-            let across = frame.world[anchor] * laid.world[anchor].inverse();
-            joints.iter().for_each(|&joint| frame.world[joint] = across * laid.world[joint]);
-            ends.iter().for_each(|&end| frame.reach[end] = Vec3::zeros());
+        for block in 0..take.poses.timing().blocks() {
+            let (world, laid) = (take.poses.block_mut(block), overlay.poses.block(block));
+            let across = world[anchor] * laid[anchor].inverse();
+            joints.iter().for_each(|&joint| world[joint] = across * laid[joint]);
         }
-        joints.iter().for_each(|&joint| take.driven[joint] = true);
+        for end in (0..self.ends.len()).filter(|&end| joints.contains(&self.ends[end].joint)) {
+            take.ends.iter_mut().for_each(|ends| ends.reach[end] = Vec3::zeros());
+        }
+        joints.iter().for_each(|&joint| take.poses.drive(joint));
     }
 }
 

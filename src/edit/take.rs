@@ -1,4 +1,4 @@
-//! A clip as plain poses, which can be cut and blended, and the way back to a clip.
+//! A clip while it is edited: its poses with what goes along with their frames, and the way back to a clip.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -6,39 +6,31 @@ use std::ops::RangeInclusive;
 use super::Editor;
 use crate::Result;
 use crate::clip::{Clip, Event, Goal, Moment, PointTrack, RotationTrack, ScalarTrack, Timing};
-use crate::math::{Block, Frames, Placed, Quat, Transform, Vec3, Wide, angle_between, smoothstep, transform};
-use crate::rig::{JointId, Rig};
-use crate::solve::Solver;
+use crate::math::{Block, Frames, Placed, Quat, Transform, Vec3, Wide, angle_between, smoothstep, splat, transform};
+use crate::rig::JointId;
+use crate::solve::{Driven, Poses};
 
 /// A turn in radians, or a move as a share of the leg, that is too small to need keys.
 const SLIGHT: f32 = 1e-5;
 /// The share of a length that rounding may change.
 const ROUNDING: f32 = 1e-6;
 
-#[derive(Debug, Clone)]
-pub(crate) struct Frame {
-    pub world: Vec<Transform>,
-    /// For each limb, how far its goal is from where its joints put its end.
+/// The hands and feet on one frame.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Ends {
+    /// How far each one's goal is from where its joints put it.
     pub reach: [Vec3; 4],
-    /// For each limb, 1 while it is a planted foot, easing to 0 as it lifts.
+    /// 1 for a planted foot, easing to 0 as it lifts.
     pub planted: [f32; 4],
-}
-
-impl Frame {
-    /// Where a limb's last `joint` should be.
-    pub fn goal(&self, end: usize, joint: JointId) -> Transform {
-        transform(self.world[joint].position() + self.reach[end], self.world[joint].rotation)
-    }
 }
 
 #[derive(Debug, Clone)]
 pub(crate) struct Take {
-    /// Never empty.
-    pub frames: Vec<Frame>,
+    pub poses: Poses,
+    /// By frame.
+    pub ends: Vec<Ends>,
     /// In a long take that is not blended, the frames before those, which are keyed already to save memory.
     pub keyed: Keys,
-    /// The joints that its clips move.
-    pub driven: Vec<bool>,
     /// A weight for each frame.
     pub morphs: BTreeMap<String, Vec<f32>>,
     /// Each with its frame in the take.
@@ -71,53 +63,48 @@ fn extend<V: Block>(
 }
 
 impl Take {
-    /// Poses `rig` at each time. `posed` gives the solver's joint for each of the rig's, and `to_rig` its space.
-    pub fn sample(
-        solver: &Solver,
-        clip: &Clip,
-        times: &[f32],
-        rig: &Rig,
-        to_rig: Transform,
-        posed: impl Fn(JointId) -> Option<JointId>,
-    ) -> Self {
-        let (mut pose, joints) = (solver.pose(0.0), rig.joints());
-        let frames = times.iter().map(|&time| {
-            solver.pose_into(time, &mut pose);
-            let mut world = Vec::with_capacity(joints.len());
-            for (index, joint) in joints.iter().enumerate() {
-                world.push(
-                    posed(index)
-                        .map_or_else(|| rig.to_world(index, &joint.rest, &world), |posed| to_rig * pose.world[posed]),
-                );
-            }
-            Frame { world, reach: [Vec3::zeros(); 4], planted: [0.0; 4] }
-        });
+    /// The `poses` that a `clip` has at some `times`.
+    pub fn new(poses: Poses, clip: &Clip, times: &[f32]) -> Self {
         let last = (clip.timing.frames() - 1) as f32;
         let morphs = clip.morphs.iter().map(|(name, track)| {
             (name.clone(), times.iter().map(|time| track.sample(&Moment::at(time.min(last)))).collect())
         });
-        let driven = (0..joints.len())
-            .map(|joint| posed(joint).is_some_and(|posed| solver.driven()[posed] != Default::default()));
-        Self {
-            frames: frames.collect(),
-            keyed: Keys::default(),
-            driven: driven.collect(),
-            morphs: morphs.collect(),
-            events: Vec::new(),
-            looping: false,
-            keeps_root: true,
-        }
+        let (ends, keyed) = (vec![Ends::default(); times.len()], Keys::default());
+        Self { poses, ends, keyed, morphs: morphs.collect(), events: Vec::new(), looping: false, keeps_root: true }
     }
 
-    /// Its first frame and its last.
-    pub fn ends(&self) -> [&Frame; 2] {
-        [&self.frames[0], &self.frames[self.frames.len() - 1]]
+    pub fn frames(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// Whether its clips move a joint.
+    pub fn drives(&self, joint: JointId) -> bool {
+        self.poses.driven()[joint] != Driven::default()
+    }
+
+    /// A joint on its first frame and its last.
+    pub fn first_and_last(&self, joint: JointId) -> [Transform; 2] {
+        [0, self.frames() - 1].map(|frame| self.poses.world(joint, frame))
+    }
+
+    /// Where a limb's last `joint` should be on a frame.
+    pub fn goal(&self, end: usize, joint: JointId, frame: usize) -> Transform {
+        let own = self.poses.world(joint, frame);
+        transform(own.position() + self.ends[frame].reach[end], own.rotation)
+    }
+
+    /// Makes it so many `frames` long, each of which is the one of its own that `source` names.
+    fn pick(&mut self, frames: usize, source: impl Fn(usize) -> usize + Sync) {
+        self.poses = self.poses.picked(frames, &source);
+        self.ends = (0..frames).map(|frame| self.ends[source(frame)]).collect();
+        for weights in self.morphs.values_mut() {
+            *weights = (0..frames).map(|frame| weights[source(frame)]).collect();
+        }
     }
 
     /// Keeps only these frames.
     pub fn cut(&mut self, kept: RangeInclusive<usize>) {
-        self.frames = self.frames[kept.clone()].to_vec();
-        self.morphs.values_mut().for_each(|weights| *weights = weights[kept.clone()].to_vec());
+        self.pick(kept.end() - kept.start() + 1, |frame| kept.start() + frame);
         self.keep_events(*kept.start() as f32, *kept.end() as f32);
     }
 
@@ -132,24 +119,25 @@ impl Take {
 
     /// Keeps its last pose until it has this many frames.
     pub fn hold_until(&mut self, frames: usize) {
-        let last = self.frames.len() - 1;
-        self.frames.resize(frames, self.frames[last].clone());
-        self.morphs.values_mut().for_each(|weights| weights.resize(frames, weights[last]));
+        let own = self.frames();
+        if frames > own {
+            let last = self.poses.picked(frames - own, |_| own - 1);
+            self.poses.splice(own, &last);
+            self.ends.resize(frames, self.ends[own - 1]);
+            self.morphs.values_mut().for_each(|weights| weights.resize(frames, weights[own - 1]));
+        }
     }
 
     /// Keeps its first pose for this many frames more.
     pub fn hold_before(&mut self, frames: usize) {
-        self.frames.splice(..0, vec![self.frames[0].clone(); frames]);
-        self.morphs.values_mut().for_each(|weights| drop(weights.splice(..0, vec![weights[0]; frames])));
+        self.pick(self.frames() + frames, |frame| frame.saturating_sub(frames));
         self.events.iter_mut().for_each(|(frame, _)| *frame += frames as f32);
     }
 
     /// Moves all of it rigidly.
     pub fn place(&mut self, by: &Transform) {
-        for Frame { world, reach, .. } in &mut self.frames {
-            world.iter_mut().for_each(|joint| *joint = by * *joint);
-            *reach = reach.map(|reach| by.rotation * reach);
-        }
+        self.poses.carry(|_| splat(*by));
+        self.ends.iter_mut().for_each(|ends| ends.reach = ends.reach.map(|reach| by.rotation * reach));
     }
 }
 
@@ -157,34 +145,38 @@ impl Editor<'_> {
     /// For each joint, whether it goes with the body. The others, such as the nodes above a
     /// character's hips, stay at rest, so travel is always on the topmost joints that do.
     pub(super) fn moving(&self, take: &Take) -> Vec<bool> {
-        let (body_root, driven) = (self.body.map(crate::body::Humanoid::body_root), &take.driven);
-        let mut moving = Vec::<bool>::with_capacity(driven.len());
+        let body_root = self.body.map(crate::body::Humanoid::body_root);
+        let mut moving = Vec::<bool>::with_capacity(self.rig.joints().len());
         for (index, joint) in self.rig.joints().iter().enumerate() {
-            let own = body_root.map_or(driven[index], |body_root| {
-                index == body_root || (driven[index] && (take.keeps_root || !self.rig.carries(index, body_root)))
+            let own = body_root.map_or(take.drives(index), |body_root| {
+                index == body_root || (take.drives(index) && (take.keeps_root || !self.rig.carries(index, body_root)))
             });
             moving.push(own || joint.parent.is_some_and(|parent| moving[parent]));
         }
         moving
     }
 
-    /// Sends a limb's end to a `goal`, and turns it and all that it carries that way.
-    pub(super) fn set_goal(&self, frame: &mut Frame, end: usize, goal: &Transform) {
-        let (joint, own) = (self.ends[end].joint, frame.world[self.ends[end].joint]);
-        let turn = transform(own.position(), goal.rotation) * own.inverse();
-        for below in (joint..frame.world.len()).filter(|&below| self.rig.carries(joint, below)) {
-            frame.world[below] = turn * frame.world[below];
+    /// Sends a limb's end along a `path`, and turns it and all that it carries that way.
+    pub(super) fn set_goals(&self, take: &mut Take, end: usize, path: &[Transform]) {
+        let joint = self.ends[end].joint;
+        let carried = Vec::from_iter((joint..self.rig.joints().len()).filter(|&below| self.rig.carries(joint, below)));
+        for (frame, goal) in path.iter().enumerate() {
+            let own = take.poses.world(joint, frame);
+            let turn = transform(own.position(), goal.rotation) * own.inverse();
+            carried.iter().for_each(|&below| take.poses.set_world(below, frame, turn * take.poses.world(below, frame)));
+            take.ends[frame].reach[end] = goal.position() - own.position();
         }
-        frame.reach[end] = goal.position() - own.position();
     }
 
-    /// A joint's transform in its parent's frame.
-    pub(super) fn local(&self, world: &[Transform], moving: &[bool], joint: JointId) -> Transform {
-        let spec = &self.rig.joints()[joint];
+    /// A joint's transform in its parent's frame, on a block.
+    pub(super) fn local(&self, take: &Take, moving: &[bool], joint: JointId, block: usize) -> Transform<Wide> {
+        let (spec, world) = (&self.rig.joints()[joint], take.poses.block(block));
         match spec.parent {
-            _ if !moving[joint] => spec.rest,
-            Some(parent) => (if moving[parent] { world } else { self.rig.rest_world() })[parent].inv_mul(&world[joint]),
-            None => world[joint],
+            _ if !moving[joint] => splat(spec.rest),
+            Some(parent) if !moving[parent] => {
+                splat::<Transform<Wide>>(self.rig.rest_world()[parent]).inv_mul(&world[joint])
+            }
+            _ => self.rig.to_local(joint, world),
         }
     }
 
@@ -208,36 +200,37 @@ impl Editor<'_> {
 
     /// Adds its frames to those that are keyed. A hand or foot that a chain places is turned in the world.
     pub(super) fn key_joints(&self, take: &mut Take) {
-        let (count, moving, size) = (take.frames.len(), self.moving(take), self.rig.leg_length());
+        let (count, moving, size) = (take.frames(), self.moving(take), self.rig.leg_length());
         // World positions round more the farther a take travels.
-        let places = take.frames.iter().flat_map(|frame| frame.world.last()).map(Placed::position);
-        let least_move = SLIGHT * size + ROUNDING * places.map(|place| place.norm()).fold(size, f32::max);
-        let Keys { frames: before, rotations, translations } = &mut take.keyed;
+        let distances = (0..count).map(|frame| take.poses.position(moving.len() - 1, frame).norm());
+        let least_move = SLIGHT * size + ROUNDING * distances.fold(size, f32::max);
+        let Keys { frames: before, mut rotations, mut translations } = std::mem::take(&mut take.keyed);
         for (joint, spec) in self.rig.joints().iter().enumerate().filter(|(joint, _)| moving[*joint]) {
-            let local: Vec<_> = take.frames.iter().map(|frame| self.local(&frame.world, &moving, joint)).collect();
+            let mut local = Frames::from_blocks(count, |block| self.local(take, &moving, joint, block));
+            local.hold_last();
             let is_end = self.ends.iter().any(|end| end.joint == joint && end.chain.is_some());
-            let turns = || local.iter().any(|local| angle_between(local.rotation, spec.rest.rotation) > SLIGHT);
-            if is_end || take.driven[joint] || rotations.contains_key(&joint) || turns() {
-                let rotation =
-                    |frame: usize| if is_end { take.frames[frame].world[joint] } else { local[frame] }.rotation;
-                extend(rotations, joint, *before, spec.rest.rotation, Frames::from_fn(count, rotation));
+            let turns = || local.map(|it| angle_between(it.rotation, splat(spec.rest.rotation))).any_above(SLIGHT);
+            if is_end || take.drives(joint) || rotations.contains_key(&joint) || turns() {
+                let in_world = || Frames::from_fn(count, |frame| take.poses.world(joint, frame).rotation);
+                let track = if is_end { in_world() } else { local.map(|local| local.rotation) };
+                extend(&mut rotations, joint, before, spec.rest.rotation, track);
             }
-            let moves = || local.iter().any(|local| (local.position() - spec.rest.position()).norm() > least_move);
-            if translations.contains_key(&joint) || moves() {
-                let positions = Frames::from_fn(count, |frame| local[frame].position());
-                extend(translations, joint, *before, spec.rest.position(), positions);
+            let rest = splat::<Vec3<Wide>>(spec.rest.position());
+            if translations.contains_key(&joint) || local.map(|it| (it.position() - rest).norm()).any_above(least_move)
+            {
+                extend(&mut translations, joint, before, spec.rest.position(), local.map(Placed::position));
             }
         }
-        *before += count;
+        take.keyed = Keys { frames: before + count, rotations, translations };
     }
 
     /// The goal of a hand or foot, if a blend has moved it from where its joints put it.
     fn goal(&self, take: &Take, end: usize) -> Option<Goal> {
-        let (frames, size, joint) = (&take.frames, self.rig.leg_length(), self.ends[end].joint);
+        let (size, joint) = (self.rig.leg_length(), self.ends[end].joint);
         let weight =
-            Frames::from_fn(frames.len(), |at| smoothstep(ROUNDING, SLIGHT, frames[at].reach[end].norm() / size));
+            Frames::from_fn(take.frames(), |at| smoothstep(ROUNDING, SLIGHT, take.ends[at].reach[end].norm() / size));
         let chain = self.ends[end].chain.filter(|_| weight.any_above(0.0))?;
-        let point = Frames::from_fn(frames.len(), |at| frames[at].goal(end, joint).position());
+        let point = Frames::from_fn(take.frames(), |at| take.goal(end, joint, at).position());
         Some(Goal { weight: ScalarTrack::Frames(weight), ..Goal::new(chain, PointTrack::Frames(point)) })
     }
 }

@@ -74,10 +74,6 @@ impl Puppet {
         source: impl Into<Origin>,
         tolerance: Tolerance,
     ) -> Result<Animation> {
-        if let Some((follower, puppet)) = self.follower.as_deref() {
-            let (poses, contacts) = follower.follow(&clip.name, poses, contacts)?;
-            return puppet.animate(clip, &poses, &contacts, source, tolerance);
-        }
         let origin = Origin { clip: clip.name.clone(), ..source.into() };
         let extras = Extras {
             looping: clip.looping,
@@ -106,7 +102,8 @@ impl Puppet {
         contacts: &[Contact],
         tolerance: Tolerance,
     ) -> Result<Vec<Track>> {
-        if let Some((puppet, poses, contacts)) = self.localized(poses, contacts)? {
+        if let Some(nodes) = &self.nodes {
+            let (puppet, poses, contacts) = nodes.localize(poses, contacts);
             return puppet.joint_tracks(&poses, times, &contacts, tolerance);
         }
         let turns =

@@ -13,7 +13,6 @@ mod euler;
 mod face;
 mod fbx;
 mod file;
-mod helper_bones;
 mod join;
 mod keep;
 mod keys;
@@ -45,6 +44,6 @@ pub(crate) use puppet::Binding;
 pub use puppet::Puppet;
 pub use stage::Stage;
 pub(crate) use vmd::MmdMotion;
-pub use vrma::vrm_animation;
+pub(crate) use vrma::vrm_animation;
 
 pub use crate::mannequin::Look;

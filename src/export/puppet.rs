@@ -6,14 +6,12 @@ use std::sync::Arc;
 
 use self::nodes::FileNodes;
 use super::face::Face;
-use super::helper_bones::HelperBones;
 use crate::Result;
 use crate::import::{Character, Source};
 use crate::math::{Frames, Wide};
 use crate::math::{Lanes, Placed, Quat, Transform, Vec3, reflected, splat};
 use crate::profile::MorphMap;
 use crate::rig::{JointId, Rig, STANDARD_LEG};
-use crate::solve::{Contact, Poses};
 
 /// One node, and the joint that moves it.
 #[derive(Debug, Clone, PartialEq)]
@@ -88,10 +86,8 @@ pub struct Puppet {
     /// The rig's size beside a figure with a standard leg.
     pub(crate) size: f32,
     pub(super) face: Face,
-    /// For a character with a rig of its own: what poses that rig, and the puppet that keys it instead.
-    pub(super) follower: Option<Box<(HelperBones, Puppet)>>,
     /// For a character whose nodes are not linked as its joints are: what keys them instead of the bindings.
-    nodes: Option<Arc<FileNodes>>,
+    pub(super) nodes: Option<Arc<FileNodes>>,
 }
 
 impl Puppet {
@@ -115,11 +111,6 @@ impl Puppet {
     /// character's skeleton that it stands for, if any.
     pub fn for_character(character: &Character, rig: &Rig, origins: &[Option<JointId>]) -> Self {
         let face = Face::of(character.document());
-        let follower = character.model().map(|model| model.rig()).map(|own| {
-            let node = |origin: JointId| Some(character.links()[origin].node).filter(|&node| node < own.joints().len());
-            let origins: Vec<_> = origins.iter().map(|&origin| node(origin?)).collect();
-            Box::new((HelperBones::new(own, rig, &origins), Self { face: face.clone(), ..Self::for_rig(own) }))
-        });
         let reaches = reaches(character.skeleton());
         let nodes = origins.iter().enumerate().filter_map(|(joint, &origin)| {
             let link = character.links()[origin?];
@@ -131,36 +122,14 @@ impl Puppet {
                 Some(reaches[origin?]),
             ))
         });
-        let puppet = Self { face, follower, ..Self::new(rig, nodes) };
+        let puppet = Self { face, ..Self::new(rig, nodes) };
         Self { nodes: FileNodes::new(character, rig, origins, puppet.size).map(Arc::new), ..puppet }
-    }
-
-    /// For a character whose nodes are not linked as its joints are, the puppet, poses and contacts that key them.
-    pub(super) fn localized(&self, poses: &Poses, contacts: &[Contact]) -> Result<Option<(Self, Poses, Vec<Contact>)>> {
-        self.nodes.as_ref().map(|nodes| nodes.localize(poses, contacts)).transpose()
-    }
-
-    /// For a character with a rig of its own, the poses of that rig and the puppet that keys it.
-    pub(crate) fn followed(&self, name: &str, poses: &Poses) -> Result<Option<(&Self, Poses)>> {
-        let follower = self.follower.as_deref();
-        follower.map(|(follower, puppet)| Ok((puppet, follower.follow(name, poses, &[])?.0))).transpose()
-    }
-
-    /// The same puppet, for poses that are [followed](Self::followed) already.
-    pub(crate) fn alone(&self) -> Self {
-        Self {
-            face: self.face.clone(),
-            nodes: self.nodes.clone(),
-            ..Self::of_bindings(self.bindings.clone(), self.size)
-        }
     }
 
     /// The same puppet, with a profile's word on what some morphs drive. If `literal`, the others drive only what has
     /// their very names.
     pub(crate) fn with_morphs(mut self, map: &MorphMap, literal: bool) -> Self {
-        for face in [&mut self.face].into_iter().chain(self.follower.as_mut().map(|follower| &mut follower.1.face)) {
-            face.set_overrides(map, literal);
-        }
+        self.face.set_overrides(map, literal);
         self
     }
 
@@ -212,7 +181,7 @@ impl Puppet {
     }
 
     fn of_bindings(bindings: Vec<Binding>, size: f32) -> Self {
-        Self { bindings, size, face: Face::default(), follower: None, nodes: None }
+        Self { bindings, size, face: Face::default(), nodes: None }
     }
 }
 

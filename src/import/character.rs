@@ -17,6 +17,7 @@ pub(crate) use self::clean::StoredNode;
 use super::{MmdModel, TextRig, file};
 use crate::document::{Builder, Document, MeshPart, NodeTree, Terms};
 use crate::math::{Placed, Transform, Vec3, reflected, transform};
+use crate::names::stem_of;
 use crate::rig::{FARTHEST, Joint, JointId, Rig, SkinVertex};
 use crate::{Access, Error, Files, Result, Warning};
 
@@ -171,7 +172,7 @@ impl Character {
                 .ok_or_else(|| Error::new(format!("its VRM bone {bone} is node {node}, which it lacks")))?;
             joints[*joint].role = Some(bone);
         }
-        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        let name = stem_of(path);
         let skeleton = Rig::tree(name, joints)?;
         let (path, (model, is_rig_text, warnings, found, keeps_pose, is_source)) = (path.into(), Default::default());
         Ok(Self { path, skeleton, document, tree, links, model, is_rig_text, warnings, found, keeps_pose, is_source })

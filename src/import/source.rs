@@ -10,6 +10,7 @@ use super::bodies::{Mapped, find_bare_body};
 use super::contents::{ClipKind, Contents, Decode, Entry, ImportOptions, no_motion};
 use super::{Character, bvh, file, mmd, motn};
 use crate::clip::Clip;
+use crate::names::stem_of;
 use crate::profile::{Profile, TakeSettings};
 use crate::rig::Rig;
 use crate::script::Script;
@@ -136,8 +137,8 @@ impl Source {
     /// What to call one of its rigs as a character: the stem of the file or of its model, and the
     /// rig's name if the format has several.
     pub fn character_name(&self, rig: usize) -> String {
-        let stem = self.character_file().file_stem().unwrap_or_default().to_string_lossy();
-        if self.contents.names_rigs { format!("{stem}_{}", self.rigs()[rig].name()) } else { stem.into() }
+        let stem = stem_of(self.character_file());
+        if self.contents.names_rigs { format!("{stem}_{}", self.rigs()[rig].name()) } else { stem }
     }
 
     /// The file of the model or character that its clips play on, or else its own.

@@ -3,7 +3,7 @@
 use nalgebra::SVector;
 use simba::simd::SimdValue;
 
-use super::{LANES, Wide};
+use super::{LANES, Quat, Transform, Wide, transform};
 use crate::parallel;
 
 /// The [`Wide`] form of a number, vector, rotation or transform.
@@ -44,6 +44,12 @@ impl<V: Block> Frames<V> {
             packed
         });
         Self { blocks: blocks.collect(), len }
+    }
+
+    /// What `change` makes of each block.
+    #[inline(always)]
+    pub(crate) fn map<W: Block>(&self, change: impl Fn(&V) -> W + Sync) -> Frames<W> {
+        Frames::from_blocks(self.len, |block| change(&self.blocks[block]))
     }
 
     /// Calls `change` with the index and the value of each block.
@@ -109,4 +115,12 @@ pub(crate) fn advanced<const N: usize>(now: &SVector<Wide, N>, next: Option<&SVe
         let [_, second, third, fourth] = now[axis].0.to_array();
         Wide::from([second, third, fourth, next.map_or(fourth, |next| next[axis].0.as_array()[0])])
     })
+}
+
+/// The same for a block of transforms.
+#[inline(always)]
+pub(crate) fn advanced_transform(now: &Transform<Wide>, next: Option<&Transform<Wide>>) -> Transform<Wide> {
+    let rotation = advanced(&now.rotation.coords, next.map(|next| &next.rotation.coords));
+    let position = advanced(&now.translation.vector, next.map(|next| &next.translation.vector));
+    transform(position, Quat::new_unchecked(rotation.into()))
 }

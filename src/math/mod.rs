@@ -7,8 +7,8 @@ mod frames;
 mod lanes;
 mod rotation;
 
-pub(crate) use frames::advanced;
 pub use frames::{Block, Frames};
+pub(crate) use frames::{advanced, advanced_transform};
 pub use lanes::{LANES, Lanes, Mask, Wide};
 pub(crate) use lanes::{smoothstep, splat};
 pub use rotation::angle_between;

@@ -26,23 +26,18 @@ impl SourceClip {
 }
 
 impl SolvedClip {
-    /// The same clip solved whole, on the frames of a bank, unless it is too long for one.
-    pub(super) fn at_bank_rate(&self) -> Result<Self> {
-        let mut source = self.source.clone();
-        source.options.window = Some(usize::MAX);
-        if !self.source.is_as_stored() {
-            source.options.frame_rate = Some(Family::timing(self.timing())?.rate());
-        }
-        self.target.play(&source)
-    }
-
     /// A clip that played as a bank stores it keeps its records. Any other is fitted to its target's family.
     pub(super) fn bank_keys(&self, tolerance: Tolerance) -> Result<BankKeys> {
         let (source, entry) = (&self.source.source, self.source.entry());
         let origin = Origin { clip: self.clip.name.clone(), ..self.source.origin.clone() };
         match (&self.target.family, source.bank()) {
             (Some(family), _) => {
-                let fitted = family.fit(self.rig(), &self.clip, self.contacts(), tolerance)?;
+                let mut controls = family.controls(self.rig(), self.timing())?;
+                for window in self.windows() {
+                    let window = window?;
+                    controls.add(&window.lead.poses, window.first_frame);
+                }
+                let fitted = controls.fit(&self.joined(false).clip, self.contacts(), tolerance)?;
                 Ok(BankKeys { fitted, origin, copied: None })
             }
             (None, Some(bank)) if self.source.is_as_stored() && self.target.source().is_some() => {

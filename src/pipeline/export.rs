@@ -198,15 +198,14 @@ impl SolvedClip {
         };
         check_size(self.timing(), converted)?;
         let keys = match options.format {
-            Format::Motn if self.long.is_some() => return self.at_bank_rate()?.encode(options),
             Format::Vrma => {
                 let character = self.target.source().map_or(self.target.character(), |source| source.character());
                 let motions = self.windows().map(|window| {
                     let Self { lead, clip, .. } = window?;
-                    let body = lead.humanoid().ok_or_else(|| Error::new("it is not for a humanoid"))?;
-                    Ok(body.normalized(&clip, &lead.contacts, character.is_some_and(Character::rests_in_t_pose)))
+                    let motion = lead.normalized(character.is_some_and(Character::rests_in_t_pose));
+                    Ok((motion.ok_or_else(|| Error::new("it is not for a humanoid"))?, clip))
                 });
-                Keys::Vrma(vrm_animation(motions, self.morphs(), origin.clone(), tolerance)?)
+                Keys::Vrma(vrm_animation(motions, self.morphs(), origin, tolerance)?)
             }
             Format::Motn => Keys::Bank(self.bank_keys(tolerance)?),
             Format::Vmd | Format::Vpd => {

@@ -110,8 +110,7 @@ impl LongClip {
             return Ok(());
         }
         let BoundPoses { bound, poses, .. } = &mut last.lead;
-        let root = bound.body.as_ref().map(|body| body.body_root());
-        let root = root.map_or(0, |root| bound.body_joints.as_ref().map_or(root, |joints| joints[root]));
+        let root = bound.body_root().unwrap_or(0);
         let goes_on =
             |joint| bound.rig.carries(joint, root) || self.secondary.as_ref().is_some_and(|it| it.rolls(joint));
         Arc::make_mut(poses).end_as(&bound.rig, &first.lead.poses, self.margin, goes_on);

@@ -38,17 +38,12 @@ impl SolvedClip {
         let model = model.ok_or_else(|| Error::usage("a VMD or a VPD is for a PMX or PMD model, and this is none"))?;
         let (rig, puppet) = (model.rig(), &self.lead.bound.puppet);
         let mut motion = MmdMotion::new(model, self.timing(), self.morphs(), &self.target.morph_map()?, is_pose)?;
+        // The model's joints are the first nodes.
+        let joint_for = |node: usize| puppet.bindings.iter().find(|it| it.node == node).map(|it| it.joint);
+        let joints = Vec::from_iter((0..rig.joints().len()).map(joint_for));
         for window in self.windows() {
             let window = window?;
-            let poses = match puppet.followed(rig.name(), window.poses())? {
-                Some((_, poses)) => poses,
-                // The model's joints are the first nodes.
-                None => {
-                    let joint_for = |node: usize| puppet.bindings.iter().find(|it| it.node == node).map(|it| it.joint);
-                    let joints = Vec::from_iter((0..rig.joints().len()).map(joint_for));
-                    window.poses().lifted(rig, &joints, Quat::identity())?
-                }
-            };
+            let poses = window.poses().lifted(rig, &joints, Quat::identity())?;
             let is_last = window.first_frame + window.frames() == self.frames();
             motion.add(&poses, self.timing().time(window.first_frame), is_last);
         }

@@ -87,7 +87,7 @@ impl SolvedClip {
             Some(body) => body.floor(),
             None => StandingRig::new(self.rig().clone()).floor,
         };
-        let carrier = body.map(|it| bound.body_joints.as_ref().map_or(it.body_root(), |joints| joints[it.body_root()]));
+        let carrier = body.and(bound.body_root());
         let hips = self.rig().joint_for(Bone::Hips).or(carrier).unwrap_or(0);
         let axes = body.map(|body| body.axes()).unwrap_or_default();
         Stance {

@@ -71,7 +71,7 @@ impl<'a> Player<'a> {
         // A clip that is on the target's own skeleton already, with nothing to change, keeps all its tracks.
         if let Some(character) = target.character().filter(|it| is_unchanged && it.skeleton().joints() == own.joints())
         {
-            return as_authored(BoundRig::whole(character, own, clip.body()));
+            return as_authored(BoundRig::whole(character, own, clip.body()).with_helpers_of(character));
         }
         match (target.rigged(), body) {
             (Some(rigged), Ok(body)) => {
@@ -96,7 +96,8 @@ impl<'a> Player<'a> {
             if let Some(motion) = motion {
                 motion.describe_gait(motion.view.figure.size, Arc::make_mut(&mut clip));
             }
-            let lead = BoundPoses { bound, poses: poses.clone(), contacts };
+            let mut lead = BoundPoses { bound, poses: poses.clone(), contacts };
+            lead.add_helper_bones()?;
             return Ok(SolvedClip {
                 measures: motion.map(Motion::measures),
                 ..SolvedClip::new(source, target, clip, lead)
@@ -106,7 +107,8 @@ impl<'a> Player<'a> {
         let (mut made, others, pins_missed) =
             target.options.scene.solve(performer, &source.options, !target.is_own, window)?;
         map_gaze(&rigged.character, &bound.rig, &mut made.poses);
-        let lead = BoundPoses { bound, poses: made.poses.into(), contacts: made.contacts };
+        let mut lead = BoundPoses { bound, poses: made.poses.into(), contacts: made.contacts };
+        lead.add_helper_bones()?;
         let solved = SolvedClip::new(source, target, made.clip.into(), lead);
         Ok(SolvedClip { others, pins_missed, measures: Some(made.measures), ..solved })
     }

@@ -14,7 +14,7 @@ use crate::body::Body;
 use crate::document::Document;
 use crate::export::{Animation, Container, Tolerance, baked_by_ikbake};
 use crate::import::{Character, timing_of};
-use crate::names::{clip_names, make_unique};
+use crate::names::{clip_names, make_unique, stem_of};
 use crate::review::preview::{Drawable, Lineup, Marks, Preview, PreviewOptions, Upright};
 use crate::{Error, Result, Warning, parallel};
 
@@ -56,7 +56,7 @@ pub(crate) struct PreviewKeys {
 pub fn draw(clips: &[&SolvedClip], options: PreviewOptions, progress: Progress, cancel: &Cancel) -> Result<Vec<u8>> {
     let (mut files, mut errors) = (Vec::new(), Vec::new());
     for clip in clips {
-        let name = clip.target.path().file_stem().unwrap_or_default().to_string_lossy();
+        let name = stem_of(clip.target.path());
         files.push(PreviewFile::solved(&name, &clip.target, vec![clip.preview_keys()?])?);
     }
     if options.worst {

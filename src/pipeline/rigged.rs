@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use super::clip::ClipOptions;
+use crate::body::figure::view::{Seen, View};
 use crate::body::{Body, BodyRef, Creature};
 use crate::export::Puppet;
 use crate::import::{Character, Mapped};
 use crate::math::Quat;
 use crate::profile::Profile;
-use crate::retarget::{Posed, RetargetOptions, Retargeter};
+use crate::retarget::{Normalized, RetargetOptions, Retargeter};
 use crate::rig::{JointId, Limit, Rig};
+use crate::secondary::HelperBones;
 use crate::solve::{Contact, Poses};
 use crate::{Error, Result};
 
@@ -71,7 +73,7 @@ impl Rigged {
         };
         let retargeter = Retargeter::new(source, &**body, options)?;
         let puppet = Puppet::for_character(&self.character, retargeter.rig(), retargeter.origins());
-        let bound = BoundRig::new(retargeter.rig(), puppet, Some(body));
+        let bound = BoundRig::new(retargeter.rig(), puppet, Some(body)).with_helpers_of(&self.character);
         let bound = BoundRig { body_joints: Some(retargeter.joints().into()), to_file: body.axes(), ..bound };
         Ok((retargeter, bound))
     }
@@ -87,19 +89,47 @@ pub(super) struct BoundRig {
     pub body_joints: Option<Arc<[JointId]>>,
     /// From the rig's space to the file's.
     pub to_file: Quat,
+    /// If it is of an MMD model, what poses the bones that follow its own.
+    pub helpers: Option<Arc<Helpers>>,
+}
+
+#[derive(Debug)]
+pub(super) struct Helpers {
+    bones: HelperBones,
+    /// The character's skeleton, and its joint for each node. The model's bones are the first nodes.
+    whole: BoundRig,
+    by_node: Vec<JointId>,
 }
 
 impl BoundRig {
     /// A rig in its file's own space.
     pub fn new(rig: &Rig, puppet: Puppet, body: Option<&Arc<Body>>) -> Self {
         let (rig, puppet) = (Arc::new(rig.clone()), Arc::new(puppet));
-        Self { rig, puppet, body: body.cloned(), body_joints: None, to_file: Quat::identity() }
+        Self { rig, puppet, body: body.cloned(), body_joints: None, to_file: Quat::identity(), helpers: None }
     }
 
     /// A rig that has all the joints of a character's skeleton.
     pub fn whole(character: &Character, rig: &Rig, body: Option<&Arc<Body>>) -> Self {
         let origins: Vec<_> = (0..rig.joints().len()).map(Some).collect();
         Self::new(rig, Puppet::for_character(character, rig, &origins), body)
+    }
+
+    /// The same, with the helper bones of its `character` if that has any.
+    pub fn with_helpers_of(self, character: &Character) -> Self {
+        let Some(own) = character.model().map(|model| model.rig()) else { return self };
+        let mut origins = vec![None; self.rig.joints().len()];
+        for binding in self.puppet.bindings.iter().filter(|binding| binding.node < own.joints().len()) {
+            origins[binding.joint] = Some(binding.node);
+        }
+        let bones = HelperBones::new(own, &self.rig, &origins);
+        let whole = Self::whole(character, character.skeleton(), self.body.as_ref());
+        Self { helpers: Some(Helpers { bones, whole, by_node: character.joints_by_node() }.into()), ..self }
+    }
+
+    /// The lowest joint that carries its whole body, if it has one.
+    pub fn body_root(&self) -> Option<JointId> {
+        let root = self.body.as_ref()?.body_root();
+        Some(self.body_joints.as_ref().map_or(root, |joints| joints[root]))
     }
 }
 
@@ -112,9 +142,15 @@ pub(super) struct BoundPoses {
 }
 
 impl BoundPoses {
-    /// The same poses as a humanoid's, if it is one.
-    pub fn humanoid(&self) -> Option<Posed<'_>> {
-        Some(self.bound.body.as_ref()?.humanoid()?.posed(&self.poses, self.bound.body_joints.as_deref()))
+    /// The same motion on VRM's bones, if it is a humanoid's.
+    pub fn normalized(&self, rests_in_t_pose: bool) -> Option<Normalized> {
+        let body = self.bound.body.as_ref()?.humanoid()?;
+        let view = View::new(
+            &body.figure,
+            &self.poses,
+            self.bound.body_joints.as_deref().map_or(Seen::Directly, Seen::Through),
+        );
+        Some(Normalized::new(body, &view, &self.contacts, rests_in_t_pose))
     }
 
     /// Its contacts, with the file's nodes in place of joints.
@@ -127,18 +163,27 @@ impl BoundPoses {
 
     /// The same motion on the `whole` skeleton of its character, which has the joint `by_node` for each node.
     pub fn on_whole_skeleton(&self, whole: &BoundRig, by_node: &[JointId]) -> Result<Self> {
-        let lifted = |puppet: &Puppet, poses: &Poses| {
-            let mut posed = vec![None; by_node.len()];
-            for binding in &puppet.bindings {
-                posed[by_node[binding.node]] = Some(binding.joint);
-            }
-            poses.lifted(&whole.rig, &posed, self.bound.to_file)
-        };
-        let mut poses = lifted(&self.bound.puppet, &self.poses)?;
-        if let Some((puppet, own)) = self.bound.puppet.followed(whole.rig.name(), &self.poses)? {
-            poses.take_joints(&whole.rig, lifted(puppet, &own)?);
+        let mut posed = vec![None; by_node.len()];
+        for binding in &self.bound.puppet.bindings {
+            posed[by_node[binding.node]] = Some(binding.joint);
         }
+        let poses = match self.bound.rig.joints() == whole.rig.joints() {
+            true => self.poses.clone(),
+            false => self.poses.lifted(&whole.rig, &posed, self.bound.to_file)?.into(),
+        };
         let contacts = self.node_contacts().map(|contact| Contact { joint: by_node[contact.joint], ..contact });
-        Ok(Self { bound: whole.clone(), poses: poses.into(), contacts: contacts.collect() })
+        Ok(Self { bound: whole.clone(), poses, contacts: contacts.collect() })
+    }
+
+    /// Poses the helper bones, if its character has any. It is then of the whole skeleton.
+    pub fn add_helper_bones(&mut self) -> Result<()> {
+        let Some(helpers) = self.bound.helpers.clone() else { return Ok(()) };
+        let Helpers { bones, whole, by_node } = &*helpers;
+        let (own, mut posed) = (bones.follow(&self.poses)?, vec![None; by_node.len()]);
+        (0..own.driven().len()).for_each(|bone| posed[by_node[bone]] = Some(bone));
+        let own = own.lifted(&whole.rig, &posed, self.bound.to_file)?;
+        *self = self.on_whole_skeleton(whole, by_node)?;
+        Arc::make_mut(&mut self.poses).take_joints(&whole.rig, own);
+        Ok(())
     }
 }

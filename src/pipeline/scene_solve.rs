@@ -74,6 +74,7 @@ impl Scene {
             let (partner, character) = (&self.partners[index], &self.partners[index].rigged.character);
             let mut poses =
                 BoundPoses { bound: partners[index].2.clone(), poses: made.poses.into(), contacts: made.contacts };
+            poses.add_helper_bones()?;
             // A partner's node constraints stay behind when it joins a file, so only keys can move those joints.
             if !partner.constraints.is_empty() {
                 let whole = BoundRig::whole(character, character.skeleton(), None);

@@ -148,8 +148,8 @@ impl Secondary {
             Some(character) => BoundRig::whole(character, &standing.rig, body),
             None => BoundRig::new(&standing.rig, Puppet::for_rig(&standing.rig), body),
         };
-        let nodes = character
-            .map(|it| (BoundRig { puppet: bound.puppet.alone().into(), ..bound.clone() }, it.joints_by_node()));
+        let nodes = character.map(|it| (bound.clone(), it.joints_by_node()));
+        let bound = character.into_iter().fold(bound, BoundRig::with_helpers_of);
         let (bound, constraints) = (Some(bound), Constraints::default());
         Ok(Self { standing, bound, nodes, offsets, wheels, constraints, physics, chains, warnings })
     }
@@ -162,7 +162,8 @@ impl Secondary {
         let mut poses = Solver::new(&self.standing.rig, &clip, source.options.solver)?.poses(timing)?;
         script::attach(&self.standing, &mut poses);
         let bound = self.bound.clone().ok_or_else(|| Error::usage("the target was not made ready for pose scripts"))?;
-        let lead = BoundPoses { bound, poses: poses.into(), contacts: Vec::new() };
+        let mut lead = BoundPoses { bound, poses: poses.into(), contacts: Vec::new() };
+        lead.add_helper_bones()?;
         let warnings = refused.into_iter().map(|warning| warning.in_file(source.source.path())).collect();
         Ok(SolvedClip { warnings, ..SolvedClip::new(source, target, clip.into(), lead) })
     }

@@ -24,7 +24,7 @@ mod turning_loop;
 pub(crate) use self::ground::Ground;
 pub use self::hand_shape::{HandShape, Hands};
 pub use self::measure::{BodyMeasures, Measures, Peak};
-pub use self::normalized::{Normalized, Posed};
+pub(crate) use self::normalized::Normalized;
 pub use self::options::{FitOptions, RetargetOptions};
 pub(crate) use self::pins::{Held, Pin};
 pub use self::travel::Travel;

@@ -3,44 +3,32 @@
 
 use std::collections::BTreeMap;
 
-use crate::body::figure::view::{Seen, View};
+use crate::body::figure::view::View;
 use crate::body::humanoid::Humanoid;
-use crate::clip::{Clip, PointTrack, RotationTrack};
+use crate::clip::Timing;
 use crate::document::{Gaze, RangeMap};
 use crate::math::{Frames, Placed, Quat, Vec3, Wide, blend, splat, transform};
-use crate::rig::{Bone, Joint, JointId, Side};
-use crate::solve::{Contact, Poses};
-
-/// A humanoid, with solved poses for it.
-#[derive(Debug, Clone, Copy)]
-pub struct Posed<'a>(View<'a>, &'a Humanoid);
+use crate::rig::{Bone, Joint, JointId, Rig, Side};
+use crate::solve::{Contact, Driven, Poses};
 
 /// A skeleton of VRM bones with a humanoid's proportions, and its motion.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Normalized {
+pub(crate) struct Normalized {
     /// Parents first, each with its role. The bones that VRM requires are made up if need be.
     pub joints: Vec<Joint>,
-    /// A rotation for each bone that moves, and the position of the hips.
-    pub clip: Clip,
-    /// When its feet are planted.
+    /// By joint, its rotation in its parent's frame if it moves.
+    pub rotations: Vec<Option<Frames<Quat<Wide>>>>,
+    /// The same for its position. Only the hips have one.
+    pub positions: Vec<Option<Frames<Vec3<Wide>>>>,
+    pub timing: Timing,
     pub contacts: Vec<Contact>,
     /// How its eyes turn in its head, if they do.
     pub gaze: Option<Frames<Quat<Wide>>>,
 }
 
-impl Humanoid {
-    /// Itself, with poses of its own skeleton, or of a [`Retargeter`](super::Retargeter)'s rig that has these `joints`.
-    pub fn posed<'a>(&'a self, poses: &'a Poses, joints: Option<&'a [JointId]>) -> Posed<'a> {
-        Posed(View::new(&self.figure, poses, joints.map_or(Seen::Directly, Seen::Through)), self)
-    }
-}
-
-impl Posed<'_> {
-    /// Normalizes the poses of `clip`. A body that `rests_in_t_pose`, as a VRM must, is taken just as
-    /// it rests, so that a player gives it back these very poses.
-    pub fn normalized(&self, clip: &Clip, contacts: &[Contact], rests_in_t_pose: bool) -> Normalized {
-        let (view, body) = (&self.0, self.1);
+impl Normalized {
+    /// The poses in a `view` of a `body`. One that `rests_in_t_pose`, as a VRM must, is taken just as it rests, so
+    /// that a player gives it back these very poses.
+    pub fn new(body: &Humanoid, view: &View, contacts: &[Contact], rests_in_t_pose: bool) -> Self {
         let mut bones = bones_of(body);
         let (unit, middle) = (if rests_in_t_pose { 1.0 } else { body.map.metres_per_unit }, body.between(&body.legs));
         if !rests_in_t_pose {
@@ -52,12 +40,7 @@ impl Posed<'_> {
             view.turn(joint, block) * splat::<Quat<Wide>>(body.to_reference[joint] * to_t_pose(joint).inverse())
         };
 
-        let mut clip = Clip {
-            looping: clip.looping,
-            events: clip.events.clone(),
-            ground_speed: clip.ground_speed,
-            ..Clip::new(&clip.name, view.poses.timing())
-        };
+        let mut rotations = Vec::new();
         let (mut joints, mut ids, mut ankle_height) = (Vec::<Joint>::new(), BTreeMap::new(), 0.0);
         for (bone, &(joint, point)) in Bone::all().filter_map(|bone| Some((bone, bones.get(&bone)?))) {
             let above = std::iter::successors(bone.parent(), |bone| bone.parent()).find(|bone| ids.contains_key(bone));
@@ -67,12 +50,11 @@ impl Posed<'_> {
                 ankle_height += offset.y / 2.0;
             }
             // Eyes follow a gaze in VRM, and may not be keyed.
-            if !bone.is_detail() || (view.drives(joint) && !matches!(bone, Bone::Eye(_))) {
-                let local = |block| {
-                    parent.map_or(Quat::identity(), |(parent, _)| turn(parent, block)).inverse() * turn(joint, block)
-                };
-                clip.rotations.push((joints.len(), RotationTrack::Frames(view.each(local))));
-            }
+            let moves = !bone.is_detail() || (view.drives(joint) && !matches!(bone, Bone::Eye(_)));
+            let local = |block| {
+                parent.map_or(Quat::identity(), |(parent, _)| turn(parent, block)).inverse() * turn(joint, block)
+            };
+            rotations.push(moves.then(|| view.each(local)));
             ids.insert(bone, joints.len());
             let rest = transform(offset, Quat::identity());
             joints
@@ -89,7 +71,8 @@ impl Posed<'_> {
             let position = view.joint(hips, block).place(splat(body.offset_from(hips, point)));
             (position - splat::<Vec3<Wide>>(origin)) * splat::<Wide>(unit)
         });
-        clip.translations.push((0, PointTrack::Frames(path)));
+        let mut positions = vec![None; joints.len()];
+        positions[0] = Some(path);
 
         let contacts = contacts.iter().filter_map(|contact| {
             let side =
@@ -104,7 +87,28 @@ impl Posed<'_> {
         // Eyes show only a part of the gaze that they follow.
         let whole = Gaze::of(view.poses.morphs())
             .map(|gaze| Frames::from_fn(view.frames(), |frame| gaze.turn(frame, [RangeMap::IDENTITY; 4])));
-        Normalized { contacts: contacts.collect(), joints, clip, gaze: whole.or(gaze) }
+        Self {
+            contacts: contacts.collect(),
+            joints,
+            rotations,
+            positions,
+            timing: view.poses.timing(),
+            gaze: whole.or(gaze),
+        }
+    }
+
+    /// Its motion in the world, on the `rig` of its joints.
+    pub fn poses(&self, rig: &Rig) -> Poses {
+        let tracks = || self.rotations.iter().zip(&self.positions);
+        let driven = tracks().map(|(turns, moves)| Driven { rotation: turns.is_some(), translation: moves.is_some() });
+        Poses::placed(self.timing, driven.collect(), |block, world| {
+            for (joint, (rotations, positions)) in tracks().enumerate() {
+                let rotation = rotations.as_ref().map_or(Quat::identity(), |track| track.blocks()[block]);
+                let rest = splat(self.joints[joint].rest.position());
+                let position = positions.as_ref().map_or(rest, |track| track.blocks()[block]);
+                world[joint] = rig.to_world(joint, &transform(position, rotation), world);
+            }
+        })
     }
 }
 

@@ -1,10 +1,12 @@
-//! Secondary motion that a character's own file describes: MMD's rigid bodies, and VRM's spring bones.
+//! What a character's own file adds after the solve: MMD's helper bones and rigid bodies, and VRM's spring bones.
 //!
-//! Both are stepped 60 times a second whatever the frame rate, on one thread, after the solve.
+//! Bodies and springs are stepped 60 times a second whatever the frame rate, on one thread.
 
+mod helper_bones;
 mod rigid;
 mod springs;
 
+pub(crate) use helper_bones::HelperBones;
 pub(crate) use rigid::{Drive, RigidBodies, RigidBody, Shape, SpringJoint};
 pub(crate) use springs::{Collider, SpringBone, SpringBones};
 

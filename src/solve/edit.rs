@@ -1,8 +1,7 @@
 //! Changes to poses that are already solved, for the passes that follow the solver.
 
-use super::poses::Chunk;
 use super::{Driven, Poses, Reached};
-use crate::math::{Quat, Transform, Wide, advanced, blend, splat, transform};
+use crate::math::{Quat, Transform, Wide, advanced_transform, mix, splat, transform};
 use crate::rig::{JointId, Rig};
 
 /// One joint on the four frames of a block, as [`Poses::edit`] offers it for a change.
@@ -55,32 +54,22 @@ impl Poses {
 
     /// Moves every joint alike, by a transform of the world for each block. Goals stay where they were.
     pub(crate) fn carry(&mut self, of_block: impl Fn(usize) -> Transform<Wide>) {
-        let count = self.driven.len();
-        for (block, world) in self.spans.iter_mut().flat_map(|span| span.world.chunks_exact_mut(count)).enumerate() {
+        for block in 0..self.timing.blocks() {
             let carried = of_block(block);
-            world.iter_mut().for_each(|joint| *joint = carried * *joint);
+            self.block_mut(block).iter_mut().for_each(|joint| *joint = carried * *joint);
         }
     }
 
     /// What a player shows halfway from each frame to the next. It blends each joint on its own, so a fast limb cuts corners.
     pub(crate) fn halfway(&self, rig: &Rig) -> Self {
-        let (mut halfway, count) = (self.clone(), self.driven.len());
-        for (block, world) in halfway.spans.iter_mut().flat_map(|span| span.world.chunks_exact_mut(count)).enumerate() {
-            for joint in 0..count {
-                let local = |block: usize| rig.to_local(joint, self.block(block));
-                let next = (block + 1 < self.timing.blocks()).then(|| local(block + 1));
-                let (now, next) = (local(block), next.as_ref());
-                let to = advanced(&now.translation.vector, next.map(|next| &next.translation.vector));
-                let turned = advanced(&now.rotation.coords, next.map(|next| &next.rotation.coords));
-                let rotation = blend(now.rotation, Quat::new_unchecked(turned.into()), splat(0.5));
-                world[joint] = rig.to_world(
-                    joint,
-                    &transform((now.translation.vector + to) * splat::<Wide>(0.5), rotation),
-                    world,
-                );
+        Self::placed(self.timing, self.driven.clone(), |block, world| {
+            for joint in 0..world.len() {
+                let now = rig.to_local(joint, self.block(block));
+                let next = (block + 1 < self.timing.blocks()).then(|| rig.to_local(joint, self.block(block + 1)));
+                let between = mix(&now, &advanced_transform(&now, next.as_ref()), splat(0.5));
+                world[joint] = rig.to_world(joint, &between, world);
             }
-        }
-        halfway
+        })
     }
 
     /// Takes the joints of `other`, which has the same frames and rig. Those that only these poses drive keep their own turns.
@@ -99,27 +88,19 @@ impl Poses {
     pub(crate) fn lifted(&self, skeleton: &Rig, posed: &[Option<JointId>], to_skeleton: Quat) -> crate::Result<Self> {
         super::check_size(self.timing, posed.len())?;
         let turn: Transform<Wide> = splat(transform(Default::default(), to_skeleton));
-        let spans = crate::parallel::spans(self.timing.frames(), |blocks| {
-            let mut world = Vec::with_capacity(blocks.len() * posed.len());
-            for block in blocks.clone() {
-                let start = world.len();
-                for (joint, (spec, posed)) in skeleton.joints().iter().zip(posed).enumerate() {
-                    world.push(match posed {
-                        Some(posed) => turn * self.block(block)[*posed],
-                        None => skeleton.to_world(joint, &splat(spec.rest), &world[start..]),
-                    });
-                }
+        let driven = posed.iter().map(|posed| posed.map_or_else(Driven::default, |posed| self.driven[posed]));
+        let mut lifted = Self::placed(self.timing, driven.collect(), |block, world| {
+            for (joint, (spec, posed)) in skeleton.joints().iter().zip(posed).enumerate() {
+                world[joint] = match posed {
+                    Some(posed) => turn * self.block(block)[*posed],
+                    None => skeleton.to_world(joint, &splat(spec.rest), world),
+                };
             }
-            let turned = |reached: &Reached<Wide>| Reached { goal: turn.rotation * reached.goal, ..*reached };
-            Chunk { world, reached: blocks.flat_map(|block| self.reached_in(block)).map(turned).collect() }
         });
-        Ok(Self {
-            timing: self.timing,
-            spans,
-            chain_count: self.chain_count,
-            driven: posed.iter().map(|posed| posed.map_or_else(Driven::default, |posed| self.driven[posed])).collect(),
-            limited_frames: posed.iter().map(|posed| posed.map_or(0, |posed| self.limited_frames[posed])).collect(),
-            morphs: self.morphs.clone(),
-        })
+        for (span, own) in lifted.spans.iter_mut().zip(&self.spans) {
+            span.reached.extend(own.reached.iter().map(|it| Reached { goal: turn.rotation * it.goal, ..*it }));
+        }
+        let limited_frames = posed.iter().map(|posed| posed.map_or(0, |posed| self.limited_frames[posed])).collect();
+        Ok(Self { chain_count: self.chain_count, limited_frames, morphs: self.morphs.clone(), ..lifted })
     }
 }

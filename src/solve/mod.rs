@@ -9,6 +9,7 @@ mod edit;
 mod pace;
 mod pose;
 mod poses;
+mod splice;
 mod spread;
 mod window;
 
@@ -105,10 +106,6 @@ impl<'a> Solver<'a> {
         Ok(Self { rig, clip, options, goals, keyed, driven, heirs, unkeyed, bounded })
     }
 
-    pub(crate) fn driven(&self) -> &[Driven] {
-        &self.driven
-    }
-
     /// The pose at one time, counted in the clip's frames.
     pub fn pose(&self, frame: f32) -> Pose {
         let mut pose = Pose::blank(self.rig, &self.driven);
@@ -140,10 +137,22 @@ impl<'a> Solver<'a> {
 
     /// The poses on some `frames` of the `whole`, of which the first starts a block.
     pub(crate) fn poses_in(&self, whole: Timing, frames: Range<usize>) -> Result<Poses> {
-        let (joints, chains, timing) = (self.rig.joints().len(), self.rig.chains().len(), whole.part(frames.clone()));
+        let moment = |block: usize| whole.moment(frames.start + block * LANES, &self.clip.timing);
+        let poses = self.poses_of(whole.part(frames.clone()), &moment)?;
+        Ok(Poses { morphs: self.clip.weights(whole, frames), ..poses })
+    }
+
+    /// The joints' poses at any `times` in the clip's frames, as frames of their own at this `rate`.
+    pub(crate) fn poses_at(&self, times: &[f32], rate: f32) -> Result<Poses> {
+        let last = (self.clip.timing.frames() - 1) as f32;
+        let time = |frame: usize| times[frame.min(times.len() - 1)].within(0.0, last);
+        self.poses_of(Timing::new(rate, times.len())?, &|block| Moment::of_lanes(|lane| time(block * LANES + lane)))
+    }
+
+    /// `moment` gives the times of each block of the `timing`.
+    fn poses_of(&self, timing: Timing, moment: &(dyn Fn(usize) -> Moment<Wide> + Sync)) -> Result<Poses> {
+        let (joints, chains) = (self.rig.joints().len(), self.rig.chains().len());
         check_size(timing, self.parts()).map_err(|error| error.in_clip(&self.clip.name))?;
-        let moment = |block: usize| whole.moment::<Wide>(frames.start + block * LANES, &self.clip.timing);
-        let morphs = self.clip.weights(whole, frames.clone());
         let spans = parallel::spans(timing.frames(), |blocks| {
             let (mut world, mut reached) =
                 (Vec::with_capacity(blocks.len() * joints), Vec::with_capacity(blocks.len() * chains));
@@ -165,7 +174,14 @@ impl<'a> Solver<'a> {
             span
         });
         let spans = spans.collect();
-        Ok(Poses { timing, spans, chain_count: chains, driven: self.driven.clone(), limited_frames, morphs })
+        Ok(Poses {
+            timing,
+            spans,
+            chain_count: chains,
+            driven: self.driven.clone(),
+            limited_frames,
+            morphs: Vec::new(),
+        })
     }
 
     fn evaluate<T: Lanes>(&self, moment: &Moment<T>, pose: &mut Pose<T>) {

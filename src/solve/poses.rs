@@ -5,11 +5,11 @@ use simba::simd::SimdValue;
 use super::{Driven, Reached};
 use crate::clip::Timing;
 use crate::math::{Frames, LANES, Lanes, Placed, Transform, Vec3, Wide};
-use crate::parallel::SPAN;
+use crate::parallel::{self, SPAN};
 use crate::rig::{ChainId, JointId};
 
 /// The poses of [`SPAN`] blocks, or fewer at the end of a clip.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Chunk {
     /// Block by block, then joint by joint.
     pub world: Vec<Transform<Wide>>,
@@ -40,6 +40,20 @@ pub struct Poses {
 }
 
 impl Poses {
+    /// Poses with no chains or morphs. `place` fills in the world transform of each joint on a block.
+    pub(crate) fn placed(
+        timing: Timing,
+        driven: Vec<Driven>,
+        place: impl Fn(usize, &mut [Transform<Wide>]) + Sync,
+    ) -> Self {
+        let spans = parallel::spans(timing.frames(), |blocks| {
+            let mut world = vec![Transform::identity(); blocks.len() * driven.len()];
+            blocks.zip(world.chunks_exact_mut(driven.len().max(1))).for_each(|(block, world)| place(block, world));
+            Chunk { world, reached: Vec::new() }
+        });
+        Self { timing, spans, chain_count: 0, limited_frames: vec![0; driven.len()], driven, morphs: Vec::new() }
+    }
+
     /// The frames.
     pub fn timing(&self) -> Timing {
         self.timing
@@ -61,6 +75,11 @@ impl Poses {
     #[inline]
     pub fn block(&self, block: usize) -> &[Transform<Wide>] {
         &self.spans[block / SPAN].world[block % SPAN * self.driven.len()..][..self.driven.len()]
+    }
+
+    #[inline]
+    pub(crate) fn block_mut(&mut self, block: usize) -> &mut [Transform<Wide>] {
+        &mut self.spans[block / SPAN].world[block % SPAN * self.driven.len()..][..self.driven.len()]
     }
 
     /// The outcomes of all chains, on the four frames of a block.

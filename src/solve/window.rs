@@ -81,7 +81,7 @@ impl Poses {
     ) {
         let count = self.driven.len();
         for block in frames.start / LANES..frames.end.div_ceil(LANES) {
-            let world = &mut self.spans[block / SPAN].world[block % SPAN * count..][..count];
+            let world = self.block_mut(block);
             let locals = Vec::from_iter((0..count).map(|joint| change(joint, block, rig.to_local(joint, world))));
             for (joint, local) in locals.iter().enumerate() {
                 world[joint] = rig.to_world(joint, local, world);

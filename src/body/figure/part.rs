@@ -5,7 +5,7 @@ use simba::simd::{SimdComplexField, SimdPartialOrd, SimdValue};
 use super::Region;
 use super::extents::Extents;
 use crate::body::figure::view::View;
-use crate::math::{Lanes, Placed, Transform, Vec3, Wide, advanced, splat, transform, up_within};
+use crate::math::{Lanes, Placed, Transform, Vec3, Wide, advanced_transform, splat, up_within};
 use crate::rig::JointId;
 
 /// One joint's hold on a probe.
@@ -101,13 +101,10 @@ pub(crate) struct PosedPart<'a> {
 impl PosedPart<'_> {
     /// The same part one frame later. `next` is the following block, if there is one.
     pub fn advanced(&self, next: Option<&Self>) -> Self {
-        let advance = |now: &Transform<Wide>, next: Option<&Transform<Wide>>| {
-            let rotation = advanced(&now.rotation.coords, next.map(|next| &next.rotation.coords));
-            let position = advanced(&now.translation.vector, next.map(|next| &next.translation.vector));
-            transform(position, crate::math::Quat::new_unchecked(rotation.into()))
-        };
-        let joints = self.joints.iter().enumerate().map(|(slot, now)| advance(now, next.map(|it| &it.joints[slot])));
-        Self { part: self.part, frame: advance(&self.frame, next.map(|next| &next.frame)), joints: joints.collect() }
+        let joints = self.joints.iter().enumerate();
+        let joints = joints.map(|(slot, now)| advanced_transform(now, next.map(|next| &next.joints[slot])));
+        let frame = advanced_transform(&self.frame, next.map(|next| &next.frame));
+        Self { part: self.part, frame, joints: joints.collect() }
     }
 
     pub fn point(&self, probe: &Probe) -> Vec3<Wide> {

@@ -21,7 +21,7 @@ use crate::import::{FROM_CLIP_SPACE, play_sequence, shenmue_rig};
 use crate::math::{Placed, Transform, angle_between};
 use crate::names::make_unique;
 use crate::rig::{Bone, JointId, Rig};
-use crate::solve::{Contact, Poses, SolveOptions, Solver, solve};
+use crate::solve::{Contact, Poses, solve};
 use crate::{Error, Result};
 
 /// How often the curves of a clip are fitted again at most.
@@ -43,9 +43,23 @@ pub struct Family {
     rig: Rig,
 }
 
+/// A clip's poses as a family's controls, on the frames of a bank.
+pub(crate) struct Controls<'a> {
+    family: &'a Family,
+    /// The clip's rig, its hips, and its joint for each of the family's that shows.
+    rig: &'a Rig,
+    hips: JointId,
+    joints: Vec<Option<JointId>>,
+    /// The clip's own frames, and the bank's.
+    timings: [Timing; 2],
+    settings: ByFrame<Setting>,
+    /// The world transforms that those should give.
+    wanted: ByFrame<Transform>,
+}
+
 /// One clip as a sequence of a bank.
 #[derive(Debug, Clone)]
-pub struct FittedClip {
+pub(crate) struct FittedClip {
     name: String,
     sequence: Sequence,
     extra: Option<Extra>,
@@ -75,74 +89,20 @@ impl Family {
         &self.rig
     }
 
-    /// The frames that a clip with this timing gets in a bank, unless they are too many.
-    pub(crate) fn timing(own: Timing) -> Result<Timing> {
-        let frames = ((own.duration() * f64::from(FRAME_RATE)).round() as usize + 1).max(2);
+    /// No controls yet, for a clip of this `timing`. Its `rig` has this family's shown joints by name, resting as they do.
+    pub(crate) fn controls<'a>(&'a self, rig: &'a Rig, timing: Timing) -> Result<Controls<'a>> {
+        let frames = ((timing.duration() * f64::from(FRAME_RATE)).round() as usize + 1).max(2);
         if frames > MOST_FRAMES {
             return Err(Error::new(format!(
                 "it has {frames} frames at 30 a second, and a bank's clip has at most {MOST_FRAMES}"
             )));
         }
-        Timing::new(FRAME_RATE, frames)
-    }
-
-    /// Fits keys to a `clip` for `rig`, which has this family's shown joints by name, resting as they do.
-    pub fn fit(&self, rig: &Rig, clip: &Clip, contacts: &[Contact], tolerance: Tolerance) -> Result<FittedClip> {
-        let poses = Solver::new(rig, clip, SolveOptions::default())?.poses(Self::timing(clip.timing)?)?;
-        let frames = poses.timing().frames();
-        let (settings, wanted) = self.settings(rig, &poses)?;
-
-        // By setting, then by frame, in metres.
-        let mut allowed = vec![vec![tolerance.0 * 0.5; frames]; settings[0].len()];
-        for Contact { joint, frames: span } in contacts {
-            let foot = self.rig.joint_named(&rig.joints()[*joint].name);
-            let goal = settings[0]
-                .iter()
-                .position(|goal| foot.is_some_and(|foot| self.rig.joints()[foot].parent == Some(goal.control)));
-            let [from, to] = [span.start, span.end]
-                .map(|frame| ((frame as f32 * FRAME_RATE / clip.timing.rate()) as usize).min(frames));
-            goal.into_iter().for_each(|goal| allowed[goal][from..to].fill(tolerance.0 * PLANTED_SHARE));
-        }
-        let influences = self.influences(&settings[0]);
-        // A long clip may have more keys than a sequence holds, and must then be fitted more loosely.
-        let mut sequence = self.sequence(&settings, &allowed);
-        for _ in 0..ROUNDS {
-            if sequence.is_err() {
-                allowed.iter_mut().flatten().for_each(|allowed| *allowed *= 1.5);
-                sequence = self.sequence(&settings, &allowed);
-            }
-        }
-        let mut sequence = sequence?;
-        let tighten = |sequence: &Sequence, allowed: &mut [Vec<f32>]| {
-            let played = solve(&self.rig, &play_sequence(self.number, sequence)?)?;
-            Result::Ok(tighten_where_off(&played, &wanted, &influences, tolerance, allowed))
-        };
-        let mut worst_error = tighten(&sequence, &mut allowed)?;
-        for _ in 0..ROUNDS {
-            let closer = (worst_error > tolerance.0).then(|| self.sequence(&settings, &allowed));
-            let Some(Ok(closer)) = closer else { break };
-            (worst_error, sequence) = (tighten(&closer, &mut allowed)?, closer);
-        }
-        Ok(FittedClip { name: clip.name.clone(), sequence, extra: events::extra_of(clip), worst_error })
-    }
-
-    /// For each frame, the settings of the controls, and the world transforms that those should give.
-    fn settings(&self, rig: &Rig, poses: &Poses) -> Result<(ByFrame<Setting>, ByFrame<Transform>)> {
         // A joint that `rig` leaves out goes along with the one above it.
         let named = |joint| self.rig.lineage(joint).find_map(|above| rig.joint_named(&self.rig.joints()[above].name));
-        let theirs: Vec<_> =
-            self.rig.joints().iter().enumerate().map(|(id, joint)| joint.role.and(named(id))).collect();
+        let joints = self.rig.joints().iter().enumerate().map(|(id, joint)| joint.role.and(named(id))).collect();
         let hips = rig.joint_named(&Bone::Hips.to_string()).ok_or_else(|| Error::new("its rig has no `hips`"))?;
-        let (mut all, mut wanted) = (Vec::<Vec<Setting>>::new(), Vec::new());
-        for frame in 0..poses.timing().frames() {
-            let turn = |joint: JointId| poses.world(joint, frame).rotation * rig.rest_world()[joint].rotation.inverse();
-            let (mut settings, world) =
-                controls::settings(&self.rig, poses.position(hips, frame), |own| theirs[own].map(turn));
-            settings.iter_mut().zip(all.last().into_iter().flatten()).for_each(|(now, before)| now.follow(before));
-            all.push(settings);
-            wanted.push(world);
-        }
-        Ok((all, wanted))
+        let timings = [timing, Timing::new(FRAME_RATE, frames)?];
+        Ok(Controls { family: self, rig, hips, joints, timings, settings: Vec::new(), wanted: Vec::new() })
     }
 
     /// Each joint that shows, with the settings that move it.
@@ -177,6 +137,64 @@ impl Family {
         sequence.map(Sequence::Curves).map_err(|cause| {
             Error::new(format!("{cause}; shorten the clip, or raise the tolerance")).see(&["tolerance"])
         })
+    }
+}
+
+impl Controls<'_> {
+    /// Goes on with the clip's next `poses`, which start on its frame `first`.
+    pub fn add(&mut self, poses: &Poses, first: usize) {
+        let ([own, bank], rest) = (self.timings, self.rig.rest_world());
+        let (start, end) = (own.time(first), own.time(first + poses.timing().frames() - 1));
+        for frame in self.settings.len()..bank.frames() {
+            if bank.time(frame).min(own.duration()) > end {
+                break;
+            }
+            let world = |joint: JointId| poses.world_at(joint, bank.time(frame) - start);
+            let turn = |own: JointId| self.joints[own].map(|it| world(it).rotation * rest[it].rotation.inverse());
+            let (mut settings, wanted) = controls::settings(&self.family.rig, world(self.hips).position(), turn);
+            let before = self.settings.last().into_iter().flatten();
+            settings.iter_mut().zip(before).for_each(|(now, before)| now.follow(before));
+            self.settings.push(settings);
+            self.wanted.push(wanted);
+        }
+    }
+
+    /// Fits keys to them, once all the poses of the `clip` are added.
+    pub fn fit(&self, clip: &Clip, contacts: &[Contact], tolerance: Tolerance) -> Result<FittedClip> {
+        let Self { family, rig, settings, wanted, .. } = self;
+        let frames = settings.len();
+        // By setting, then by frame, in metres.
+        let mut allowed = vec![vec![tolerance.0 * 0.5; frames]; settings[0].len()];
+        for Contact { joint, frames: span } in contacts {
+            let foot = family.rig.joint_named(&rig.joints()[*joint].name);
+            let goal = settings[0]
+                .iter()
+                .position(|goal| foot.is_some_and(|foot| family.rig.joints()[foot].parent == Some(goal.control)));
+            let [from, to] = [span.start, span.end]
+                .map(|frame| ((frame as f32 * FRAME_RATE / clip.timing.rate()) as usize).min(frames));
+            goal.into_iter().for_each(|goal| allowed[goal][from..to].fill(tolerance.0 * PLANTED_SHARE));
+        }
+        let influences = family.influences(&settings[0]);
+        // A long clip may have more keys than a sequence holds, and must then be fitted more loosely.
+        let mut sequence = family.sequence(settings, &allowed);
+        for _ in 0..ROUNDS {
+            if sequence.is_err() {
+                allowed.iter_mut().flatten().for_each(|allowed| *allowed *= 1.5);
+                sequence = family.sequence(settings, &allowed);
+            }
+        }
+        let mut sequence = sequence?;
+        let tighten = |sequence: &Sequence, allowed: &mut [Vec<f32>]| {
+            let played = solve(&family.rig, &play_sequence(family.number, sequence)?)?;
+            Result::Ok(tighten_where_off(&played, wanted, &influences, tolerance, allowed))
+        };
+        let mut worst_error = tighten(&sequence, &mut allowed)?;
+        for _ in 0..ROUNDS {
+            let closer = (worst_error > tolerance.0).then(|| family.sequence(settings, &allowed));
+            let Some(Ok(closer)) = closer else { break };
+            (worst_error, sequence) = (tighten(&closer, &mut allowed)?, closer);
+        }
+        Ok(FittedClip { name: clip.name.clone(), sequence, extra: events::extra_of(clip), worst_error })
     }
 }
 

@@ -5,12 +5,10 @@
 use nalgebra::Matrix3;
 
 use super::{Binding, NodeFrame, Puppet, reaches};
-use crate::Result;
-use crate::clip::Clip;
 use crate::import::{Character, StoredNode};
 use crate::math::{Placed, Transform, Vec3, Wide, arc, splat, transform, twist_between, unit_or};
-use crate::rig::{Joint, JointId, Rig};
-use crate::solve::{Contact, Poses, solve};
+use crate::rig::{JointId, Rig};
+use crate::solve::{Contact, Driven, Poses};
 
 /// A node that may need keys, or that carries one that does.
 #[derive(Debug, Clone, PartialEq)]
@@ -34,7 +32,7 @@ struct FileNode {
 
 /// Parents first.
 #[derive(Debug, Clone, PartialEq)]
-pub(super) struct FileNodes {
+pub(in crate::export) struct FileNodes {
     nodes: Vec<FileNode>,
     /// From the file's world to that of the poses.
     space: Transform,
@@ -99,7 +97,7 @@ impl FileNodes {
 
     /// The puppet that keys the nodes that these poses move, with their local transforms as its poses, and the
     /// nodes that are planted.
-    pub fn localize(&self, poses: &Poses, contacts: &[Contact]) -> Result<(Puppet, Poses, Vec<Contact>)> {
+    pub fn localize(&self, poses: &Poses, contacts: &[Contact]) -> (Puppet, Poses, Vec<Contact>) {
         let (mut bindings, mut keyed, mut binding_of) = (Vec::new(), Vec::new(), Vec::<Option<usize>>::new());
         for (index, node) in self.nodes.iter().enumerate() {
             let driven = node.leader.filter(|_| node.is_leader).map(|it| poses.driven()[it]).unwrap_or_default();
@@ -124,28 +122,27 @@ impl FileNodes {
             });
         }
 
-        let flat = Rig::tree("", vec![Joint::new("", None, Transform::identity()); keyed.len()])?;
-        let (mut locals, mut placements) = (Vec::new(), Vec::new());
-        let mut local_poses = solve(&flat, &Clip::new("", poses.timing()))?;
-        local_poses.edit(&flat, &Vec::from_iter(0..keyed.len()), false, |at| {
-            if at.index == 0 {
-                self.place(poses.block(at.block), &mut locals, &mut placements);
+        let driven = vec![Driven { rotation: true, translation: false }; keyed.len()];
+        let local_poses = Poses::placed(poses.timing(), driven, |block, placed| {
+            let locals = self.place(poses.block(block));
+            for (own, &node) in placed.iter_mut().zip(&keyed) {
+                *own = locals[node];
+                own.rotation.renormalize_fast();
             }
-            locals[keyed[at.index]]
         });
         let contacts = contacts.iter().filter_map(|contact| {
             let planted = self.nodes.iter().position(|node| node.is_leader && node.leader == Some(contact.joint))?;
             Some(Contact { joint: binding_of[planted]?, frames: contact.frames.clone() })
         });
-        Ok((Puppet::of_bindings(bindings, self.size), local_poses, contacts.collect()))
+        (Puppet::of_bindings(bindings, self.size), local_poses, contacts.collect())
     }
 
     /// Finds each node's rotation, and its translation in the world's units, on one block.
-    fn place(&self, world: &[Transform<Wide>], locals: &mut Vec<Transform<Wide>>, placements: &mut Vec<Placement>) {
+    fn place(&self, world: &[Transform<Wide>]) -> Vec<Transform<Wide>> {
         let to_file = self.space.rotation.inverse().to_rotation_matrix().into_inner();
         let file = Placement { origin: splat(self.space.position()), inverse: to_file.map(splat) };
-        locals.clear();
-        placements.clear();
+        let mut locals = Vec::with_capacity(self.nodes.len());
+        let mut placements = Vec::<Placement>::with_capacity(self.nodes.len());
         for node in &self.nodes {
             let offset: Transform<Wide> = splat(node.offset);
             let wanted = match node.leader {
@@ -173,6 +170,7 @@ impl FileNodes {
             let unturn = rotation.inverse().to_rotation_matrix().into_inner();
             placements.push(Placement { origin: wanted.position(), inverse: unscale * unturn * parent.inverse });
         }
+        locals
     }
 }
 

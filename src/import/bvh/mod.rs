@@ -17,6 +17,7 @@ use self::survey::TakeSetup;
 use super::contents::{Contents, Decode, ImportOptions};
 use super::file;
 use crate::clip::Clip;
+use crate::names::stem_of;
 use crate::profile::TakeSettings;
 use crate::rig::Rig;
 use crate::{Error, Result};
@@ -37,7 +38,7 @@ pub(super) struct BvhTake {
 }
 
 pub(super) fn read(bytes: Vec<u8>, path: &Path, files: crate::Files, options: &ImportOptions) -> Result<Contents> {
-    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    let name = stem_of(path);
     let sample = Sample::read(&bytes, super::calibration::LEADING_FRAMES, SAMPLED_FRAMES)?;
     if sample.frame_count == 0 {
         return Err(Error::new("it has a skeleton but no frames"));

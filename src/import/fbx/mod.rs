@@ -22,13 +22,14 @@ pub(crate) use self::nodes::Nodes;
 pub(crate) use self::shapes::morph_targets;
 pub(crate) use self::takes::has_curves;
 use crate::document::{Builder, Document, Folder};
+use crate::names::stem_of;
 use crate::{Files, Result, Warning};
 
 /// Converts the bytes of an FBX file that lies at `path`.
 pub(super) fn read(file: Vec<u8>, path: &Path, files: Files) -> Result<(Document, Vec<Warning>)> {
     let scene = load(&file, Purpose::Reading)?;
     let nodes = Nodes::of(&scene)?;
-    let takes = takes::list(&scene, &path.file_stem().unwrap_or_default().to_string_lossy())?;
+    let takes = takes::list(&scene, &stem_of(path))?;
     let rest = rest::pose(&scene, &nodes, &takes);
 
     let (mut builder, folder) = (Builder::new(), Folder::of(path, files));

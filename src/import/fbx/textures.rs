@@ -10,6 +10,7 @@ use ufbx::{Texture, WrapMode};
 
 use crate::document::{Builder, Folder, Location};
 use crate::import::texture::{Image, alpha_mode};
+use crate::names::stem_of;
 use crate::{Error, Result, Warning};
 
 /// glTF's numbers for the ways that a texture goes on past its edges.
@@ -54,7 +55,7 @@ fn base_name(texture: &Texture) -> &str {
 
 impl<'a> Textures<'a> {
     pub fn new(folder: &'a Folder, path: &Path) -> Self {
-        let media_folder = format!("{}.fbm", path.file_stem().unwrap_or_default().to_string_lossy());
+        let media_folder = format!("{}.fbm", stem_of(path));
         let (files, stored, bases, surfaces, warnings) = Default::default();
         Self { folder, media_folder, files, stored, bases, surfaces, warnings }
     }

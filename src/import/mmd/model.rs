@@ -12,6 +12,7 @@ use super::rig::{self, ModelRig};
 use super::{mesh, pmd, roles, standard};
 use crate::document::{Builder, Document, Folder};
 use crate::import::file;
+use crate::names::stem_of;
 use crate::rig::{JointId, Rig, Side};
 use crate::{Access, Error, Files, Result, Warning};
 
@@ -71,7 +72,7 @@ impl MmdModel {
     fn new(records: Records, path: &Path, files: Files) -> Result<Self> {
         let repaired = |repair| Error::new(format!("{repair}, so that reference is ignored"));
         let mut warnings: Vec<_> = records.pmx.repairs.iter().map(repaired).collect();
-        let skeleton = rig::build(&path.file_stem().unwrap_or_default().to_string_lossy(), &records, &mut warnings)?;
+        let skeleton = rig::build(&stem_of(path), &records, &mut warnings)?;
         let warnings = warnings.into_iter().map(|warning| warning.in_file(path)).collect();
         Ok(Self(Arc::new(Model {
             path: path.to_owned(),

@@ -7,10 +7,10 @@ use crate::Result;
 use crate::clip::{Clip, Goal, PointTrack, RotationTrack, ScalarTrack};
 use crate::math::{Frames, Placed, Quat, Transform, Vec3, Wide, about, roll_to_share, splat, transform, unit_or};
 use crate::rig::{Bone, Chain, JointId, Rig, Side, Step};
-use crate::solve::{Contact, Poses, solve};
+use crate::solve::{Poses, solve};
 
 /// A twist joint on the way along an arm bone.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy)]
 struct Twist {
     start: JointId,
     joint: JointId,
@@ -18,7 +18,7 @@ struct Twist {
     is_upper: bool,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug)]
 pub(crate) struct HelperBones {
     /// The character's rig, less the steps that would move a joint that is led.
     rig: Rig,
@@ -71,9 +71,9 @@ impl HelperBones {
         Self { rig, leaders, twists: twists.flatten().collect() }
     }
 
-    /// Poses the whole rig from poses of the retargeted one, and hands its contacts on.
-    pub fn follow(&self, name: &str, led: &Poses, contacts: &[Contact]) -> Result<(Poses, Vec<Contact>)> {
-        let (frames, mut clip) = (led.timing().frames(), Clip::new(name, led.timing()));
+    /// Poses the whole rig from poses of the retargeted one.
+    pub fn follow(&self, led: &Poses) -> Result<Poses> {
+        let (frames, mut clip) = (led.timing().frames(), Clip::new(self.rig.name(), led.timing()));
         let mut locals = vec![Vec::with_capacity(led.timing().blocks()); self.leaders.len()];
         let mut world = vec![Transform::identity(); self.leaders.len()];
         for block in 0..led.timing().blocks() {
@@ -101,13 +101,7 @@ impl HelperBones {
             Step::Reach(chain) => Some(Goal { chain, point: None, weight: ScalarTrack::Constant(1.0), leeway: 0.0 }),
             _ => None,
         }));
-        clip.morphs
-            .extend(led.morphs().iter().map(|(name, weights)| (name.clone(), ScalarTrack::Frames(weights.clone()))));
-        let contacts = contacts.iter().flat_map(|contact| {
-            let joints = (0..self.leaders.len()).filter(|&joint| self.leaders[joint] == Some(contact.joint));
-            joints.map(|joint| Contact { joint, frames: contact.frames.clone() })
-        });
-        Ok((solve(&self.rig, &clip)?, contacts.collect()))
+        solve(&self.rig, &clip)
     }
 
     /// World transforms of the joints that are led, with each arm's roll moved to its twist joints.
