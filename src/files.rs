@@ -1,5 +1,6 @@
 //! Where side files come from: the buffers and textures that a model refers to.
 
+pub(crate) mod known;
 mod zip;
 
 use std::collections::BTreeMap;

@@ -28,14 +28,12 @@
 //!
 //! The solver can be used alone too: [`import`] gives a [`Rig`](rig::Rig) and a [`Clip`](clip::Clip), [`solve`] makes
 //! poses of them, and [`export`] writes keys.
-//!
-//! What these pages do not show is public only for ikbake's own tests, and may change in any release.
 
 // Some of the code serves only one feature.
 #![cfg_attr(not(feature = "full"), allow(unused))]
 
-// The command line uses the library as any other program does.
-#[cfg(feature = "cli")]
+// The command line and the tests name the library as any other program does.
+#[cfg(any(feature = "cli", test))]
 extern crate self as ikbake;
 
 /// Each subcommand of the program is one call here, and a [`Job`](batch::Job) says what to solve:
@@ -70,8 +68,7 @@ extern crate self as ikbake;
 ///
 #[cfg(feature = "files")]
 pub mod batch;
-#[doc(hidden)]
-pub mod body;
+mod body;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
@@ -81,7 +78,6 @@ pub mod edit;
 mod error;
 pub mod export;
 mod files;
-#[doc(hidden)]
 pub mod follow;
 pub mod import;
 mod mannequin;
@@ -91,7 +87,6 @@ mod names;
 mod parallel;
 mod pipeline;
 pub mod profile;
-#[doc(hidden)]
 pub mod retarget;
 pub mod review;
 pub mod rig;
@@ -99,26 +94,23 @@ mod script;
 mod secondary;
 pub mod solve;
 mod toml_file;
-#[doc(hidden)]
 pub mod wheel;
-
-/// The values of [`ClipOptions`], [`TargetOptions`] and a [`Profile`].
-pub mod options {
-    pub use crate::follow::{Anchor, ChainSpec, Fixed, Mode};
-    pub use crate::retarget::{FitOptions, HandShape, Hands, Travel};
-    pub use crate::wheel::WheelSpec;
-}
 
 pub use error::{Error, ErrorKind, Result, Warning, printable};
 pub use export::{Array, MotionArrays, RotationForm};
 pub use files::{Access, Files, MemoryFiles, SideFiles, Stream};
 pub use import::{Character, ImportOptions, Source};
-#[cfg(feature = "preview")]
-pub use pipeline::draw;
 pub use pipeline::{
-    BakedClip, BodySummary, Cancel, ClipOptions, ClipPart, ClipSummary, CreatureSummary, EncodedClip, ExportOptions,
-    ExportedFile, Exporter, Format, Hold, Inspection, JointSummary, Partner, PinRule, Playback, Played, Playlist,
-    Progress, Prop, RigSummary, RigTextSummary, Scene, SolvedClip, SourceClip, Stance, Target, TargetOptions, play_all,
+    BakedClip, BodyKind, BodySummary, Cancel, ClipOptions, ClipPart, ClipSummary, CreatureSummary, EncodedClip,
+    ExportOptions, ExportedFile, Exporter, Format, Hold, Inspection, JointSummary, Partner, PinRule, Playback, Played,
+    Playlist, Progress, Prop, Replaced, RigSummary, RigTextSummary, Scene, SolvedClip, SourceClip, Stance, Target,
+    TargetOptions, is_own_file, play_all,
 };
+#[cfg(feature = "preview")]
+pub use pipeline::{ChangedPose, Picture, PreviewFile, PreviewKeys, draw};
 pub use profile::Profile;
 pub use script::{Posing, Refusal};
+
+#[cfg(test)]
+#[path = "../tests/stages/mod.rs"]
+mod stages;

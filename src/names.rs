@@ -1,11 +1,14 @@
 //! Making names unique, and safe to use for files.
 
 pub(crate) mod extensions;
+mod select;
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use unicode_normalization::UnicodeNormalization;
+
+pub(crate) use self::select::{Selection, is_id};
 
 /// How many of some names a message lists.
 const MOST_LISTED: usize = 24;

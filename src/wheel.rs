@@ -62,7 +62,7 @@ impl WheelSpec {
     }
 
     /// Its wheels on a rig. A joint that it picks on another wheel, such as a tyre's mesh, only goes along.
-    pub fn find(&self, standing: &StandingRig) -> Result<Vec<Wheel>> {
+    pub(crate) fn find(&self, standing: &StandingRig) -> Result<Vec<Wheel>> {
         let (rig, picked) = (&standing.rig, standing.matching(&self.joint).map_err(Error::new)?);
         let is_hub = |&joint: &JointId| picked[joint] && !rig.lineage(joint).skip(1).any(|above| picked[above]);
         let wheel = |hub| self.on(standing, hub).map_err(|fault| about_wheel(&rig.joints()[hub].name, fault));
@@ -110,7 +110,7 @@ impl Wheel {
     /// Turns it in solved poses. Only travel along the way that it rolls counts, and going back unwinds it.
     ///
     /// It starts unturned, or as it is on the first frame of some `earlier` poses.
-    pub fn roll(&self, standing: &StandingRig, poses: &mut Poses, earlier: Option<&Poses>) -> Option<Warning> {
+    pub(crate) fn roll(&self, standing: &StandingRig, poses: &mut Poses, earlier: Option<&Poses>) -> Option<Warning> {
         let (spec, frames) = (&standing.rig.joints()[self.joint], poses.timing().frames());
         let start = earlier.map_or(0.0, |earlier| {
             let parent = spec.parent.map(|parent| earlier.world(parent, 0)).unwrap_or_default() * spec.rest;

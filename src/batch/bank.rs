@@ -8,8 +8,8 @@ use super::bake_options::BakeOptions;
 use super::files::Inputs;
 use super::job::Job;
 use super::overwrite::{read_existing, refuse_foreign};
-use crate::export::{Family, SignedBank};
-use crate::import::file::read_known;
+use crate::export::{Family, signed_copy};
+use crate::files::known::read_known;
 use crate::names::name_of;
 use crate::{Error, Result, SourceClip};
 
@@ -42,18 +42,14 @@ impl BankOutput {
             return Ok(Self { family, is_any_family: options.family.is_none(), base: None });
         };
         let (path, base) = base(job, options)?;
-        let in_file = |error: Error| error.in_file(&path);
-        let bank = SignedBank::read(&base).map_err(in_file)?;
-        let number = bank.family_at(bank.find(name).map_err(in_file)?);
-        let family = number.and_then(|number| Family::named(&number.to_string()).ok());
-        let family = family
-            .ok_or_else(|| in_file(Error::usage(format!("`{name}` is no human's clip, so it cannot be replaced"))))?;
+        let family = Family::of_clip(&base, name).map_err(|error| error.in_file(&path))?;
         Ok(Self { family, is_any_family: false, base: Some(base) })
     }
 
     /// Whether a clip goes into it just as its own bank stores it.
     pub fn copies(&self, clip: &SourceClip) -> bool {
-        clip.is_as_stored() && (self.is_any_family || clip.source().rigs()[clip.rig].name() == self.family.rig().name())
+        clip.is_as_stored()
+            && (self.is_any_family || clip.source().rigs()[clip.rig_index()].name() == self.family.rig().name())
     }
 }
 
@@ -62,8 +58,7 @@ fn base(job: &mut Job, options: &BakeOptions) -> Result<(PathBuf, Vec<u8>)> {
         && let Ok((Kind::Motn, file)) = read_known(&job.files_at(first), first, "a bank")
     {
         Inputs::of([first.as_path()]).refuse(&options.output)?;
-        let copy = SignedBank::copy(&file, &name_of(first).as_str().into()).and_then(SignedBank::into_bytes);
-        let copy = copy.map_err(|error| error.in_file(first))?;
+        let copy = signed_copy(&file, name_of(first).as_str()).map_err(|error| error.in_file(first))?;
         return Ok((job.clips.remove(0), copy));
     }
     refuse_foreign(&options.output, job.force)?;

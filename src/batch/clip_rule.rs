@@ -6,8 +6,8 @@ use serde::Deserialize;
 
 use crate::clip::{Mark, Span};
 use crate::edit::Edit;
+use crate::names::Selection;
 use crate::names::name_of;
-use crate::pipeline::Selection;
 use crate::retarget::{Hands, Travel};
 use crate::{ClipOptions, SourceClip};
 

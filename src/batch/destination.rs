@@ -7,7 +7,6 @@ use super::bank::BankOutput;
 use super::files::{self, Found, Inputs};
 use super::job::Job;
 use super::overwrite;
-use crate::export::{SignedBank, dropped_clips, own_clips};
 use crate::names::{file_name, name_of, stem_of};
 use crate::{Error, ExportedFile, Files, Format, Result, SourceClip};
 
@@ -145,24 +144,14 @@ impl<'a> Destination<'a> {
     pub fn write(&self, place: &Place, file: &ExportedFile) -> Result<Vec<String>> {
         let path = place.path();
         let existing = overwrite::read_existing(path)?.filter(|existing| !existing.is_empty());
-        let dropped = existing.map_or(Ok(Vec::new()), |existing| self.dropped(&existing, place, file))?;
+        let replaced = existing.map(|existing| file.replacing(&existing));
+        if !self.force && replaced.as_ref().is_some_and(|replaced| replaced.is_foreign) {
+            return Err(overwrite::foreign(path));
+        }
         files::replace(path, |out| file.write_to(out))?;
-        Ok(if place.is_partial { Vec::new() } else { dropped })
-    }
-
-    /// The clips that are lost by replacing an `existing` file, if that is allowed.
-    fn dropped(&self, existing: &[u8], place: &Place, file: &ExportedFile) -> Result<Vec<String>> {
-        if place.format == Format::Motn {
-            overwrite::refuse_foreign(place.path(), self.force)?;
-            let (old, new) = (SignedBank::read(existing).ok(), SignedBank::read(&file.to_bytes())?);
-            return Ok(old.filter(|_| !self.options.add).map(|old| old.clips_missing_from(&new)).unwrap_or_default());
-        }
-        let clips = file.gltf().map(|file| file.clips().to_vec()).or_else(|| own_clips(&file.to_bytes()));
-        match own_clips(existing).map(|old| dropped_clips(&old, &clips.unwrap_or_default())) {
-            Some(lost) if self.force || !lost.was_added_since => Ok(lost.names),
-            None if self.force => Ok(Vec::new()),
-            _ => Err(overwrite::foreign(place.path())),
-        }
+        // The clip that a bank's new one replaces is meant to go.
+        let is_told = !(place.is_partial || (place.format == Format::Motn && self.options.add));
+        Ok(replaced.filter(|_| is_told).map(|replaced| replaced.clips).unwrap_or_default())
     }
 }
 

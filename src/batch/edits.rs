@@ -8,7 +8,7 @@ use super::report::Notes;
 use super::sequence::Sequence;
 use super::sources::{SourceFile, find_clip};
 use crate::edit::Edit;
-use crate::pipeline::{Selection, check_length};
+use crate::names::Selection;
 use crate::{ClipPart, Result, SourceClip, parallel};
 
 /// The index of a clip's source, the clip, and what is done to it.
@@ -52,7 +52,7 @@ pub(super) fn apply(job: &Job, sources: &mut [SourceFile], notes: &mut Notes) {
     let mut too_long = Vec::new();
     for (index, (file, mut uses)) in sources.iter_mut().zip(uses).enumerate() {
         uses.extend(file.picked.iter().map(|clip| (clip.entry(), &unedited)));
-        if let Err(error) = check_length(&file.source, &uses, job.frame_rate) {
+        if let Err(error) = file.source.check_length(&uses, job.frame_rate) {
             file.picked.clear();
             too_long.push(index);
             notes.errors.push(error);

@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use super::job::Job;
 use crate::files::Inside;
-use crate::import::file::MOTIONS;
+use crate::files::known::MOTIONS;
 use crate::names::extensions::has_any;
 use crate::{Error, ErrorKind, MemoryFiles, Result, SideFiles};
 

@@ -8,7 +8,7 @@ use ikbake_formats::rig::RigText;
 use super::files::Inputs;
 use super::overwrite::write_editable;
 use super::workspace::Workspace;
-use crate::import::file::{CHARACTERS, MOTIONS, main_file, read_known};
+use crate::files::known::{CHARACTERS, MOTIONS, main_file, read_known};
 use crate::{Access, Error, Inspection, Result};
 
 /// How a file is inspected.

@@ -8,7 +8,7 @@ use super::workspace::Workspace;
 use crate::edit::Edit;
 use crate::follow::ChainSpec;
 use crate::import::IkMode;
-use crate::pipeline::Selection;
+use crate::names::Selection;
 use crate::retarget::{Hands, Travel};
 use crate::solve::SolveOptions;
 use crate::toml_file::TomlFile;
@@ -139,10 +139,7 @@ impl Job {
             return Err(Error::usage("--merge plays clips at once and --join in turn, so they cannot go together"));
         }
         self.check_lists()?;
-        for commands in &self.offsets {
-            crate::script::parse(commands).map_err(|error| Error::usage(format!("--offset: {}", error.message)))?;
-        }
-        self.follow.iter().find_map(ChainSpec::fault).map_or(Ok(()), |fault| Err(Error::usage(fault)))
+        self.target_options().check()
     }
 
     /// Refuses lists whose cost, for every clip, is far more than their length.

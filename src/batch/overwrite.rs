@@ -3,9 +3,8 @@
 use std::path::Path;
 
 use super::files::{self, Inputs};
-use crate::export::is_own_file;
 use crate::files::MOST_FILE_BYTES;
-use crate::{Error, Result};
+use crate::{Error, Result, is_own_file};
 
 /// How a format of picture ends, and the comment that ikbake puts before that. An editor that keeps
 /// comments writes them before the pixels, so an edited picture is its user's.

@@ -11,9 +11,8 @@ use super::overwrite::{refuse_foreign, write_picture};
 use super::report::Notes;
 use super::run::{Plan, run};
 use super::unused::no_effect;
-use crate::pipeline::{PreviewFile, draw_files, keep_worst};
 use crate::review::preview::{PictureFormat, PreviewOptions};
-use crate::{Error, Progress, Result, Source, parallel};
+use crate::{Error, Picture, PreviewFile, Progress, Result, Source, parallel};
 
 /// The clips shown when none are picked.
 const CLIPS_SHOWN: usize = 6;
@@ -48,7 +47,7 @@ pub fn preview(job: &Job, mut options: PreviewOptions, output: &Path, progress: 
             is_as_baked.then(|| open_baked(job)).flatten().map_or_else(|| solve(job, &options), Ok)?;
         if options.worst {
             let most = if job.select.is_empty() { CLIPS_SHOWN } else { usize::MAX };
-            match keep_worst(&mut models, most) {
+            match PreviewFile::keep_worst(&mut models, most) {
                 0 if !models.is_empty() => notes.warnings.push(no_effect("--worst", "no clip has a fault")),
                 faulty if faulty > most => notes.warnings.push(Error::new(format!(
                     "only the worst {most} of {faulty} clips with faults are shown; pick others with --clip"
@@ -58,11 +57,14 @@ pub fn preview(job: &Job, mut options: PreviewOptions, output: &Path, progress: 
         }
         refuse_input(&models, &inputs, output)?;
         refuse_foreign(output, job.force)?;
-        notes.warnings.extend(unused_options(&options, &models));
-        let Some(picture) = draw_files(models, options, progress, &job.cancel, &mut notes.errors, &mut notes.warnings)?
-        else {
+        let is_empty = models.is_empty();
+        let picture = Picture::draw(models, options.clone(), progress, &job.cancel)?;
+        notes.warnings.extend(unused_options(&options, (!is_empty).then_some(&picture)));
+        notes.warnings.extend(picture.warnings);
+        notes.errors.extend(picture.errors);
+        if picture.bytes.is_empty() {
             return Ok(PreviewReport { notes, ..PreviewReport::default() });
-        };
+        }
         write_picture(output, &picture.bytes, job.force)?;
         Ok(PreviewReport { characters: picture.characters, clips: picture.clips, notes })
     })
@@ -82,25 +84,19 @@ fn solve(job: &Job, options: &PreviewOptions) -> Result<(Vec<PreviewFile>, Notes
     Ok((models, notes, inputs))
 }
 
-fn unused_options(options: &PreviewOptions, models: &[PreviewFile]) -> Vec<crate::Warning> {
-    let marks = || models.iter().flat_map(|model| &model.clips).filter_map(|clip| clip.marks.as_ref());
-    let mut warnings = Vec::new();
-    if options.format == PictureFormat::Gif && options.frames != PreviewOptions::default().frames {
-        warnings.push(no_effect("--frames", "a GIF plays the whole clip"));
-    }
-    if options.format == PictureFormat::Gif && !options.at.is_empty() {
-        warnings.push(no_effect("--at", "a GIF plays the whole clip"));
-    }
-    if options.source && !models.is_empty() && models.iter().flat_map(|it| &it.clips).all(|it| it.source.is_none()) {
-        warnings.push(no_effect("--source", "no clip is retargeted; name its source, and the character after --onto"));
-    }
-    if options.goals && !models.is_empty() && marks().flat_map(|marks| &marks.goals).all(Vec::is_empty) {
-        warnings.push(no_effect("--goals", "these clips have no IK goals"));
-    }
-    if options.contacts && !models.is_empty() && marks().all(|marks| marks.contacts.is_empty()) {
-        warnings.push(no_effect("--contacts", "no foot is planted in these clips"));
-    }
-    warnings
+fn unused_options(options: &PreviewOptions, picture: Option<&Picture>) -> Vec<crate::Warning> {
+    const WHOLE: &str = "a GIF plays the whole clip";
+    const NO_SOURCE: &str = "no clip is retargeted; name its source, and the character after --onto";
+    let is_gif = options.format == PictureFormat::Gif;
+    let lacks = |has: fn(&Picture) -> bool| picture.is_some_and(|picture| !has(picture));
+    let options = [
+        ("--frames", is_gif && options.frames != PreviewOptions::default().frames, WHOLE),
+        ("--at", is_gif && !options.at.is_empty(), WHOLE),
+        ("--source", options.source && lacks(|it| it.has_sources), NO_SOURCE),
+        ("--goals", options.goals && lacks(|it| it.has_goals), "these clips have no IK goals"),
+        ("--contacts", options.contacts && lacks(|it| it.has_contacts), "no foot is planted in these clips"),
+    ];
+    options.into_iter().filter(|(_, is_unused, _)| *is_unused).map(|(option, _, why)| no_effect(option, why)).collect()
 }
 
 /// An earlier picture may be drawn over, even in a folder of inputs, but `hero.png` may also be the hero's texture.
@@ -110,10 +106,7 @@ fn refuse_input(models: &[PreviewFile], inputs: &Inputs, output: &Path) -> Resul
     let Some(existing) = existing.filter(|bytes| image::guess_format(bytes).is_ok()) else {
         return inputs.refuse(output);
     };
-    let documents = models.iter().map(|model| model.character.document());
-    let mut images =
-        documents.flat_map(|it| (0..it.json.list("images").len()).filter_map(|image| it.image(image).ok()));
-    if images.any(|image| *image == *existing) {
+    if models.iter().any(|model| model.has_texture(&existing)) {
         return Err(
             Error::usage("it is a texture of this job, and is never overwritten; choose another -o").in_file(output)
         );
@@ -136,17 +129,17 @@ fn open_baked(job: &Job) -> Option<(Vec<PreviewFile>, Notes, Inputs)> {
             Err(_) => return None,
         }
     }
-    let names: IndexSet<_> = models.iter().flat_map(|model| &model.clips).map(|clip| clip.name.clone()).collect();
+    let names: IndexSet<_> = models.iter().flat_map(PreviewFile::clips).map(str::to_owned).collect();
     let selection = job.selection();
     notes.errors.extend(selection.unmatched(names.iter().map(|name| (name.as_str(), None))));
     if selection.is_all() && names.len() > CLIPS_SHOWN {
         notes.took_only(CLIPS_SHOWN, names.len());
     }
-    let is_shown = |name: &String| match selection.is_all() {
+    let is_shown = |name: &str| match selection.is_all() {
         true => names.get_index_of(name) < Some(CLIPS_SHOWN),
         false => selection.picks(name),
     };
-    models.iter_mut().for_each(|model| model.clips.retain(|clip| is_shown(&clip.name)));
+    models.iter_mut().for_each(|model| model.retain(is_shown));
     let inputs = Inputs::of(found.iter().map(|file| file.path.as_path()));
     (!models.is_empty() || !notes.errors.is_empty()).then_some((models, notes, inputs))
 }

@@ -12,11 +12,10 @@ use super::profiles::match_profiles;
 use super::report::{LeftOut, Notes};
 use super::sources::{SourceFile, find_clip, leave_out_bodiless, open_sources};
 use super::unused::unused_options;
-use crate::body::mapping::Unmapped;
-use crate::import::{ImportOptions, Source, mismatch};
+use crate::import::{ImportOptions, Source};
 use crate::names::{file_name, file_names};
 use crate::profile::Profile;
-use crate::{Error, ErrorKind, Progress, Result, Scene, SolvedClip, Target, TargetOptions, parallel};
+use crate::{BodyKind, Error, ErrorKind, Progress, Result, Scene, SolvedClip, Target, TargetOptions, parallel};
 
 /// Characters are taken in groups whose results need about this many bytes. Each source clip is
 /// solved once for a whole group, and memory does not grow with the number of characters.
@@ -90,13 +89,13 @@ pub(super) fn run(job: &Job, plan: &Plan, progress: Progress, work: Work) -> Res
             notes.warnings.extend(unused_options(job, &sources, &profiles));
             options.scene = open_scene(job, &sources)?.into();
         }
-        let has_body = |target: &&Target| matches!(target.body(), Some(Ok(_)));
+        let has_body = |target: &&Target| target.body_kind().is_body();
         if let Some(most) = plan.most_clips {
             keep_best(&mut sources, most, first.iter().flatten().find(has_body), &mut notes);
         }
         options.like = sources.iter().flat_map(|file| file.creatures.clone()).collect();
         // What is no humanoid may be a copy of a source's skeleton, which was not known when it was opened.
-        let is_humanoid = |target: &Target| matches!(target.body(), Some(Ok(body)) if body.humanoid().is_some());
+        let is_humanoid = |target: &Target| target.body_kind() == BodyKind::Humanoid;
         first = first.filter(|first| options.like.is_empty() || first.as_ref().is_ok_and(is_humanoid));
 
         let group = Group::new(job, sources, characters.len().max(1), progress, inputs, notes);
@@ -141,7 +140,8 @@ fn open_target(
         Some(bank) => Target::shenmue(bank.family.clone(), options),
         None if job.has_scene() => Target::new(job.character(&file.path)?, options),
         None => {
-            let like = Vec::from_iter(options.like.iter().map(|it| (it.source(), it.source().profile(), it.rig)));
+            let like =
+                Vec::from_iter(options.like.iter().map(|it| (it.source(), it.source().profile(), it.rig_index())));
             let settings = (TargetOptions { like: Vec::new(), ..options.clone() }, like);
             job.workspace.open(&file.path, &settings, || Target::new(job.character(&file.path)?, options.clone()))
         }
@@ -209,11 +209,12 @@ impl Run<'_> {
     /// Plays the clips that are in `order` on their own rigs.
     fn own_rigs(&mut self, mut order: Vec<usize>) -> Result<()> {
         let (clips, source_of) = (&self.group.clips, &self.group.source_of);
-        order.sort_by_key(|&index| (source_of[index], clips[index].rig));
+        order.sort_by_key(|&index| (source_of[index], clips[index].rig_index()));
         // All the motions that play on one model or character are clips of it.
         let (mut rigs, mut places) = (Vec::<Vec<usize>>::new(), HashMap::new());
         for index in order {
-            let place = *places.entry((clips[index].source().character_file(), clips[index].rig)).or_insert(rigs.len());
+            let place =
+                *places.entry((clips[index].source().character_file(), clips[index].rig_index())).or_insert(rigs.len());
             match rigs.get_mut(place) {
                 Some(own) => own.push(index),
                 None => rigs.push(vec![index]),
@@ -227,7 +228,9 @@ impl Run<'_> {
         let mut unnamed = Vec::new();
         for (own, target) in rigs.into_iter().zip(targets) {
             match target {
-                Ok(target) => unnamed.push((clips[own[0]].source().character_name(clips[own[0]].rig), target, own)),
+                Ok(target) => {
+                    unnamed.push((clips[own[0]].source().character_name(clips[own[0]].rig_index()), target, own))
+                }
                 Err(error) => self.group.notes.errors.push(error),
             }
         }
@@ -298,38 +301,38 @@ impl Run<'_> {
         let Group { clips, notes, .. } = &mut self.group;
         let (suited, others): (Vec<_>, Vec<_>) =
             wanted.into_iter().partition(|&clip| target.takes(&clips[clip], !file.in_folder));
-        let body = match target.body()? {
-            _ if others.is_empty() => return Some(suited),
-            Ok(body) => body,
-            Err(reason) => {
-                let error = reason.in_file(&file.path);
-                if matches!(reason, Unmapped::NotHumanoid(_)) && (file.in_folder || !suited.is_empty()) {
-                    notes.leave_out(LeftOut::NonHumanoidCharacter);
-                    notes.warnings.push(error);
-                    return Some(suited);
-                }
-                notes.errors.push(error);
-                return Some(suited).filter(|suited| !suited.is_empty());
-            }
-        };
-        let is_creature = body.creature().is_some();
+        let kind = target.body_kind();
+        if others.is_empty() {
+            return Some(suited);
+        } else if kind == BodyKind::Other && (file.in_folder || !suited.is_empty()) {
+            notes.leave_out(LeftOut::NonHumanoidCharacter);
+            notes.warnings.push(target.mismatch());
+            return Some(suited);
+        } else if !kind.is_body() {
+            notes.errors.push(target.mismatch());
+            return Some(suited).filter(|suited| !suited.is_empty());
+        }
+        let is_creature = kind == BodyKind::Creature;
         if suited.is_empty() {
             if is_creature && file.in_folder {
                 notes.leave_out(LeftOut::NonHumanoidCharacter);
-                notes.warnings.push(mismatch(body, target.path()));
+                notes.warnings.push(target.mismatch());
             // If a humanoid is the only character, the job fails for having nothing to do.
             } else if !file.in_folder && (is_creature || self.job.onto.len() > 1) {
-                notes.errors.push(mismatch(body, target.path()));
+                notes.errors.push(target.mismatch());
             }
             if is_creature {
                 return Some(suited);
             }
         }
         for clip in others.into_iter().filter(|&clip| self.unsuited.insert(clip)) {
-            let Some(body) = clips[clip].body() else { continue };
-            notes.leave_out(if body.humanoid().is_some() { LeftOut::HumanoidClip } else { LeftOut::NonHumanoidClip });
+            match clips[clip].body_kind() {
+                Ok(BodyKind::Humanoid) => notes.leave_out(LeftOut::HumanoidClip),
+                Ok(BodyKind::Creature) => notes.leave_out(LeftOut::NonHumanoidClip),
+                _ => continue,
+            }
             if suited.is_empty() && clip == 0 {
-                notes.warnings.push(mismatch(body, clips[clip].source().path()));
+                notes.warnings.push(clips[clip].mismatch());
             }
         }
         Some(suited)

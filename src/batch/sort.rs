@@ -10,7 +10,7 @@ use super::job_file::JobFile;
 use super::sources::open_source;
 use super::workspace::Workspace;
 use crate::names::extensions::has_any;
-use crate::{ClipSummary, Error, ErrorKind, ImportOptions, Inspection, Profile, Result, Warning};
+use crate::{Character, ClipSummary, Error, ErrorKind, ImportOptions, Inspection, Profile, Result, Warning};
 
 /// What a model may bring along beside it.
 const SIDE_FILES: &[&str] = &["bin", "png", "jpg", "jpeg", "webp", "bmp", "tga", "tif", "tiff", "ktx2", "spa", "sph"];
@@ -85,7 +85,7 @@ impl Workspace {
     pub fn inspect(&self, path: &Path, profile: Option<&Path>) -> Result<Inspection> {
         let (job, profile) = (self.job(), profile.map(|profile| self.profile(profile)).transpose()?);
         let source = || open_source(&job, path, &profile, &ImportOptions::default(), true);
-        Inspection::default().with(job.character(path), source, profile.as_ref(), &[])
+        Inspection::of(job.character(path), source, profile.as_ref())
     }
 
     /// Reads one of its files as a profile.
@@ -112,7 +112,7 @@ impl Sorted {
             Err(error) if error.kind != ErrorKind::Unrelated => return Err(error),
             character => character.ok(),
         };
-        let has_clips = character.as_ref().is_none_or(|it| !it.document().json.list("animations").is_empty());
+        let has_clips = character.as_ref().is_none_or(Character::has_animations);
         // A skeleton with clips and no mesh is there for its clips.
         let character = character.filter(|it| it.has_mesh() || !has_clips);
         if let Some(character) = &character {

@@ -9,10 +9,10 @@ use super::job::Job;
 use super::report::{LeftOut, Notes};
 use crate::error::suggestion;
 use crate::import::{ClipKind, ImportOptions, MmdModel, Source};
+use crate::names::is_id;
 use crate::names::name_of;
-use crate::pipeline::is_id;
 use crate::profile::Profile;
-use crate::{Error, Format, Result, SourceClip, Target, Warning, parallel};
+use crate::{BodyKind, Error, Format, Result, SourceClip, Target, Warning, parallel};
 
 /// The most that keys outweigh the source that they come from.
 const GROWTH: u64 = 16;
@@ -52,7 +52,7 @@ pub(super) fn open_sources(
     // Sources that are to be changed cannot be those that stay open.
     let open = |index: usize| open_source(job, &found[index].path, &profiles[index], &options, !shares_character);
     // A model that is to be written makes its mesh while the motions are read.
-    let make_mesh = || options.model.as_ref().filter(|_| job.onto.is_empty()).map(MmdModel::document);
+    let make_mesh = || options.model.as_ref().filter(|_| job.onto.is_empty()).map(MmdModel::prepare_mesh);
     let (mut opened, _) = parallel::join(|| parallel::all(found.len(), open), make_mesh);
     if shares_character {
         Source::share_character(opened.iter_mut().flatten().collect());
@@ -112,10 +112,11 @@ pub(super) fn leave_out_bodiless(
     notes: &mut Notes,
 ) {
     let needs_humanoids = needs_humanoids(destination);
-    let is_useless = |clip: &mut SourceClip| match clip.body() {
-        Some(body) => needs_humanoids && body.humanoid().is_none(),
-        None if job.onto.is_empty() => needs_humanoids,
-        None => !clip.is_bodiless_face(),
+    let is_useless = |clip: &mut SourceClip| match clip.body_kind() {
+        Ok(BodyKind::Humanoid) => false,
+        Ok(BodyKind::Creature) => needs_humanoids,
+        _ if job.onto.is_empty() => needs_humanoids,
+        _ => !clip.is_bodiless_face(),
     };
     for _ in sources.iter_mut().flat_map(|file| file.picked.extract_if(.., is_useless)) {
         notes.leave_out(LeftOut::NonHumanoidClip);
@@ -224,16 +225,13 @@ impl SourceFile {
     fn find_bodies(&mut self, in_every_rig: bool) -> Result<Option<Warning>> {
         let (source, mut unmapped) = (&self.source, None);
         for rig in 0..source.rigs().len() {
-            if !in_every_rig && self.picked.iter().all(|clip| clip.rig != rig) {
-                continue;
-            }
-            match source.body(rig).inspect_err(|_| self.picked.clear())? {
-                Ok(body) if body.creature().is_some() => {
-                    let entry = source.entries().iter().position(|entry| entry.rig() == Some(rig));
-                    self.creatures.extend(entry.and_then(|entry| source.pick(entry).ok()));
-                }
-                Ok(_) => {}
-                Err(reason) => unmapped = Some(reason.in_file(source.path())),
+            let is_used = in_every_rig || self.picked.iter().any(|clip| clip.rig_index() == rig);
+            let entry = source.entries().iter().position(|entry| is_used && entry.rig() == Some(rig));
+            let Some(clip) = entry.and_then(|entry| source.pick(entry).ok()) else { continue };
+            match clip.body_kind().inspect_err(|_| self.picked.clear())? {
+                BodyKind::Humanoid => {}
+                BodyKind::Creature => self.creatures.push(clip),
+                _ => unmapped = Some(clip.mismatch()),
             }
         }
         let are_faces = || !self.picked.is_empty() && self.picked.iter().all(SourceClip::is_bodiless_face);

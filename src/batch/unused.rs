@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::job::Job;
 use super::sources::SourceFile;
-use crate::import::{Character, IkMode, Source};
+use crate::import::{IkMode, Source};
 use crate::names::extensions::has_any;
 use crate::profile::Profile;
 use crate::{Error, Warning};
@@ -52,8 +52,8 @@ pub(super) fn unused_options(job: &Job, files: &[SourceFile], profiles: &[Option
         job.model.as_deref().filter(|_| !takes_model),
         "only VMD and VPD clips play on --model; to put others on it, use --onto",
     );
-    let has_bare_motion = job.onto.is_empty() && sources().any(|source| source.character().is_none());
-    let character = sources().find(|source| has_bare_motion && source.character().is_some_and(Character::has_mesh));
+    let has_bare_motion = job.onto.is_empty() && abilities.iter().any(|it| !it.takes_reference);
+    let character = sources().find(|source| has_bare_motion && source.abilities().has_mesh);
     about(character.map(Source::path), "it is taken as a file of clips; to put the others on it, name it after --onto");
     let not_takes = sources().filter(|source| !source.abilities().takes_settings).filter_map(Source::profile);
     let misplaced = not_takes.chain(profiles.iter().flatten()).find(|profile| profile.is_for_takes());

@@ -3,19 +3,19 @@
 pub(crate) mod creature;
 pub(crate) mod figure;
 pub(crate) mod humanoid;
-pub mod mapping;
+pub(crate) mod mapping;
 pub(crate) mod reading;
 mod standing;
 
-pub use creature::{Anatomy, BodyChain, Creature};
-pub use humanoid::Humanoid;
+pub(crate) use creature::{Anatomy, BodyChain, Creature};
+pub(crate) use humanoid::Humanoid;
 
 use crate::math::Quat;
 use crate::rig::{JointId, Rig};
 
 /// What was found in a skeleton.
 #[derive(Debug, Clone)]
-pub enum Body {
+pub(crate) enum Body {
     /// A person, or something built like one.
     Humanoid(Box<Humanoid>),
     /// Anything else with a spine.
@@ -34,7 +34,7 @@ macro_rules! either {
 
 /// A [`Body`] of either kind, borrowed.
 #[derive(Debug, Clone, Copy)]
-pub enum BodyRef<'a> {
+pub(crate) enum BodyRef<'a> {
     /// A person.
     Humanoid(&'a Humanoid),
     /// Anything else.

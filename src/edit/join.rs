@@ -97,7 +97,7 @@ impl Editor<'_> {
             |frame: usize| if shared == 1 { 1.0 } else { smoothstep(0.0, (shared - 1) as f32, frame as f32) };
 
         let paths = Vec::from_iter((0..self.ends.len()).map(|end| self.end_path(end, whole, &next, start, &progress)));
-        for frame in 0..shared {
+        for (frame, old) in whole.ends[start..].iter().enumerate() {
             let mut world = Vec::<Transform>::with_capacity(moving.len());
             for joint in 0..moving.len() {
                 let local = |take: &Take, at: usize| self.local(take, &moving, joint, at / LANES).extract(at % LANES);
@@ -109,8 +109,7 @@ impl Editor<'_> {
                 world.push(placed);
             }
             world.into_iter().enumerate().for_each(|(joint, world)| next.poses.set_world(joint, frame, world));
-            let (old, new) = (whole.ends[start + frame].planted, next.ends[frame].planted);
-            next.ends[frame].planted = std::array::from_fn(|end| old[end].min(new[end]));
+            next.ends[frame].planted.iter_mut().zip(old.planted).for_each(|(new, old)| *new = old.min(*new));
         }
         for (end, path) in paths.iter().enumerate() {
             for (frame, goal) in path.iter().enumerate() {

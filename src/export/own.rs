@@ -4,7 +4,6 @@ use ikbake_formats::Kind;
 
 use super::bvh::is_own_bvh;
 use super::fbx::list_own_fbx;
-use super::motn::bank_origins;
 use super::origin::{Listed, list_own_file};
 use super::vmd::is_own_mmd;
 
@@ -16,13 +15,5 @@ pub(crate) fn own_clips(file: &[u8]) -> Option<Vec<Listed>> {
         Kind::Bvh => is_own_bvh(file).then(Vec::new),
         Kind::Vmd | Kind::Vpd => is_own_mmd(file).then(Vec::new),
         _ => None,
-    }
-}
-
-/// Whether ikbake wrote a file, and it holds nothing of anyone else's.
-pub(crate) fn is_own_file(file: &[u8]) -> bool {
-    match Kind::of(file) {
-        Some(Kind::Motn) => bank_origins(file).is_some_and(|origins| origins.iter().all(Option::is_some)),
-        _ => own_clips(file).is_some(),
     }
 }

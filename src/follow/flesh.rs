@@ -9,7 +9,7 @@ const FEWEST_VERTICES: usize = 4;
 const MOST_CAPSULES: usize = 32;
 
 /// A mesh's vertices at rest, by the joint that has the largest share in each.
-pub struct JointVertices(Vec<Vec<Vec3>>);
+pub(crate) struct JointVertices(Vec<Vec<Vec3>>);
 
 impl JointVertices {
     /// `vertices` name the joints of `rig`.

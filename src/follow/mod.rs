@@ -14,10 +14,10 @@ mod strand;
 mod swing;
 
 pub(crate) use constraint::{Constraint, ConstraintKind, Constraints};
-pub use flesh::JointVertices;
+pub(crate) use flesh::JointVertices;
 pub(crate) use lead::find_round;
 pub use spec::{Anchor, ChainSpec, Fixed, Mode};
-pub use strand::Group;
+pub(crate) use strand::Group;
 
 use self::lead::Leads;
 use self::strand::{Strand, link_lengths};
@@ -34,11 +34,11 @@ const MISSED: f32 = 0.01;
 const MOST_JOINT_SECONDS: f64 = 2e6;
 
 /// Uneven ground, as the distance straight down to it from a point, if it is there.
-pub type Terrain<'a> = &'a dyn Fn(Vec3) -> Option<f32>;
+pub(crate) type Terrain<'a> = &'a dyn Fn(Vec3) -> Option<f32>;
 
 /// Whether a clip's chains end as they start.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Looping {
+pub(crate) enum Looping {
     /// They do if the clip ends in its first pose.
     IfClosed,
     /// Its source says that it repeats, so they do even if it only ends near its first pose.
@@ -49,7 +49,7 @@ pub enum Looping {
 
 /// A rig's follow chains, ready for any number of its clips.
 #[derive(Debug, Clone)]
-pub struct Chains {
+pub(crate) struct Chains {
     strands: Vec<Strand>,
     capsules: Vec<(JointId, Capsule)>,
 }

@@ -12,7 +12,7 @@ const NO_LENGTH: f32 = 1e-3;
 
 /// Joints that follow in one way, wherever they came from.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Group {
+pub(crate) struct Group {
     /// The joints that turn.
     pub joints: Vec<JointId>,
     /// How. Its `from` and `to` are not looked at.

@@ -1,27 +1,20 @@
 //! Finding the body in a source's rig or in a character, with the corrections of its profile.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use super::Character;
+use crate::Result;
 use crate::body::mapping::{Choice, Evidence, Unmapped};
 use crate::body::{Anatomy, Body, Creature, Humanoid};
 use crate::math::Quat;
 use crate::profile::{Numbered, Profile};
 use crate::rig::{Bone, Rig, StandingRig};
-use crate::{Error, Result, Warning};
 
 /// A body, or why a skeleton that is sound has none.
 pub(crate) type Mapped<B = Arc<Body>> = std::result::Result<B, Unmapped>;
 
 pub(crate) fn not_humanoid(body: &Creature) -> Unmapped {
     Unmapped::NotHumanoid(format!("it is a creature with {} legs", body.leg_count()))
-}
-
-/// Why a body that is sound has no part in a job, and what to do if it was mistaken.
-pub(crate) fn mismatch(body: &Body, path: &Path) -> Warning {
-    let message = "it is a humanoid, and pairs with no creature. If it is one, list its `[chains]` in a profile";
-    body.creature().map_or_else(|| Error::new(message).in_file(path), |body| not_humanoid(body).in_file(path))
 }
 
 /// The number of each joint's node in a bake of the rig itself. Hidden joints have none.

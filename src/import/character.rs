@@ -14,8 +14,9 @@ use nalgebra::Matrix4;
 
 use self::clean::Cleaned;
 pub(crate) use self::clean::StoredNode;
-use super::{MmdModel, TextRig, file};
+use super::{MmdModel, TextRig};
 use crate::document::{Builder, Document, MeshPart, NodeTree, Terms};
+use crate::files::known;
 use crate::math::{Placed, Transform, Vec3, reflected, transform};
 use crate::names::stem_of;
 use crate::rig::{FARTHEST, Joint, JointId, Rig, SkinVertex};
@@ -70,15 +71,16 @@ impl Character {
         Self::open_in(access.into(), path.as_ref())
     }
 
-    pub(crate) fn open_in(files: Files, path: &Path) -> Result<Self> {
-        let path = &file::main_file(&files, path, "a character", file::CHARACTERS)?;
-        let (kind, bytes) = file::read_known(&files, path, "a character")?;
+    /// The same for a path among some `files`.
+    pub fn open_in(files: Files, path: &Path) -> Result<Self> {
+        let path = &known::main_file(&files, path, "a character", known::CHARACTERS)?;
+        let (kind, bytes) = known::read_known(&files, path, "a character")?;
         Self::read(kind, bytes, path, files)
     }
 
     /// Reads a file that is in memory. Its buffers and textures come from `files`, starting at the folder of its `name`.
     pub fn from_bytes(bytes: Vec<u8>, name: impl AsRef<Path>, files: impl Into<Files>) -> Result<Self> {
-        Self::read(file::recognise(&bytes, name.as_ref(), "a character")?, bytes, name.as_ref(), files.into())
+        Self::read(known::recognise(&bytes, name.as_ref(), "a character")?, bytes, name.as_ref(), files.into())
     }
 
     pub(super) fn read(kind: Kind, bytes: Vec<u8>, path: &Path, files: Files) -> Result<Self> {
@@ -202,6 +204,11 @@ impl Character {
         let mut joint_of = vec![0; self.links.len()];
         self.links.iter().enumerate().for_each(|(joint, link)| joint_of[link.node] = joint);
         joint_of
+    }
+
+    /// Whether its file has animations of its own.
+    pub fn has_animations(&self) -> bool {
+        !self.document().json.list("animations").is_empty()
     }
 
     /// Whether any of its nodes holds a mesh.

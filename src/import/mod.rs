@@ -8,7 +8,6 @@ mod constraints;
 mod contents;
 #[cfg(feature = "fbx")]
 pub(crate) mod fbx;
-pub(crate) mod file;
 mod gltf;
 mod mmd;
 mod morphs;
@@ -21,7 +20,7 @@ mod springs;
 mod texture;
 mod vmd;
 
-pub(crate) use bodies::{Mapped, find_bare_body, mismatch, node_numbers, not_humanoid};
+pub(crate) use bodies::{Mapped, find_bare_body, node_numbers, not_humanoid};
 pub(crate) use calibration::drop_calibration;
 pub(crate) use character::StoredNode;
 pub use character::{Character, NodeLink};
@@ -32,7 +31,7 @@ pub use mmd::{IkMode, MmdModel};
 pub use motn::family_rig as shenmue_rig;
 pub(crate) use motn::{FROM_CLIP_SPACE, event_type, play_sequence};
 pub use rig_text::TextRig;
-pub use source::Source;
+pub use source::{Abilities, Source};
 
 pub use crate::Access;
 pub use crate::document::Terms;

@@ -8,8 +8,9 @@ use ikbake_formats::Kind;
 
 use super::bodies::{Mapped, find_bare_body};
 use super::contents::{ClipKind, Contents, Decode, Entry, ImportOptions, no_motion};
-use super::{Character, bvh, file, mmd, motn};
+use super::{Character, bvh, mmd, motn};
 use crate::clip::Clip;
+use crate::files::known;
 use crate::names::stem_of;
 use crate::profile::{Profile, TakeSettings};
 use crate::rig::Rig;
@@ -33,11 +34,17 @@ pub struct Source {
 }
 
 /// What a source can make use of, so that its users need not know its format.
-pub(crate) struct Abilities {
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Abilities {
     /// Whether its clips act on a character's own joints, whatever they are.
     pub plays_on_any_rig: bool,
+    /// Whether its clips may have IK goals.
     pub has_goals: bool,
+    /// Whether any of its chains is seeded in closed form.
     pub has_seeds: bool,
+    /// Whether it comes with a mesh, so that it could be a character too.
+    pub has_mesh: bool,
     /// Whether it heeds [`ImportOptions::reference`].
     pub takes_reference: bool,
     /// Whether it heeds [`ImportOptions::model`] and [`ImportOptions::ik`].
@@ -47,12 +54,14 @@ pub(crate) struct Abilities {
 }
 
 impl Source {
-    pub(crate) fn abilities(&self) -> Abilities {
+    /// What it can make use of.
+    pub fn abilities(&self) -> Abilities {
         let (is_script, chains) = (self.script().is_some(), || self.rigs().iter().flat_map(Rig::chains));
         Abilities {
             plays_on_any_rig: is_script,
             has_goals: is_script || chains().next().is_some(),
             has_seeds: is_script || chains().any(|chain| chain.rules.seed),
+            has_mesh: self.character().is_some_and(Character::has_mesh),
             takes_reference: self.character().is_some(),
             takes_model: self.is_mmd(),
             takes_settings: self.take_settings().is_some(),
@@ -67,15 +76,15 @@ impl Source {
     /// Like [`Self::open`]. Formats that have no use for an option pass over it.
     pub fn open_with(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Self> {
         let files = options.files.clone().unwrap_or(Access::OwnFolder.into());
-        let path = &file::main_file(&files, path.as_ref(), "a motion", file::MOTIONS)?;
-        let (kind, bytes) = file::read_known(&files, path, "a motion")?;
+        let path = &known::main_file(&files, path.as_ref(), "a motion", known::MOTIONS)?;
+        let (kind, bytes) = known::read_known(&files, path, "a motion")?;
         Self::read(kind, bytes, path, files, options)
     }
 
     /// Reads a file that is in memory. Clips that have no name take the stem of its `name`.
     pub fn from_bytes(bytes: Vec<u8>, name: impl AsRef<Path>, options: &ImportOptions) -> Result<Self> {
         let (path, files) = (name.as_ref(), options.files.clone().unwrap_or_default());
-        let kind = file::recognise(&bytes, path, "a motion")?;
+        let kind = known::recognise(&bytes, path, "a motion")?;
         Self::read(kind, bytes, path, files, &ImportOptions { reread: false, ..options.clone() })
     }
 
@@ -109,11 +118,12 @@ impl Source {
     }
 
     /// Whether the other is a clone of it.
-    pub(crate) fn is(&self, other: &Self) -> bool {
+    pub fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.contents, &other.contents)
     }
 
-    pub(crate) fn profile(&self) -> Option<&Profile> {
+    /// The profile that it was opened with.
+    pub fn profile(&self) -> Option<&Profile> {
         self.profile.as_deref()
     }
 
@@ -142,13 +152,13 @@ impl Source {
     }
 
     /// The file of the model or character that its clips play on, or else its own.
-    pub(crate) fn character_file(&self) -> &Path {
+    pub fn character_file(&self) -> &Path {
         self.model().map(mmd::MmdModel::path).or(self.character().map(Character::path)).unwrap_or(&self.path)
     }
 
     /// Gives newly opened FBX sources the character of the first that has a mesh, or else of the first, if it is
     /// theirs too.
-    pub(crate) fn share_character(mut sources: Vec<&mut Self>) {
+    pub fn share_character(mut sources: Vec<&mut Self>) {
         sources.retain(|source| source.character().is_some_and(Character::is_fbx));
         let host = sources.iter().filter_map(|source| source.character()).min_by_key(|it| !it.has_mesh());
         let Some(host) = host.filter(|_| sources.len() > 1).cloned() else { return };

@@ -24,7 +24,7 @@ impl<V: Block> Frames<V> {
     /// Calls `block` for each block of `len` frames, which must be at least 1.
     ///
     /// Within a rayon pool, a long clip is shared among its threads.
-    pub fn from_blocks(len: usize, block: impl Fn(usize) -> V + Sync) -> Self {
+    pub(crate) fn from_blocks(len: usize, block: impl Fn(usize) -> V + Sync) -> Self {
         debug_assert!(len > 0);
         Self { blocks: parallel::blocks(len, len.div_ceil(LANES), block), len }
     }
@@ -91,12 +91,12 @@ impl<V: Block> Frames<V> {
     }
 
     /// The blocks.
-    pub fn blocks(&self) -> &[V] {
+    pub(crate) fn blocks(&self) -> &[V] {
         &self.blocks
     }
 
     /// The blocks, to change in place. Every lane must get the same treatment.
-    pub fn blocks_mut(&mut self) -> &mut [V] {
+    pub(crate) fn blocks_mut(&mut self) -> &mut [V] {
         &mut self.blocks
     }
 }

@@ -7,10 +7,9 @@ mod frames;
 mod lanes;
 mod rotation;
 
-pub use frames::{Block, Frames};
-pub(crate) use frames::{advanced, advanced_transform};
-pub use lanes::{LANES, Lanes, Mask, Wide};
-pub(crate) use lanes::{smoothstep, splat};
+pub use frames::Frames;
+pub(crate) use frames::{Block, advanced, advanced_transform};
+pub(crate) use lanes::{LANES, Lanes, Mask, Wide, smoothstep, splat};
 pub use rotation::angle_between;
 pub(crate) use rotation::{
     about, arc, blend, canonical, from_half_angles, normalized, perpendicular, power, reflected, roll_to_share,

@@ -19,7 +19,7 @@ use std::sync::OnceLock;
 
 use simba::simd::SimdValue;
 
-pub use self::grounding::ground_take;
+pub(crate) use self::grounding::ground_take;
 pub(crate) use self::overview::{Excerpt, Overview};
 pub(crate) use self::path::LEAST_TURN;
 pub(crate) use self::seam::{Seam, close_track, round_between, swing_progress};
@@ -45,7 +45,7 @@ const SLIP_SHARE_OF_PAWS: f32 = 0.8;
 
 /// A solved source clip, analysed for retargeting.
 #[derive(Debug, Clone)]
-pub struct Motion<'a> {
+pub(crate) struct Motion<'a> {
     pub(crate) clip: &'a Clip,
     pub(crate) body: BodyRef<'a>,
     pub(crate) view: View<'a>,

@@ -19,7 +19,7 @@ pub(super) struct BankKeys {
 
 impl SourceClip {
     /// Whether it is a bank's clip with nothing changed, which another bank can hold just as it is stored.
-    pub(crate) fn is_as_stored(&self) -> bool {
+    pub fn is_as_stored(&self) -> bool {
         let options = ClipOptions { no_cleanup: false, window: None, ..self.options };
         self.source.bank().is_some() && self.edited.is_none() && options == Default::default()
     }

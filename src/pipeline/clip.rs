@@ -51,11 +51,12 @@ pub struct ClipOptions {
 
 impl ClipOptions {
     /// Whether they ask for what only retargeting does.
-    pub(crate) fn moves_body(&self) -> bool {
+    pub fn moves_body(&self) -> bool {
         self.mirror || self.travel != Travel::default() || self.hands != Hands::default()
     }
 
-    pub(crate) fn check(&self) -> Result<()> {
+    /// Refuses a frame rate that no clip may have.
+    pub fn check(&self) -> Result<()> {
         if self.frame_rate.is_some_and(|rate| !FRAME_RATES.contains(&rate)) {
             let message = format!("the frame rate must be from {} to {}", FRAME_RATES.start(), FRAME_RATES.end());
             return Err(Error::usage(message).see(&["fps"]));
@@ -74,7 +75,7 @@ pub struct SourceClip {
     pub(super) source: Source,
     entry: usize,
     /// Its rig, as an index into the source's.
-    pub(crate) rig: usize,
+    pub(super) rig: usize,
     /// What an edit made of the entry, with the rig to solve that on.
     pub(super) edited: Option<(Arc<Clip>, Arc<Rig>)>,
 }
@@ -101,6 +102,25 @@ impl Source {
     pub fn find(&self, name: &str) -> Result<SourceClip> {
         self.pick(self.entry_named(name)?)
     }
+
+    /// Refuses clips that are too long together. Each of `uses` is one of its entries, and what is done to it.
+    pub fn check_length(&self, uses: &[(usize, &Edit)], rate: Option<f32>) -> Result<()> {
+        // A clip that is too long by itself gets its own message.
+        if uses.len() <= MOST_FRAMES_IN_ALL / MOST_FRAMES {
+            return Ok(());
+        }
+        let frames = parallel::all(uses.len(), |index| {
+            let (entry, edit) = uses[index];
+            let stretch = edit.repeat.unwrap_or(1) as f64 / f64::from(edit.speed.unwrap_or(1.0));
+            let frames = self.seconds(entry).unwrap_or(0.0) * stretch * f64::from(rate.unwrap_or(USUAL_RATE));
+            (frames.round() as u64).min(MOST_FRAMES as u64)
+        });
+        if frames.iter().sum::<u64>() > MOST_FRAMES_IN_ALL as u64 {
+            let message = format!("its clips come to over {MOST_FRAMES_IN_ALL} frames; bake fewer at a time");
+            return Err(Error::new(message).see(&["clip"]).in_file(self.path()));
+        }
+        Ok(())
+    }
 }
 
 impl SourceClip {
@@ -117,6 +137,11 @@ impl SourceClip {
     /// The index of the entry that it, or its first part, comes from.
     pub fn entry(&self) -> usize {
         self.entry
+    }
+
+    /// The index of its rig among its source's.
+    pub fn rig_index(&self) -> usize {
+        self.rig
     }
 
     /// The same clip after an edit. An overlay is looked for in its own source.
@@ -163,7 +188,7 @@ impl SourceClip {
     }
 
     /// The body that it plays on, if one is found in its rig.
-    pub(crate) fn body(&self) -> Option<&Arc<Body>> {
+    pub(super) fn body(&self) -> Option<&Arc<Body>> {
         self.source.body(self.rig).ok()?.as_ref().ok()
     }
 
@@ -172,12 +197,12 @@ impl SourceClip {
     }
 
     /// Its commands, if it is a pose script that acts on a target's own joints, whatever they are.
-    pub(crate) fn direct_script(&self) -> Option<&Script> {
+    pub(super) fn direct_script(&self) -> Option<&Script> {
         self.source.script().filter(|_| self.edited.is_none() && !self.needs_retargeting())
     }
 
     /// Whether it has morphs and no body to move, so that it suits any character.
-    pub(crate) fn is_bodiless_face(&self) -> bool {
+    pub fn is_bodiless_face(&self) -> bool {
         let has_limbs = self.body().is_some_and(|body| body.creature().is_none_or(|it| it.leg_count() > 0));
         !has_limbs && self.source.character().is_some() && self.decode().is_ok_and(|it| it.clip.is_face_alone())
     }
@@ -226,23 +251,4 @@ impl Decoded<'_> {
     fn input(&self) -> RiggedClip<'_> {
         RiggedClip { clip: &self.clip, rig: self.rig, body: self.body.and_then(Body::humanoid) }
     }
-}
-
-/// Refuses clips that are too long together. Each of `uses` is an entry of `source`, and what is done to it.
-pub(crate) fn check_length(source: &Source, uses: &[(usize, &Edit)], rate: Option<f32>) -> Result<()> {
-    // A clip that is too long by itself gets its own message.
-    if uses.len() <= MOST_FRAMES_IN_ALL / MOST_FRAMES {
-        return Ok(());
-    }
-    let frames = parallel::all(uses.len(), |index| {
-        let (entry, edit) = uses[index];
-        let stretch = edit.repeat.unwrap_or(1) as f64 / f64::from(edit.speed.unwrap_or(1.0));
-        let frames = source.seconds(entry).unwrap_or(0.0) * stretch * f64::from(rate.unwrap_or(USUAL_RATE));
-        (frames.round() as u64).min(MOST_FRAMES as u64)
-    });
-    if frames.iter().sum::<u64>() > MOST_FRAMES_IN_ALL as u64 {
-        let message = format!("its clips come to over {MOST_FRAMES_IN_ALL} frames; bake fewer at a time");
-        return Err(Error::new(message).see(&["clip"]).in_file(source.path()));
-    }
-    Ok(())
 }

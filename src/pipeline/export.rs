@@ -60,7 +60,7 @@ impl Format {
     }
 
     /// Whether a file holds a body's motion and nothing of its character's file.
-    pub(crate) fn is_motion_alone(self) -> bool {
+    pub fn is_motion_alone(self) -> bool {
         matches!(self, Self::Vrma | Self::Motn | Self::Vmd | Self::Vpd)
     }
 }
@@ -181,7 +181,7 @@ impl ExportedFile {
         }
     }
 
-    pub(crate) fn gltf(&self) -> Option<&GltfFile> {
+    pub(super) fn gltf(&self) -> Option<&GltfFile> {
         if let Content::Gltf(file) = &self.content { Some(file) } else { None }
     }
 }

@@ -8,11 +8,11 @@ use ikbake_formats::rig::{Checked, RigText};
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::clip::check_length;
-use super::select::Selection;
 use crate::clip::{Clip, Event};
-use crate::import::{Character, ClipKind, ImportOptions, Mapped, Source, Terms, file, node_numbers, not_humanoid};
+use crate::files::known;
+use crate::import::{Character, ClipKind, ImportOptions, Mapped, Source, Terms, node_numbers, not_humanoid};
 use crate::math::Vec3;
+use crate::names::Selection;
 use crate::names::name_of;
 use crate::profile::{Numbered, Profile, TakeSettings, describe, describe_take};
 use crate::rig::{Bone, Rig};
@@ -196,7 +196,7 @@ impl Inspection {
     ) -> Result<Self> {
         let (path, files) = (name.as_ref(), files.into());
         let mut inspection = Self::default();
-        if file::recognise(&bytes, path, "a motion")? == Kind::Rig {
+        if known::recognise(&bytes, path, "a motion")? == Kind::Rig {
             inspection.rig_text = RigText::check(&bytes).ok().map(RigTextSummary::of);
         }
         if inspection.rig_text.as_ref().is_some_and(|summary| !summary.admissible) {
@@ -207,8 +207,16 @@ impl Inspection {
         inspection.with(character, source, None, patterns)
     }
 
-    /// Adds what one file is as a `character` with a `profile`, and as a `source`.
-    pub(crate) fn with(
+    /// Of one file that is open already: as a `character` with a `profile`, and as a `source`.
+    pub fn of(
+        character: Result<Character>,
+        source: impl FnOnce() -> Result<Source>,
+        profile: Option<&Profile>,
+    ) -> Result<Self> {
+        Self::default().with(character, source, profile, &[])
+    }
+
+    fn with(
         mut self,
         character: Result<Character>,
         source: impl FnOnce() -> Result<Source>,
@@ -230,7 +238,7 @@ impl Inspection {
     }
 
     /// A source's clips, without its rigs.
-    pub(crate) fn of_clips(source: &Source) -> Result<Self> {
+    pub fn of_clips(source: &Source) -> Result<Self> {
         let mut inspection = Self { is_character: true, ..Self::default() };
         inspection.add_source(source, &Selection::new(&[])).map(|()| inspection)
     }
@@ -273,7 +281,7 @@ impl Inspection {
         self.errors.extend(selection.unmatched(entries.iter().map(|entry| (entry.name.as_str(), entry.id))));
         let picked = (0..entries.len()).filter(|&index| selection.picks_clip(&entries[index].name, entries[index].id));
         let picked: Vec<_> = picked.map(|index| (index, &unedited)).collect();
-        check_length(source, &picked, None)?;
+        source.check_length(&picked, None)?;
         let summaries = parallel::map(picked, |(index, _)| (&entries[index], summarise_clip(source, index)));
         for (entry, summary) in summaries {
             let summary = summary.unwrap_or_else(|error| {

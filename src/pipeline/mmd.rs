@@ -16,7 +16,7 @@ impl Target {
     }
 
     /// What a clip plays on when no character is given: its own rig, unless a file of this `format` cannot hold that.
-    pub(crate) fn default_for(clip: &SourceClip, format: Option<Format>, options: TargetOptions) -> Result<Self> {
+    pub fn default_for(clip: &SourceClip, format: Option<Format>, options: TargetOptions) -> Result<Self> {
         // With no model, only an MMD motion that plays as it is needs no retargeting onto the standard rig.
         let is_on_mmd_rig = clip.source.model().is_some() || (clip.source.is_mmd() && !clip.options.always_retarget);
         match format {

@@ -19,25 +19,28 @@ use crate::review::preview::{Drawable, Lineup, Marks, Preview, PreviewOptions, U
 use crate::{Error, Result, Warning, parallel};
 
 /// A character whose file holds the clips to draw.
-pub(crate) struct PreviewFile {
-    pub name: String,
-    pub character: Character,
+#[derive(Debug)]
+pub struct PreviewFile {
+    name: String,
+    character: Character,
     upright: Upright,
-    pub clips: Vec<PreviewClip>,
+    clips: Vec<PreviewClip>,
 }
 
-pub(crate) struct PreviewClip {
-    pub name: String,
+#[derive(Debug)]
+struct PreviewClip {
+    name: String,
     /// Its index among the file's animations.
     animation: usize,
     /// What the solver knew, if it was just solved.
-    pub marks: Option<Marks>,
+    marks: Option<Marks>,
     /// What it was made from, if it was just retargeted.
-    pub source: Option<SourceClip>,
+    source: Option<SourceClip>,
 }
 
 /// A solved clip's keys as they would be written, and what is known of it beside them.
-pub(crate) struct PreviewKeys {
+#[derive(Debug)]
+pub struct PreviewKeys {
     animation: Animation,
     marks: Marks,
     source: SourceClip,
@@ -54,23 +57,24 @@ pub(crate) struct PreviewKeys {
 /// # Ok::<(), ikbake::Error>(())
 /// ```
 pub fn draw(clips: &[&SolvedClip], options: PreviewOptions, progress: Progress, cancel: &Cancel) -> Result<Vec<u8>> {
-    let (mut files, mut errors) = (Vec::new(), Vec::new());
+    let mut files = Vec::new();
     for clip in clips {
         let name = stem_of(clip.target.path());
         files.push(PreviewFile::solved(&name, &clip.target, vec![clip.preview_keys()?])?);
     }
     if options.worst {
-        keep_worst(&mut files, usize::MAX);
+        PreviewFile::keep_worst(&mut files, usize::MAX);
     }
-    let picture = draw_files(files, options, progress, cancel, &mut errors, &mut Vec::new())?;
-    match picture {
-        Some(picture) if errors.is_empty() => Ok(picture.bytes),
-        _ => Err(errors.into_iter().next().unwrap_or_else(|| Error::new("there is nothing to draw"))),
+    let picture = Picture::draw(files, options, progress, cancel)?;
+    match picture.errors.into_iter().next() {
+        None if picture.clips.is_empty() => Err(Error::new("there is nothing to draw")),
+        error => error.map_or(Ok(picture.bytes), Err),
     }
 }
 
 impl SolvedClip {
-    pub(crate) fn preview_keys(&self) -> Result<PreviewKeys> {
+    /// What a [`PreviewFile`] needs of it, which takes far less memory than its poses.
+    pub fn preview_keys(&self) -> Result<PreviewKeys> {
         let animation = self.with_camera(self.animation(Tolerance::default())?)?;
         let Self { clip, lead, .. } = self.joined(false);
         let (poses, to_file) = (&lead.poses, lead.bound.to_file);
@@ -132,6 +136,42 @@ impl PreviewFile {
         Ok(Self { name: name.to_owned(), upright, clips, character })
     }
 
+    /// The names of the clips that it shows.
+    pub fn clips(&self) -> impl Iterator<Item = &str> {
+        self.clips.iter().map(|clip| clip.name.as_str())
+    }
+
+    /// Shows only the clips whose names pass a test.
+    pub fn retain(&mut self, is_shown: impl Fn(&str) -> bool) {
+        self.clips.retain(|clip| is_shown(&clip.name));
+    }
+
+    /// Keeps only the `most` clips that are farthest past a limit, worst first. Returns how many have a fault. If none has,
+    /// it keeps the first ones.
+    pub fn keep_worst(files: &mut [Self], most: usize) -> usize {
+        let mut severities = IndexMap::<String, f32>::new();
+        for clip in files.iter().flat_map(|file| &file.clips) {
+            let severity = severities.entry(clip.name.clone()).or_default();
+            for fault in clip.marks.iter().flat_map(|marks| &marks.faults) {
+                *severity = severity.max(fault.value / fault.kind.limit().0);
+            }
+        }
+        let faulty = severities.values().filter(|&&severity| severity > 0.0).count();
+        severities.sort_by(|_, a, _, b| b.total_cmp(a));
+        severities.truncate(if faulty > 0 { faulty.min(most) } else { most });
+        for file in files {
+            file.clips.retain(|clip| severities.contains_key(&clip.name));
+            file.clips.sort_by_key(|clip| severities.get_index_of(&clip.name));
+        }
+        faulty
+    }
+
+    /// Whether an image is one of its textures.
+    pub fn has_texture(&self, image: &[u8]) -> bool {
+        let document = self.character.document();
+        (0..document.json.list("images").len()).any(|own| document.image(own).is_ok_and(|own| *own == *image))
+    }
+
     /// A clip on its own rig, as it was authored and then edited, under this `name`.
     fn source(name: &str, clip: &SourceClip) -> Result<Self> {
         let (mut clip, ClipOptions { solver, frame_rate, .. }) = (clip.clone(), clip.options);
@@ -153,26 +193,6 @@ impl PreviewFile {
     }
 }
 
-/// Keeps only the `most` clips that are farthest past a limit, worst first. Returns how many have a fault. If none has,
-/// it keeps the first ones.
-pub(crate) fn keep_worst(files: &mut [PreviewFile], most: usize) -> usize {
-    let mut severities = IndexMap::<String, f32>::new();
-    for clip in files.iter().flat_map(|file| &file.clips) {
-        let severity = severities.entry(clip.name.clone()).or_default();
-        for fault in clip.marks.iter().flat_map(|marks| &marks.faults) {
-            *severity = severity.max(fault.value / fault.kind.limit().0);
-        }
-    }
-    let faulty = severities.values().filter(|&&severity| severity > 0.0).count();
-    severities.sort_by(|_, a, _, b| b.total_cmp(a));
-    severities.truncate(if faulty > 0 { faulty.min(most) } else { most });
-    for file in files {
-        file.clips.retain(|clip| severities.contains_key(&clip.name));
-        file.clips.sort_by_key(|clip| severities.get_index_of(&clip.name));
-    }
-    faulty
-}
-
 /// A file for each clip's source. One that cannot be played on its own rig gives a warning.
 fn sources_of(files: &[PreviewFile], warnings: &mut Vec<Warning>) -> Vec<PreviewFile> {
     let clips = files.iter().flat_map(|file| &file.clips);
@@ -181,51 +201,75 @@ fn sources_of(files: &[PreviewFile], warnings: &mut Vec<Warning>) -> Vec<Preview
     played.into_iter().filter_map(|file| file.map_err(|error| warnings.push(error)).ok()).collect()
 }
 
-/// A picture, and the names of what is in it.
-pub(crate) struct Picture {
+/// A PNG or a GIF, and the names of what is in it.
+#[derive(Debug, Clone, PartialEq, Default)]
+#[non_exhaustive]
+pub struct Picture {
+    /// Its file. It is empty if nothing could be drawn.
     pub bytes: Vec<u8>,
+    /// The characters in it.
     pub characters: Vec<String>,
+    /// The clips in it.
     pub clips: Vec<String>,
+    /// Whether any of them has a source to show.
+    pub has_sources: bool,
+    /// Whether any has IK goals.
+    pub has_goals: bool,
+    /// Whether any plants a foot.
+    pub has_contacts: bool,
+    /// What could not be drawn.
+    pub errors: Vec<Error>,
+    /// What was worked around.
+    pub warnings: Vec<Warning>,
 }
 
-/// Draws all that can be drawn, if anything can. What cannot joins the `errors`.
-pub(crate) fn draw_files(
-    mut files: Vec<PreviewFile>,
-    options: PreviewOptions,
-    progress: Progress,
-    cancel: &Cancel,
-    errors: &mut Vec<Error>,
-    warnings: &mut Vec<Warning>,
-) -> Result<Option<Picture>> {
-    let sources = if options.source { sources_of(&files, warnings) } else { Vec::new() };
-    let first_character = sources.len();
-    files.splice(..0, sources);
-    let figures =
-        parallel::all(files.len(), |index| Drawable::new(&files[index].character, files[index].upright.clone()));
-    let (mut drawn, mut characters) = (Vec::new(), Vec::new());
-    for (index, (file, figure)) in files.iter().zip(figures).enumerate() {
-        match figure {
-            Ok(mut figure) => {
-                warnings.extend_from_slice(figure.warnings());
-                figure.label.clone_from(&file.name);
-                characters.extend((index >= first_character).then(|| file.name.clone()));
-                drawn.push((file, figure));
+impl Picture {
+    /// Draws all of some files that can be drawn.
+    pub fn draw(
+        mut files: Vec<PreviewFile>,
+        options: PreviewOptions,
+        progress: Progress,
+        cancel: &Cancel,
+    ) -> Result<Self> {
+        let clips = || files.iter().flat_map(|file| &file.clips);
+        let marks = || clips().filter_map(|clip| clip.marks.as_ref());
+        let mut picture = Self {
+            has_sources: clips().any(|clip| clip.source.is_some()),
+            has_goals: marks().flat_map(|marks| &marks.goals).any(|goals| !goals.is_empty()),
+            has_contacts: marks().any(|marks| !marks.contacts.is_empty()),
+            ..Self::default()
+        };
+        let Self { errors, warnings, .. } = &mut picture;
+        let sources = if options.source { sources_of(&files, warnings) } else { Vec::new() };
+        let first_character = sources.len();
+        files.splice(..0, sources);
+        let figures =
+            parallel::all(files.len(), |index| Drawable::new(&files[index].character, files[index].upright.clone()));
+        let (mut drawn, mut characters) = (Vec::new(), Vec::new());
+        for (index, (file, figure)) in files.iter().zip(figures).enumerate() {
+            match figure {
+                Ok(mut figure) => {
+                    warnings.extend_from_slice(figure.warnings());
+                    figure.label.clone_from(&file.name);
+                    characters.extend((index >= first_character).then(|| file.name.clone()));
+                    drawn.push((file, figure));
+                }
+                Err(error) => errors.push(error),
             }
-            Err(error) => errors.push(error),
         }
+        let lineups = lineups(&drawn, errors);
+        if lineups.is_empty() {
+            return Ok(picture);
+        }
+        let clips = lineups.iter().map(|lineup| lineup.title.clone()).collect();
+        let (preview, done) = (Preview::new(lineups, options)?, AtomicUsize::new(0));
+        let frames = parallel::all(preview.frame_count(), |frame| {
+            progress(done.fetch_add(1, Ordering::Relaxed), preview.frame_count());
+            cancel.check().map(|()| preview.render(frame))
+        });
+        let bytes = preview.encode(&frames.into_iter().collect::<Result<Vec<_>>>()?)?;
+        Ok(Self { bytes, characters, clips, ..picture })
     }
-    let lineups = lineups(&drawn, errors);
-    if lineups.is_empty() {
-        return Ok(None);
-    }
-    let clips = lineups.iter().map(|lineup| lineup.title.clone()).collect();
-    let (preview, done) = (Preview::new(lineups, options)?, AtomicUsize::new(0));
-    let frames = parallel::all(preview.frame_count(), |frame| {
-        progress(done.fetch_add(1, Ordering::Relaxed), preview.frame_count());
-        cancel.check().map(|()| preview.render(frame))
-    });
-    let bytes = preview.encode(&frames.into_iter().collect::<Result<Vec<_>>>()?)?;
-    Ok(Some(Picture { bytes, characters, clips }))
 }
 
 /// One lineup for each clip's name, with the characters that have it. With no clips, the rest pose.

@@ -7,12 +7,9 @@ use std::sync::{Arc, Mutex};
 use super::clip::SourceClip;
 use super::rigged::Rigged;
 use super::scene::Scene;
-use crate::body::Body;
-use crate::body::mapping::Unmapped;
 use crate::export::{Family, Stage};
 use crate::follow::ChainSpec;
 use crate::import::{Character, Source};
-use crate::math::Quat;
 use crate::profile::{MorphMap, Profile};
 use crate::review::snapshot::SkinShape;
 use crate::wheel::WheelSpec;
@@ -43,8 +40,16 @@ pub struct TargetOptions {
 }
 
 impl TargetOptions {
+    /// Refuses offsets and follow chains that no character could use.
+    pub fn check(&self) -> Result<()> {
+        for commands in &self.offsets {
+            script::parse(commands).map_err(|error| Error::usage(error.message).see(&["offset"]))?;
+        }
+        self.follow.iter().find_map(ChainSpec::fault).map_or(Ok(()), |fault| Err(Error::usage(fault)))
+    }
+
     /// Whether they ask for anything to be done to solved poses.
-    pub(crate) fn has_secondary_motion(&self) -> bool {
+    pub fn has_secondary_motion(&self) -> bool {
         self.springs || !(self.offsets.is_empty() && self.follow.is_empty() && self.wheels.is_empty())
     }
 }
@@ -149,19 +154,14 @@ impl Target {
         }
     }
 
-    /// The body that clips are retargeted onto, or why the character has none. `None` if they play as authored.
-    pub(crate) fn body(&self) -> Option<std::result::Result<&Body, &Unmapped>> {
-        self.rigged().map(|rigged| rigged.body.as_deref())
-    }
-
     /// Whether a clip's body is of its kind, so that the clip can be retargeted onto it.
     pub fn suits(&self, clip: &SourceClip) -> bool {
-        matches!((self.body(), clip.body()), (Some(Ok(own)), Some(source)) if own.suits(source))
-            || clip.is_bodiless_face()
+        let own = self.rigged().and_then(|rigged| rigged.body.as_ref().ok());
+        own.zip(clip.body()).is_some_and(|(own, source)| own.suits(source)) || clip.is_bodiless_face()
     }
 
     /// Whether a clip is worth trying on it. A script for people is tried on any other body only if that `is_named`.
-    pub(crate) fn takes(&self, clip: &SourceClip, is_named: bool) -> bool {
+    pub fn takes(&self, clip: &SourceClip, is_named: bool) -> bool {
         clip.direct_script().is_some_and(|script| is_named || !script::is_for_humanoids(script)) || self.suits(clip)
     }
 
@@ -171,17 +171,12 @@ impl Target {
     }
 
     /// The source whose clips play on it as they were authored, if they do.
-    pub(crate) fn source(&self) -> Option<&Source> {
+    pub fn source(&self) -> Option<&Source> {
         if let Form::Own(clip) = &*self.form { Some(&clip.source) } else { None }
     }
 
     pub(super) fn rigged(&self) -> Option<&Rigged> {
         if let Form::Character(rigged) = &*self.form { Some(rigged) } else { None }
-    }
-
-    /// From the space that clips are retargeted in to its file's.
-    pub(crate) fn axes(&self) -> Quat {
-        self.rigged().map_or(Quat::identity(), Rigged::axes)
     }
 
     /// The document that its animations go into, with its partners and props.

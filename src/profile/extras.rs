@@ -26,7 +26,7 @@ impl Profile {
     }
 
     /// Whether it asks for anything to be done to solved poses.
-    pub(crate) fn finishes_poses(&self) -> bool {
+    pub fn finishes_poses(&self) -> bool {
         self.contents.offset.is_some() || !self.contents.follow.is_empty() || !self.contents.wheel.is_empty()
     }
 

@@ -114,12 +114,12 @@ impl Profile {
     }
 
     /// Whether it says which file it is for.
-    pub(crate) fn names_a_file(&self) -> bool {
+    pub fn names_a_file(&self) -> bool {
         self.contents.file.is_some()
     }
 
     /// Whether it has a `[bvh]` table, so that it cannot be a character's.
-    pub(crate) fn is_for_takes(&self) -> bool {
+    pub fn is_for_takes(&self) -> bool {
         self.contents.bvh.is_some()
     }
 

@@ -17,7 +17,7 @@ const FLIP_ALLOWANCE: f32 = 1.25;
 
 /// The worst of one figure in a clip.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
-pub struct Peak {
+pub(crate) struct Peak {
     /// How bad it is. 0 is perfect.
     pub value: f32,
     /// Where it is worst.
@@ -41,8 +41,7 @@ impl Peak {
 
 /// What is wrong with a clip. Figures of the feet are in metres on a standard leg.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
-#[non_exhaustive]
-pub struct Measures {
+pub(crate) struct Measures {
     /// The mean speed, each second, of the points that planted feet stand on. `None` if no foot is planted.
     pub slide: Option<Peak>,
     /// The deepest that a sole goes below its ground.
@@ -53,8 +52,7 @@ pub struct Measures {
 
 /// What is wrong with a retargeted body, beside its source. Lengths are metres on a body of the standard height.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
-#[non_exhaustive]
-pub struct BodyMeasures {
+pub(crate) struct BodyMeasures {
     /// The deepest that a part other than a foot goes below the ground.
     pub floor: Peak,
     /// The deepest that a hand is in the body or the other hand, beyond the source's own depth.

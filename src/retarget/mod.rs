@@ -23,12 +23,13 @@ mod turning_loop;
 
 pub(crate) use self::ground::Ground;
 pub use self::hand_shape::{HandShape, Hands};
-pub use self::measure::{BodyMeasures, Measures, Peak};
+pub(crate) use self::measure::{BodyMeasures, Measures, Peak};
 pub(crate) use self::normalized::Normalized;
-pub use self::options::{FitOptions, RetargetOptions};
+pub use self::options::FitOptions;
+pub(crate) use self::options::RetargetOptions;
 pub(crate) use self::pins::{Held, Pin};
 pub use self::travel::Travel;
-pub use crate::motion::{Motion, ground_take};
+pub(crate) use crate::motion::{Motion, ground_take};
 
 use self::carry::{Carried, Pairing};
 use self::fit::{Fit, Problem, Segments};
@@ -63,7 +64,7 @@ pub(crate) struct Setting<'a> {
 
 /// Turns motions of one body into clips for another of its kind.
 #[derive(Debug, Clone)]
-pub struct Retargeter<'a> {
+pub(crate) struct Retargeter<'a> {
     body: BodyRef<'a>,
     pairing: Pairing,
     target: TargetRig,
@@ -73,8 +74,7 @@ pub struct Retargeter<'a> {
 
 /// A clip for a [`Retargeter::rig`], and its solution.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Retargeted {
+pub(crate) struct Retargeted {
     /// The goals and preferred rotations.
     pub clip: Clip,
     /// The poses.

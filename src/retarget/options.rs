@@ -7,8 +7,7 @@ use crate::rig::{JointId, Limit};
 
 /// How clips are fitted to one target.
 #[derive(Debug, Clone, PartialEq, Default)]
-#[non_exhaustive]
-pub struct RetargetOptions {
+pub(crate) struct RetargetOptions {
     /// Only carries rotations and travel across: no planted feet, touching hands or shared twist.
     pub no_cleanup: bool,
     /// Where travel goes.

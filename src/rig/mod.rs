@@ -15,7 +15,7 @@ pub(crate) use plan::Op;
 pub use proxy::{Capsule, OrientedBox, PosedBone};
 pub use skin::SkinVertex;
 pub(crate) use skinning::skinned;
-pub use standing::StandingRig;
+pub(crate) use standing::StandingRig;
 pub use step::{Bounds, Chain, ChainId, Inherit, Pace, Rules, Step};
 
 use crate::math::{Aabb, Lanes, Placed, Transform, Vec3};

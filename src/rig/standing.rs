@@ -8,7 +8,7 @@ use crate::math::{Quat, Vec3};
 /// A whole skeleton in its file's own space, with what scripts, follow chains and wheels need to know of it.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
-pub struct StandingRig {
+pub(crate) struct StandingRig {
     /// The skeleton, with its limits. It is a humanoid if its joints have roles.
     pub rig: Rig,
     /// The number by which its file knows each joint.

@@ -73,7 +73,7 @@ impl Poses {
 
     /// The world transforms of all joints, on the four frames of a block.
     #[inline]
-    pub fn block(&self, block: usize) -> &[Transform<Wide>] {
+    pub(crate) fn block(&self, block: usize) -> &[Transform<Wide>] {
         &self.spans[block / SPAN].world[block % SPAN * self.driven.len()..][..self.driven.len()]
     }
 

@@ -1,7 +1,6 @@
 //! Creatures: what is found in their skeletons, and how their clips play on each other.
 
 mod corpus;
-mod found;
 pub mod measure;
 
 use std::path::PathBuf;

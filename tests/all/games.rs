@@ -10,7 +10,7 @@ use ikbake::math::{Quat, Transform, Vec3};
 use nalgebra::Vector3;
 use serde_json::Value;
 
-use crate::sources::take::{Style, walk};
+use crate::support::bvh_style::{Style, walk};
 use crate::support::{Player, Studio, Take};
 
 const LANKY: &str = "--onto samples/characters/lanky.glb";

@@ -17,7 +17,7 @@ use ikbake::review::preview::PreviewOptions;
 
 use self::verdict::judge;
 use crate::mmd::doll::{Doll, leg_pmd, moved, turned, weighted};
-use crate::sources::take::Style;
+use crate::support::bvh_style::Style;
 use crate::support::{Studio, sample};
 
 const VPD: &str = "Vocaloid Pose Data file\n\ndoll.osm;\n1;\n\nBone0{root\n0,-1,0;\n0,0.6,0,0.8;\n}\n";

@@ -112,6 +112,25 @@ fn a_module_uses_only_those_below_it() {
 }
 
 #[test]
+fn batch_uses_only_the_public_api_and_plumbing() {
+    const PLUMBING: [&str; 5] = ["error", "files", "names", "parallel", "toml_file"];
+    let modules = Modules::read();
+    let is_public = |module: &Route, name: &str| {
+        let has_item = |kind: &str| modules.0[module].contains(&format!("\npub {kind} {name}"));
+        let exports = modules.0[module].split(';').filter(|statement| statement.contains("\npub use "));
+        ["mod", "struct", "enum", "fn"].into_iter().any(has_item)
+            || exports.flat_map(paths_in).any(|path| path.last().unwrap() == name)
+    };
+    for (from, code) in modules.0.iter().filter(|(module, _)| module.first().is_some_and(|it| it == "batch")) {
+        for path in paths_in(code).iter().filter(|path| path[0] == "crate" && !PLUMBING.contains(&&*path[1])) {
+            let steps = (1..path.len()).map(|step| (path[1..step].to_vec(), &path[step]));
+            let mut steps = steps.take_while(|(module, _)| modules.0.contains_key(module) && module != &["batch"]);
+            assert!(steps.all(|(module, name)| is_public(&module, name)), "{from:?} uses {path:?}");
+        }
+    }
+}
+
+#[test]
 fn messages_below_batch_name_no_flags() {
     for (module, code) in Modules::read().0.iter().filter(|(module, _)| module.first().is_some_and(|it| it != "batch"))
     {

@@ -6,7 +6,6 @@ mod conformance;
 mod creatures;
 #[cfg(feature = "fbx")]
 mod fbx;
-mod follow;
 mod games;
 mod hostile;
 mod layers;
@@ -20,10 +19,12 @@ mod rig_text;
 mod samples;
 mod scenes;
 mod scripts;
+mod shell;
 mod shenmue;
 mod snapshots;
 mod solver;
 mod sources;
+#[path = "../support/mod.rs"]
 mod support;
 mod wheels;
 mod windows;

@@ -4,9 +4,7 @@ mod arrays;
 mod bvh;
 mod corpus;
 mod gltf;
-mod grounding;
 mod outputs;
-pub mod take;
 
 use std::path::{Path, PathBuf};
 

@@ -11,7 +11,7 @@ use ikbake::{
     SourceClip, Target, TargetOptions,
 };
 
-use crate::sources::take::{Style, walk};
+use crate::support::bvh_style::{Style, walk};
 use crate::support::sample;
 
 fn character(path: &str) -> Character {

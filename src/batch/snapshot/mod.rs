@@ -15,11 +15,9 @@ use super::job::Job;
 use super::overwrite::write_picture;
 use super::report::Notes;
 use super::run::{Plan, run, solve};
-use crate::math::{Quat, Vec3};
 use crate::names::extensions::names_a_file;
-use crate::review::preview::{StickFigure, compare_poses};
 use crate::review::snapshot::{Cause, Change, Header, Margin, Snapshot};
-use crate::{Error, Progress, Result, SolvedClip};
+use crate::{ChangedPose, Error, Progress, Result, SolvedClip};
 
 /// Where snapshots are kept, and what to do with them.
 #[derive(Debug, Clone, PartialEq)]
@@ -122,7 +120,8 @@ pub fn snapshot(job: &Job, options: &SnapshotOptions, progress: Progress) -> Res
             let mut new = solved.snapshot()?;
             let slot = folder.place(new.header_mut(), &clips, output, place, options.check);
             let clip = new.header().clip.clone();
-            let found = if options.check { check(&new, &slot, output, options) } else { write(new, &slot, job.force) };
+            let found =
+                if options.check { check(&solved, &new, &slot, output, options) } else { write(new, &slot, job.force) };
             Ok(Outcome { slot, clip, found })
         };
         outcomes.extend(group.play(&take, |_, _, outcomes| Ok(outcomes))?);
@@ -153,8 +152,10 @@ pub fn snapshot(job: &Job, options: &SnapshotOptions, progress: Progress) -> Res
     deal_with_gone(&gone, options, &mut report);
     report.changes.sort_by(|a, b| b.change.severity(options.margin).total_cmp(&a.change.severity(options.margin)));
     if let Some((path, overlay)) = options.picture.as_ref().zip(worst) {
-        let drawn =
-            inputs.refuse(path).and_then(|()| overlay.draw()).and_then(|png| write_picture(path, &png, job.force));
+        let drawn = inputs
+            .refuse(path)
+            .and_then(|()| overlay.pose.draw(&overlay.title))
+            .and_then(|png| write_picture(path, &png, job.force));
         report.pictured = drawn.is_ok();
         report.notes.errors.extend(drawn.err());
     }
@@ -195,35 +196,8 @@ fn read(path: &Path) -> Result<(Snapshot, Option<Error>)> {
 /// The worst frame of a clip, before and now.
 struct Overlay {
     severity: f32,
-    caption: String,
-    to_figure: Quat,
-    /// Where the joint that changed most is now.
-    worst: Option<Vec3>,
-    figures: [Vec<(Vec3, Option<usize>)>; 2],
-}
-
-impl Overlay {
-    /// Shows a change, if it is a joint that moved.
-    fn of(change: &Change, [old, new]: [&Snapshot; 2], output: &Output, margin: Margin) -> Option<Self> {
-        let Change::Moved { joint, frame, millimetres, degrees, .. } = change else { return None };
-        let (clip, when) = (&new.header().clip, frame.map_or("at rest".into(), |frame| format!("frame {frame}")));
-        Some(Self {
-            severity: change.severity(margin),
-            caption: format!("{clip} on {}, {when}: {joint} {millimetres:.1} mm, {degrees:.1}°", output.name),
-            to_figure: output.target.axes().inverse(),
-            worst: frame.map_or_else(|| new.rest_position(joint), |frame| new.position(joint, frame)),
-            figures: [old.figure(*frame), new.figure(*frame)],
-        })
-    }
-
-    fn draw(&self) -> Result<Vec<u8>> {
-        let [old, new]: [(Vec<_>, Vec<_>); 2] = self
-            .figures
-            .each_ref()
-            .map(|figure| figure.iter().map(|&(position, parent)| (self.to_figure * position, parent)).unzip());
-        let [old, new] = [&old, &new].map(|(positions, parents)| StickFigure { positions, parents });
-        compare_poses(old, new, self.worst.map(|position| self.to_figure * position), &self.caption)
-    }
+    title: String,
+    pose: ChangedPose,
 }
 
 /// What came of one clip on one character.
@@ -241,7 +215,13 @@ struct Findings {
     overlay: Option<Overlay>,
 }
 
-fn check(new: &Snapshot, slot: &Slot, output: &Output, options: &SnapshotOptions) -> Result<Findings> {
+fn check(
+    solved: &SolvedClip,
+    new: &Snapshot,
+    slot: &Slot,
+    output: &Output,
+    options: &SnapshotOptions,
+) -> Result<Findings> {
     let (margin, clip) = (options.margin, &new.header().clip);
     let listed = |change, causes| ClipChange { character: output.name.clone(), clip: clip.clone(), change, causes };
     if !slot.is_filled {
@@ -251,7 +231,10 @@ fn check(new: &Snapshot, slot: &Slot, output: &Output, options: &SnapshotOptions
     let changes = new.changes_since(&old, margin);
     let causes = if changes.is_empty() { Vec::new() } else { new.causes_since(&old, margin) };
     let mut to_draw = changes.iter().filter(|_| options.picture.is_some());
-    let overlay = to_draw.find_map(|change| Overlay::of(change, [&old, new], output, margin));
+    let overlay = to_draw.find_map(|change| {
+        let (title, pose) = (format!("{clip} on {}", output.name), solved.changed_pose(change, &old, new)?);
+        Some(Overlay { severity: change.severity(margin), title, pose })
+    });
     let changes = changes.into_iter().map(|change| listed(change, causes.clone())).collect();
     Ok(Findings { changes, edited, overlay })
 }

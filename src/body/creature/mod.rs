@@ -25,7 +25,7 @@ const LEG_SHARE_OF_SPINE: f32 = 0.3;
 
 /// A run of joints that is one part of a creature.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct BodyChain {
+pub(crate) struct BodyChain {
     /// `spine`, `neck`, `tail`, a name with `leg` in it, or any other for a wing, an ear and the like.
     pub name: String,
     /// A spine's run from the rear to the front, and the others' away from the body. A neck ends
@@ -42,8 +42,7 @@ impl BodyChain {
 
 /// The user's own choices, which win over what is found.
 #[derive(Debug, Clone, PartialEq, Default)]
-#[non_exhaustive]
-pub struct Anatomy {
+pub(crate) struct Anatomy {
     /// The unit direction that is up, if not +Y.
     pub up: Option<Vec3>,
     /// The unit direction that it faces, at right angles to that.
@@ -56,7 +55,7 @@ pub struct Anatomy {
 
 /// A skeleton understood as an animal or a walking machine, as the source or the target of any number of clips.
 #[derive(Debug, Clone)]
-pub struct Creature {
+pub(crate) struct Creature {
     pub(crate) rig: Rig,
     pub(crate) axes: Quat,
     /// Each joint's transform at rest.

@@ -18,7 +18,7 @@ const MOST_BENT: usize = 300;
 const UNDERSIDE: f32 = 0.004;
 
 /// A skeleton at rest in figure space, and the poses that its parts are tried in.
-pub struct Rest<'a> {
+pub(crate) struct Rest<'a> {
     rig: &'a Rig,
     world: &'a [Transform],
     /// Each joint's turn from rest to the reference pose.
@@ -31,7 +31,7 @@ pub struct Rest<'a> {
 
 /// How closely probes follow a mesh.
 #[derive(Clone, Copy)]
-pub struct Detail<'a> {
+pub(crate) struct Detail<'a> {
     /// Directions, each with how much it matters. They come in pairs that mirror each other.
     pub directions: &'a [(Vec3, f32)],
     /// How far the mesh may stand out beyond the probes.
@@ -325,7 +325,7 @@ fn spiral(count: usize) -> impl Iterator<Item = Vec3> {
 }
 
 /// How a limb's joints turn in the two bent poses: folded up, and stretched out behind.
-pub fn folds(limb: &FigureLimb) -> impl Iterator<Item = (JointId, [Quat; 2])> {
+pub(crate) fn folds(limb: &FigureLimb) -> impl Iterator<Item = (JointId, [Quat; 2])> {
     let turns = |axis: Vec3, degrees: [f32; 2]| degrees.map(|degrees| about(axis, degrees.to_radians()));
     let links = limb.links.iter().enumerate().map(move |(index, &link)| match index {
         0 if limb.is_leg => (link, turns(limb.hinge, [-90.0, 15.0])),

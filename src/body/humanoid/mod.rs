@@ -46,7 +46,7 @@ impl Limb {
 
 /// A skeleton, mapped and measured once, as the source or the target of any number of clips.
 #[derive(Debug, Clone)]
-pub struct Humanoid {
+pub(crate) struct Humanoid {
     pub(crate) rig: Rig,
     pub(crate) map: BoneMap,
     /// Each joint's transform at rest.

@@ -30,10 +30,10 @@ pub(super) use upper::map_upper_body;
 pub(crate) type Bones = BTreeMap<Bone, JointId>;
 
 /// A bone with its joint, or with `None` to leave it out.
-pub type Choice = (Bone, Option<JointId>);
+pub(crate) type Choice = (Bone, Option<JointId>);
 
 /// The bones that every map has.
-pub const REQUIRED: [Bone; 5] = [
+pub(crate) const REQUIRED: [Bone; 5] = [
     Bone::Hips,
     Bone::UpperArm(Side::Left),
     Bone::UpperArm(Side::Right),
@@ -43,7 +43,7 @@ pub const REQUIRED: [Bone; 5] = [
 
 /// What is known of a skeleton beside its joints. Every part may be empty.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Evidence<'a> {
+pub(crate) struct Evidence<'a> {
     /// For each joint, whether a skin lists it.
     pub in_skin: &'a [bool],
     /// For each joint, whether it holds a mesh.
@@ -56,7 +56,7 @@ pub struct Evidence<'a> {
 
 /// A joint that spreads the roll of an arm bone along the skin.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Twist {
+pub(crate) struct Twist {
     /// The joint, which hangs below the bone's own: on a branch, or on the way to the next bone.
     pub joint: JointId,
     /// An upper or a lower arm.
@@ -65,8 +65,7 @@ pub struct Twist {
 
 /// Which joint is which, and how the figure stands.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct BoneMap {
+pub(crate) struct BoneMap {
     /// Always has the hips, and an upper arm and an upper leg on each side.
     pub bones: BTreeMap<Bone, JointId>,
     /// Twist joints of the arms, parents first.
@@ -79,7 +78,7 @@ pub struct BoneMap {
 
 /// Why a skeleton has no map. It displays as a message that says what to do.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Unmapped {
+pub(crate) enum Unmapped {
     /// It is an animal, a prop or a scene.
     NotHumanoid(String),
     /// It may be a humanoid, and these bones were not found.
@@ -112,7 +111,7 @@ impl Unmapped {
 impl std::error::Error for Unmapped {}
 
 /// Maps a skeleton at rest. Roles that its joints already have are trusted.
-pub fn map_bones(rig: &Rig, evidence: &Evidence) -> Result<BoneMap, Unmapped> {
+pub(crate) fn map_bones(rig: &Rig, evidence: &Evidence) -> Result<BoneMap, Unmapped> {
     let mut bones = given_bones(rig, evidence)?;
     let is_declared = REQUIRED.into_iter().all(|bone| rig.joint_for(bone).is_some());
     let is_settled = is_declared || Bone::all().all(|bone| evidence.chosen.iter().any(|choice| choice.0 == bone));

@@ -14,7 +14,7 @@ use ikbake_formats::motn::{self, BankClip, Channel, CurveSequence, Extra, FRAME_
 
 use self::controls::Setting;
 pub(crate) use self::signed::{SignedBank, bank_origins};
-use super::Tolerance;
+use super::{Origin, Tolerance};
 use crate::clip::{Clip, Timing};
 use crate::error::suggestion;
 use crate::import::{FROM_CLIP_SPACE, play_sequence, shenmue_rig};
@@ -82,6 +82,13 @@ impl Family {
             let hint = suggestion(name, names.iter().copied());
             Error::usage(format!("`{name}` is none of the human rig families, {}{hint}", names.join(", ")))
         })
+    }
+
+    /// The family of the clip that has this name or id in a `bank`.
+    pub fn of_clip(bank: &[u8], name: &str) -> Result<Self> {
+        let bank = SignedBank::read(bank)?;
+        let family = bank.family_at(bank.find(name)?).and_then(|number| Self::named(&number.to_string()).ok());
+        family.ok_or_else(|| Error::usage(format!("`{name}` is no human's clip, so it cannot be replaced")))
     }
 
     /// Its rig.
@@ -236,6 +243,11 @@ impl FittedClip {
     pub fn worst_error(&self) -> f32 {
         self.worst_error
     }
+}
+
+/// A whole `bank`, with each clip marked as ikbake's copy from a `source`, so that later bakes may replace the file.
+pub fn signed_copy(bank: &[u8], source: impl Into<Origin>) -> Result<Vec<u8>> {
+    SignedBank::copy(bank, &source.into())?.into_bytes()
 }
 
 /// The bytes of a bank, and the names that its clips got: unique, and in plain ASCII as the game's are.

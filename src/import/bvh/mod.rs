@@ -15,8 +15,8 @@ use ikbake_formats::bvh::{Bvh, Header, Sample};
 use self::channels::ChannelMap;
 use self::survey::TakeSetup;
 use super::contents::{Contents, Decode, ImportOptions};
-use super::file;
 use crate::clip::Clip;
+use crate::files::known;
 use crate::names::stem_of;
 use crate::profile::TakeSettings;
 use crate::rig::Rig;
@@ -61,7 +61,7 @@ impl Decode for BvhTake {
     fn decode(&self, _: usize, name: &str, _: usize, rig: &Rig) -> Result<Clip> {
         let take = match &self.file {
             Some(file) => Bvh::read(file)?,
-            None => Bvh::read(&file::read_known(&self.files, &self.path, "a motion")?.1)?,
+            None => Bvh::read(&known::read_known(&self.files, &self.path, "a motion")?.1)?,
         };
         if take.header != self.header {
             return Err(Error::new("it changed while it was being read"));

@@ -11,7 +11,7 @@ use super::records::Records;
 use super::rig::{self, ModelRig};
 use super::{mesh, pmd, roles, standard};
 use crate::document::{Builder, Document, Folder};
-use crate::import::file;
+use crate::files::known;
 use crate::names::stem_of;
 use crate::rig::{JointId, Rig, Side};
 use crate::{Access, Error, Files, Result, Warning};
@@ -44,16 +44,17 @@ impl MmdModel {
         Self::open_in(access.into(), path.as_ref())
     }
 
-    pub(crate) fn open_in(files: Files, path: &Path) -> Result<Self> {
-        let path = &file::main_file(&files, path, "a model", file::MODELS)?;
-        let (kind, bytes) = file::read_known(&files, path, "a model")?;
+    /// The same for a path among some `files`.
+    pub fn open_in(files: Files, path: &Path) -> Result<Self> {
+        let path = &known::main_file(&files, path, "a model", known::MODELS)?;
+        let (kind, bytes) = known::read_known(&files, path, "a model")?;
         Self::read(kind, &bytes, path, files).map_err(|error| error.in_file(path))
     }
 
     /// Reads a file that is in memory. Its textures come from `files`, starting at the folder of its `name`.
     pub fn from_bytes(bytes: &[u8], name: impl AsRef<Path>, files: impl Into<Files>) -> Result<Self> {
         let path = name.as_ref();
-        Self::read(file::recognise(bytes, path, "a model")?, bytes, path, files.into()).map_err(|it| it.in_file(path))
+        Self::read(known::recognise(bytes, path, "a model")?, bytes, path, files.into()).map_err(|it| it.in_file(path))
     }
 
     pub(in crate::import) fn read(kind: Kind, file: &[u8], path: &Path, files: Files) -> Result<Self> {
@@ -140,6 +141,11 @@ impl MmdModel {
     /// Whether it has any triangles to draw.
     pub fn has_mesh(&self) -> bool {
         self.0.records.pmx.materials.iter().any(|material| material.index_count > 0)
+    }
+
+    /// Makes its mesh now, and not when it is first written, so that this can go on beside other work.
+    pub fn prepare_mesh(&self) {
+        _ = self.document();
     }
 
     /// The model as a glTF whose first nodes are its rig's joints, and what could not be brought in.

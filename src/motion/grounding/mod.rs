@@ -30,7 +30,7 @@ const LEAST_STANDING_SECONDS: f32 = 0.2;
 /// whether it changed them.
 ///
 /// Jumps, stairs and seats stay. So does every clip that is sound, has IK goals, or is not of a person with feet.
-pub fn ground_take<'a>(body: impl Into<BodyRef<'a>>, clip: &Clip, poses: &mut Poses) -> bool {
+pub(crate) fn ground_take<'a>(body: impl Into<BodyRef<'a>>, clip: &Clip, poses: &mut Poses) -> bool {
     let body = body.into();
     let has_feet = body.humanoid().is_some() && body.figure().legs().iter().all(|leg| leg.end.is_some());
     // Goals are authored against a floor.

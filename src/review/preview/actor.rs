@@ -18,7 +18,7 @@ const CONTACT: Colour = [22, 190, 84];
 
 /// What a solver knows of a clip and its file does not, for the overlays.
 #[derive(Debug, Clone, Default)]
-pub struct Marks {
+pub(crate) struct Marks {
     /// Frames a second.
     pub rate: f32,
     /// For each frame, the goals, in the world of the character's file.
@@ -31,7 +31,7 @@ pub struct Marks {
 
 /// A figure playing a clip, from [`Drawable::playing`] or [`Drawable::at_rest`].
 #[derive(Debug, Clone)]
-pub struct Actor<'a> {
+pub(crate) struct Actor<'a> {
     pub(super) figure: &'a Drawable<'a>,
     pub(super) animation: Animation,
     /// The node of its file's camera, and that camera's field of view over time.

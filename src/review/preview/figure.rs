@@ -15,7 +15,7 @@ use crate::{Error, Result, Warning};
 
 /// What is known of how a character stands at rest.
 #[derive(Debug, Clone, Default)]
-pub struct Upright {
+pub(crate) struct Upright {
     /// Turns +Y onto its up and +Z onto the way that it faces.
     pub axes: Quat,
     /// Its humanoid bones, as joints of [`Character::skeleton`]. If there are none, the skeleton's own roles count.
@@ -28,7 +28,7 @@ pub struct Upright {
 
 /// A character's meshes and textures, read once for any number of clips and frames.
 #[derive(Debug, Clone)]
-pub struct Drawable<'a> {
+pub(crate) struct Drawable<'a> {
     /// The name under it, which starts as its file's stem.
     pub label: String,
     pub(super) character: &'a Character,

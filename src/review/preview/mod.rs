@@ -1,8 +1,9 @@
 //! Pictures of animated characters, drawn with no GPU: PNG contact sheets and animated GIFs.
 //!
-//! [`draw`](crate::draw) is the way in. Within, a `Drawable` is a character that is ready to draw, an `Actor` is one
-//! playing a clip, and a `Lineup` stands actors side by side. A `Preview` lays lineups out as frames that can be
-//! rendered in any order and on any thread.
+//! [`draw`](crate::draw) is the way in.
+
+// A `Drawable` is a character that is ready to draw, an `Actor` is one playing a clip, and a `Lineup` stands actors side
+// by side. A `Preview` lays lineups out as frames that can be rendered in any order and on any thread.
 
 mod actor;
 mod body;
@@ -19,13 +20,10 @@ mod sheet;
 mod shot;
 mod sticks;
 
-#[doc(hidden)]
-pub use actor::{Actor, Marks};
-#[doc(hidden)]
-pub use figure::{Drawable, Upright};
+pub(crate) use actor::{Actor, Marks};
+pub(crate) use figure::{Drawable, Upright};
 pub use options::{CELL_SIDES, MOST_FRAMES, MOST_GIF_PIXELS, MOST_SHEET_PIXELS, PictureFormat, PreviewOptions, View};
-#[doc(hidden)]
-pub use sticks::{StickFigure, compare_poses};
+pub(crate) use sticks::{StickFigure, compare_poses};
 
 use self::canvas::{BACKDROP, Canvas, FAINT_INK, INK, LINE};
 use self::film::Palette;
@@ -37,8 +35,7 @@ const FAULT_INK: canvas::Colour = [200, 24, 32];
 
 /// Actors that play side by side, usually the same clip.
 #[derive(Debug, Clone)]
-#[doc(hidden)]
-pub struct Lineup<'a> {
+pub(crate) struct Lineup<'a> {
     /// Its heading, usually the clip's name.
     pub title: String,
     /// From left to right.
@@ -60,8 +57,7 @@ impl<'a> Lineup<'a> {
 
 /// Lineups, laid out as the frames of one picture.
 #[derive(Debug)]
-#[doc(hidden)]
-pub struct Preview<'a> {
+pub(crate) struct Preview<'a> {
     shots: Vec<Shot<'a>>,
     /// The shot of each frame, and its place in that shot.
     frames: Vec<(usize, usize)>,
@@ -79,8 +75,7 @@ enum Layout {
 
 /// A rendered frame, for [`Preview::encode`].
 #[derive(Debug, Clone)]
-#[doc(hidden)]
-pub struct Frame(Pixels);
+pub(crate) struct Frame(Pixels);
 
 #[derive(Debug, Clone)]
 enum Pixels {
@@ -154,11 +149,6 @@ impl<'a> Preview<'a> {
             Layout::Film(palette) if packed.len() == self.frame_count() => palette.encode(self.frame_size, &packed),
             _ => Err(Error::new("the frames to encode are not those of this preview")),
         }
-    }
-
-    /// Renders every frame on this thread, and makes the file.
-    pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        self.encode(&(0..self.frame_count()).map(|frame| self.render(frame)).collect::<Vec<_>>())
     }
 
     /// The actors, with the time above them and their names below.

@@ -14,7 +14,7 @@ const NEW: Colour = [96, 164, 236];
 
 /// A pose as joints and the lines between them, with +Y up and +Z to the front.
 #[derive(Debug, Clone, Copy)]
-pub struct StickFigure<'a> {
+pub(crate) struct StickFigure<'a> {
     /// Where each joint is.
     pub positions: &'a [Vec3],
     /// The joint that each hangs from.
@@ -22,7 +22,12 @@ pub struct StickFigure<'a> {
 }
 
 /// A PNG of a thin old pose over a thick new one, from three sides. A ring marks one point.
-pub fn compare_poses(old: StickFigure, new: StickFigure, ringed: Option<Vec3>, caption: &str) -> Result<Vec<u8>> {
+pub(crate) fn compare_poses(
+    old: StickFigure,
+    new: StickFigure,
+    ringed: Option<Vec3>,
+    caption: &str,
+) -> Result<Vec<u8>> {
     let both = || old.positions.iter().chain(new.positions).copied();
     let bounds = Aabb::of(both());
     let size = bounds.size().max().max(f32::MIN_POSITIVE);

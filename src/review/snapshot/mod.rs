@@ -64,16 +64,17 @@ pub struct Header {
     /// The name of the character's file, unless the clip is on its own rig.
     pub onto: Option<String>,
     /// Where the clip's file is. Only a snapshot in a folder has this, from version 2.
-    pub(crate) source_location: Option<Location>,
+    pub source_location: Option<Location>,
     /// The same for the character's file.
-    pub(crate) onto_location: Option<Location>,
+    pub onto_location: Option<Location>,
     /// Whether its job joined the clip from others, so that the source has none of its name.
-    pub(crate) joined: bool,
+    pub joined: bool,
 }
 
 /// Where an input is, as paths from the folder of snapshots.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Location {
+pub struct Location {
+    /// The file.
     pub file: String,
     /// The innermost folder that holds all its job's inputs of this kind.
     pub root: String,
@@ -192,7 +193,7 @@ impl Snapshot {
     }
 
     /// Takes over each line of `old` that differs only by rounding, so that a diff shows real changes alone.
-    pub(crate) fn keep_lines_of(&mut self, old: &Self) {
+    pub fn keep_lines_of(&mut self, old: &Self) {
         if old.release.is_none() {
             return;
         }
@@ -247,7 +248,8 @@ impl Snapshot {
         &self.header
     }
 
-    pub(crate) fn header_mut(&mut self) -> &mut Header {
+    /// What it is of, to add where its inputs are.
+    pub fn header_mut(&mut self) -> &mut Header {
         &mut self.header
     }
 

@@ -194,7 +194,7 @@ impl Reader {
 
 impl Header {
     /// Reads what a snapshot is of, from the start of its text.
-    pub(crate) fn parse(text: &[u8]) -> Result<Self> {
+    pub fn parse(text: &[u8]) -> Result<Self> {
         Ok(Reader::read(text, Some(b"frames"))?.snapshot.header)
     }
 }
@@ -207,13 +207,13 @@ impl Snapshot {
     }
 
     /// Whether text is what remains of a snapshot that this release could have read, however damaged.
-    pub(crate) fn is_remains(text: &[u8]) -> bool {
+    pub fn is_remains(text: &[u8]) -> bool {
         let has = |version| memchr::memmem::find(text, format!("ikbake snapshot {version}").as_bytes()).is_some();
         text.trim_ascii().is_empty() || (1..=VERSION).any(has)
     }
 
     /// Like [`Self::parse`], but a snapshot that was edited comes back too, beside that error.
-    pub(crate) fn parse_edited(text: &[u8]) -> Result<(Self, Option<Error>)> {
+    pub fn parse_edited(text: &[u8]) -> Result<(Self, Option<Error>)> {
         let Reader { version, mut snapshot, world_rows, checksum, .. } = Reader::read(text, None)?;
         let of_joints = snapshot.joints.iter().zip(&world_rows).flat_map(|(joint, rows)| {
             [joint.turns.0.len(), joint.shifts.0.len(), rows.0.len()].map(|length| (&joint.name, length))

@@ -195,7 +195,7 @@ fn a_bvh_take_has_the_joints_where_the_gltf_does() {
 fn only_ikbakes_own_files_are_replaced() {
     let studio = Studio::new();
     studio.file("mine.fbx", studio.read("samples/fbx/robot.fbx"));
-    studio.file("mine.bvh", crate::sources::take::Style::default().text());
+    studio.file("mine.bvh", crate::support::bvh_style::Style::default().text());
     for name in ["mine.fbx", "mine.bvh"] {
         let (before, line) = (studio.read(name), format!("bake samples/moves.motn --clip run -o {name}"));
         studio.run(2, &line).says("--force");

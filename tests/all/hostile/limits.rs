@@ -5,7 +5,7 @@ use ikbake::batch::{InspectOptions, Job, inspect};
 use ikbake_formats::motn::{Bank, BankClip, CurveSequence, Event, Extra, Sequence};
 
 use super::{lanky, walk, with};
-use crate::sources::take::Style;
+use crate::support::bvh_style::Style;
 use crate::support::{Studio, sample};
 
 /// A bank in which every name plays one sequence with no keys.

@@ -8,8 +8,8 @@ use ikbake::math::Quat;
 use ikbake::profile::{Direction, Positions, Rest};
 use ikbake::solve::solve;
 
-use super::take::{Style, walk};
 use super::{baked, lanky, try_bake, worst_on_lanky};
+use crate::support::bvh_style::{Style, walk};
 
 fn styles() -> Vec<Style> {
     let (plain, z_up) = (Style::default(), Quat::from_euler_angles(FRAC_PI_2, 0.0, 0.0));

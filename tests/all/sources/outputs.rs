@@ -2,14 +2,11 @@
 
 use ikbake::ErrorKind;
 use ikbake::batch::{BakeOptions, Job, bake};
-use ikbake::body::Humanoid;
-use ikbake::export::{Tolerance, vrm_animation};
+use ikbake::export::Tolerance;
 use ikbake::import::Source;
-use ikbake::math::Frames;
-use ikbake::solve::solve;
 
-use super::take::Style;
 use super::{bake_to, baked, lanky, open, try_bake, worst_on_lanky};
+use crate::support::bvh_style::Style;
 use crate::support::sample;
 
 #[test]
@@ -35,31 +32,6 @@ fn a_vrma_rests_in_a_t_pose_and_keys_only_what_vrm_allows() {
     let [direct, through] = [take, folder.path().join("walk.vrma")].map(|clip| baked(&Job::new([clip]).onto(lanky())));
     let (metres, degrees) = worst_on_lanky([(&direct, "walk"), (&through, "walk")]);
     assert!(metres < 0.01 && degrees < 3.0, "{metres} m and {degrees}°");
-}
-
-#[test]
-fn morphs_become_expressions_and_come_back() {
-    let (folder, bank) = (tempfile::tempdir().unwrap(), Source::open(sample("moves.motn")).unwrap());
-    let (clip, rig) = bank.clip_named("walk").unwrap();
-    let (body, poses) = (Humanoid::new(rig, &Default::default(), &[]).unwrap(), solve(rig, &clip).unwrap());
-    let ramp = |top: f32| Frames::from_fn(33, |frame| top * frame as f32 / 32.0);
-    let morphs = [("まばたき", 0.5), ("smirk", 2.0), ("unused", 0.0)].map(|(name, top)| (name.to_owned(), ramp(top)));
-    let motion = body.posed(&poses, None).normalized(&clip, &[], false);
-    let path = folder.path().join("face.vrma");
-    std::fs::write(&path, vrm_animation([Ok(motion)], &morphs, "moves.motn", Tolerance::default()).unwrap().to_bytes())
-        .unwrap();
-
-    let expressions =
-        open(&path).gltf.as_json().extensions.as_ref().unwrap().others["VRMC_vrm_animation"]["expressions"].clone();
-    assert!(expressions["preset"]["blink"].is_object() && expressions["custom"]["smirk"].is_object());
-    let source = Source::open(&path).unwrap();
-    let (clip, rig) = source.clip(0).unwrap();
-    let poses = solve(rig, &clip).unwrap();
-    let found = poses
-        .morphs()
-        .iter()
-        .map(|(name, weights)| (name.as_str(), [8, 24].map(|frame| (weights.get(frame) * 1e3).round())));
-    assert_eq!(found.collect::<Vec<_>>(), [("blink", [125.0, 375.0]), ("smirk", [500.0, 1000.0])]);
 }
 
 #[test]

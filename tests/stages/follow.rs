@@ -13,7 +13,7 @@ use ikbake::rig::StandingRig;
 use ikbake::solve::solve;
 use nalgebra::Vector3;
 
-use crate::support::{Studio, Take, sample};
+use crate::stages::support::{Studio, Take, sample};
 
 fn bones(range: std::ops::Range<usize>) -> Vec<String> {
     range.map(|bone| format!("bone{bone}")).collect()

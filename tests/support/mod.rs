@@ -1,10 +1,11 @@
 //! What the tests share.
 
+pub mod bvh_style;
 pub mod chains;
 mod flesh;
 mod glb;
+pub mod picture;
 mod player;
-mod shell;
 mod studio;
 
 use std::path::PathBuf;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use super::{Player, Studio, Take, sample, test_data};
+use crate::support::{Player, Studio, Take, sample, test_data};
 
 /// What a run printed.
 pub struct Printed {

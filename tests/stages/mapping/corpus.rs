@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::figure::{between, rearranged, square_turn};
 use super::{Names, edited};
-use crate::support::{read_json, test_data};
+use crate::stages::support::{read_json, test_data};
 
 #[derive(Clone)]
 struct Sample {

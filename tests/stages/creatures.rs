@@ -9,7 +9,7 @@ use ikbake::retarget::{Motion, RetargetOptions, Retargeted, Retargeter};
 use ikbake::rig::{Joint, JointId, Rig};
 use ikbake::solve::solve;
 
-use crate::support::sample;
+use crate::stages::support::sample;
 
 #[derive(Default)]
 struct Sketch {

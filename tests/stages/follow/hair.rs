@@ -9,7 +9,7 @@ use ikbake::rig::Bone;
 use serde_json::{Value, json};
 
 use super::{at_30_and_120, disagreement};
-use crate::support::{Studio, sample};
+use crate::stages::support::{Studio, sample};
 
 const LINKS: usize = 5;
 const LINK: f64 = 0.1;

@@ -8,7 +8,7 @@ use ikbake::rig::{Bone, JointId, Rig};
 use ikbake::solve::{Poses, solve};
 use ikbake_formats::bvh::{Axis, Bvh, Channel, Header, Joint};
 
-use crate::support::sample;
+use super::sample;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Style {

@@ -2,6 +2,7 @@
 
 use std::f32::consts::TAU;
 
+use ikbake::batch::Job;
 use ikbake::body::Humanoid;
 use ikbake::import::Source;
 use ikbake::math::{Quat, Transform, Vec3};
@@ -9,8 +10,8 @@ use ikbake::retarget::ground_take;
 use ikbake::rig::{Bone, JointId, Rig, Side};
 use ikbake::solve::solve;
 
-use super::take::Style;
-use crate::support::{Player, Studio, Take, sample, test_data};
+use crate::stages::support::bvh_style::Style;
+use crate::stages::support::{Studio, sample, test_data};
 
 const RATE: f32 = 30.0;
 
@@ -222,18 +223,16 @@ fn seats_are_kept() {
 #[test]
 fn only_a_bake_onto_a_character_is_grounded() {
     let studio = Studio::new();
-    Capture::of(&["walk"; 6]).raised(|time| 0.05 * time).save(&studio);
-    studio.file("floor.toml", "version = 1\nfile = 'take.bvh'\n[bvh]\nfloor = 0");
-    let onto = "--onto samples/characters/stocky.glb";
-    let climb = |options: &str, hips: &str| {
-        studio.run(0, &format!("bake take.bvh {options} -o take.glb"));
-        let take = Take { player: Player::new(&studio.read("take.glb")), clip: "take".into(), warnings: Vec::new() };
+    let own = Job::new([Capture::of(&["walk"; 6]).raised(|time| 0.05 * time).save(&studio)]);
+    let onto = own.clone().onto(sample("characters/stocky.glb"));
+    let climb = |job: &Job, hips: &str| {
+        let take = studio.bake(job);
         (take.at(hips, take.seconds()) - take.at(hips, 0.0)).y
     };
-    assert!(climb(onto, "pelvis").abs() < 0.02);
-    assert!((climb("", "hips") - 0.32).abs() < 0.001);
-    assert!(climb(&format!("{onto} --no-cleanup"), "pelvis") > 0.15);
-    assert!(climb(&format!("{onto} --profile floor.toml"), "pelvis") > 0.15);
+    assert!(climb(&onto, "pelvis").abs() < 0.02);
+    assert!((climb(&own, "hips") - 0.32).abs() < 0.001);
+    assert!(climb(&Job { no_cleanup: true, ..onto.clone() }, "pelvis") > 0.15);
+    assert!(climb(&studio.with_profile(onto, "file = 'take.bvh'\n[bvh]\nfloor = 0"), "pelvis") > 0.15);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use ikbake_formats::{Foreign, Kind};
 
-use crate::files::{Inside, MOST_FILE_BYTES};
+use super::{Inside, MOST_FILE_BYTES};
 use crate::names::extensions::{LFS_POINTER, has_any, is_lfs_pointer};
 use crate::{Error, Files, Result};
 
