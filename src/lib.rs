@@ -102,9 +102,9 @@ pub use files::{Access, Files, MemoryFiles, SideFiles, Stream};
 pub use import::{Character, ImportOptions, Source};
 pub use pipeline::{
     BakedClip, BodyKind, BodySummary, Cancel, ClipOptions, ClipPart, ClipSummary, CreatureSummary, EncodedClip,
-    ExportOptions, ExportedFile, Exporter, Format, Hold, Inspection, JointSummary, Partner, PinRule, Playback, Played,
-    Playlist, Progress, Prop, Replaced, RigSummary, RigTextSummary, Scene, SolvedClip, SourceClip, Stance, Target,
-    TargetOptions, is_own_file, play_all,
+    ExportOptions, ExportedFile, Exporter, Format, Hold, Inspection, JointSummary, Orientation, Partner, PinRule,
+    Playback, Played, Playlist, Progress, Prop, Replaced, RigSummary, RigTextSummary, Scene, SolvedClip, SourceClip,
+    Target, TargetOptions, is_own_file, play_all,
 };
 #[cfg(feature = "preview")]
 pub use pipeline::{ChangedPose, Picture, PreviewFile, PreviewKeys, draw};

@@ -12,12 +12,12 @@ use crate::names::Selection;
 use crate::{ClipPart, Result, SourceClip, parallel};
 
 /// The index of a clip's source, the clip, and what is done to it.
-type Part = (usize, SourceClip, Edit);
+type RecipePart = (usize, SourceClip, Edit);
 
 /// A clip to make.
 struct Recipe {
     name: String,
-    parts: Vec<Part>,
+    parts: Vec<RecipePart>,
     fade: Option<f32>,
 }
 

@@ -17,7 +17,7 @@ const MOST_UNPACKED: u64 = 1 << 30;
 pub(super) type Unpacked = HashMap<usize, Result<Vec<u8>>>;
 
 #[derive(Deserialize)]
-struct View {
+struct BufferView {
     #[serde(default)]
     buffer: usize,
     #[serde(default)]
@@ -93,7 +93,7 @@ impl Document {
     /// Readers of the document then need the extension, so it becomes required.
     pub(super) fn drop_meshopt_fallback(&mut self, buffer: usize) -> Result<bool> {
         let mut needed = BTreeSet::new();
-        for view in self.json.all::<View>("bufferViews")?.into_iter().filter(|view| view.buffer == buffer) {
+        for view in self.json.all::<BufferView>("bufferViews")?.into_iter().filter(|view| view.buffer == buffer) {
             match view.extensions {
                 Extensions { ratified: Some(_), .. } => needed.insert("KHR_meshopt_compression"),
                 Extensions { older: Some(_), .. } => needed.insert("EXT_meshopt_compression"),
@@ -131,7 +131,7 @@ impl Document {
         let packed = records.filter(|(_, record)| record.get().contains("_meshopt_compression"));
         let mut total = 0;
         let views = packed.filter_map(|(index, _)| {
-            let packing = self.json.get::<View>("bufferViews", index);
+            let packing = self.json.get::<BufferView>("bufferViews", index);
             let packing = packing.map(|view| view.extensions.ratified.or(view.extensions.older)).transpose()?;
             let bytes = packing.and_then(|packing| {
                 total += packing.size();

@@ -30,7 +30,7 @@ pub(crate) struct Take {
     /// By frame.
     pub ends: Vec<Ends>,
     /// In a long take that is not blended, the frames before those, which are keyed already to save memory.
-    pub keyed: Keys,
+    pub keyed: KeyedFrames,
     /// A weight for each frame.
     pub morphs: BTreeMap<String, Vec<f32>>,
     /// Each with its frame in the take.
@@ -42,7 +42,7 @@ pub(crate) struct Take {
 
 /// The keys of the joints that leave their rest.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Keys {
+pub(crate) struct KeyedFrames {
     pub frames: usize,
     rotations: BTreeMap<JointId, Frames<Quat<Wide>>>,
     translations: BTreeMap<JointId, Frames<Vec3<Wide>>>,
@@ -69,7 +69,7 @@ impl Take {
         let morphs = clip.morphs.iter().map(|(name, track)| {
             (name.clone(), times.iter().map(|time| track.sample(&Moment::at(time.min(last)))).collect())
         });
-        let (ends, keyed) = (vec![Ends::default(); times.len()], Keys::default());
+        let (ends, keyed) = (vec![Ends::default(); times.len()], KeyedFrames::default());
         Self { poses, ends, keyed, morphs: morphs.collect(), events: Vec::new(), looping: false, keeps_root: true }
     }
 
@@ -182,7 +182,7 @@ impl Editor<'_> {
 
     pub(crate) fn to_clip(&self, name: &str, mut take: Take, rate: f32) -> Result<Clip> {
         self.key_joints(&mut take);
-        let Keys { frames: count, rotations, translations } = std::mem::take(&mut take.keyed);
+        let KeyedFrames { frames: count, rotations, translations } = std::mem::take(&mut take.keyed);
         let mut clip = Clip::new(name, Timing::new(rate, count)?);
         clip.rotations.extend(rotations.into_iter().map(|(joint, track)| (joint, RotationTrack::Frames(track))));
         clip.translations.extend(translations.into_iter().map(|(joint, track)| (joint, PointTrack::Frames(track))));
@@ -204,7 +204,7 @@ impl Editor<'_> {
         // World positions round more the farther a take travels.
         let distances = (0..count).map(|frame| take.poses.position(moving.len() - 1, frame).norm());
         let least_move = SLIGHT * size + ROUNDING * distances.fold(size, f32::max);
-        let Keys { frames: before, mut rotations, mut translations } = std::mem::take(&mut take.keyed);
+        let KeyedFrames { frames: before, mut rotations, mut translations } = std::mem::take(&mut take.keyed);
         for (joint, spec) in self.rig.joints().iter().enumerate().filter(|(joint, _)| moving[*joint]) {
             let mut local = Frames::from_blocks(count, |block| self.local(take, &moving, joint, block));
             local.hold_last();
@@ -221,7 +221,7 @@ impl Editor<'_> {
                 extend(&mut translations, joint, before, spec.rest.position(), local.map(Placed::position));
             }
         }
-        take.keyed = Keys { frames: before + count, rotations, translations };
+        take.keyed = KeyedFrames { frames: before + count, rotations, translations };
     }
 
     /// The goal of a hand or foot, if a blend has moved it from where its joints put it.

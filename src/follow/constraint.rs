@@ -57,9 +57,9 @@ impl Constraint {
 
 /// A character's constraints, each after those that it depends on.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Constraints(Vec<Constraint>);
+pub(crate) struct NodeConstraints(Vec<Constraint>);
 
-impl Constraints {
+impl NodeConstraints {
     /// Orders them. Those that depend on a cycle have no defined result, and are returned instead.
     pub fn new(rig: &Rig, all: &[Constraint]) -> Result<(Self, Vec<Constraint>)> {
         if all.len() > MOST_CONSTRAINTS {

@@ -13,11 +13,11 @@ mod spec;
 mod strand;
 mod swing;
 
-pub(crate) use constraint::{Constraint, ConstraintKind, Constraints};
+pub(crate) use constraint::{Constraint, ConstraintKind, NodeConstraints};
 pub(crate) use flesh::JointVertices;
 pub(crate) use lead::find_round;
 pub use spec::{Anchor, ChainSpec, Fixed, Mode};
-pub(crate) use strand::Group;
+pub(crate) use strand::ChainGroup;
 
 use self::lead::Leads;
 use self::strand::{Strand, link_lengths};
@@ -34,7 +34,7 @@ const MISSED: f32 = 0.01;
 const MOST_JOINT_SECONDS: f64 = 2e6;
 
 /// Uneven ground, as the distance straight down to it from a point, if it is there.
-pub(crate) type Terrain<'a> = &'a dyn Fn(Vec3) -> Option<f32>;
+pub(crate) type GroundCast<'a> = &'a dyn Fn(Vec3) -> Option<f32>;
 
 /// Whether a clip's chains end as they start.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -71,7 +71,7 @@ impl Chains {
     /// them, a joint that has no child only goes along.
     pub fn new(
         standing: &StandingRig,
-        groups: &[Group],
+        groups: &[ChainGroup],
         capsules: Vec<(JointId, Capsule)>,
         tips: &[Option<Vec3>],
     ) -> Result<Self> {
@@ -104,7 +104,7 @@ impl Chains {
         standing: &StandingRig,
         poses: &mut Poses,
         looping: Looping,
-        terrain: Option<Terrain>,
+        terrain: Option<GroundCast>,
         earlier: Option<&Poses>,
     ) -> Vec<Warning> {
         let (timing, mut warnings) = (poses.timing(), Vec::new());

@@ -1,6 +1,6 @@
 //! Keeping a strand's links out of the body and above the ground.
 
-use super::Terrain;
+use super::GroundCast;
 use super::lead::Lead;
 use super::strand::Strand;
 use crate::math::{Placed, Vec3, perpendicular, unit_or};
@@ -39,7 +39,7 @@ pub(super) struct Obstacles<'a> {
     /// For each bead, the lowest that it may be, in the world.
     floors: Vec<f32>,
     /// Uneven ground, and how far above it each bead keeps.
-    terrain: Option<(Terrain<'a>, Vec<f32>)>,
+    terrain: Option<(GroundCast<'a>, Vec<f32>)>,
     /// The height of the origin that beads are measured from.
     origin_height: f32,
     /// For each link and capsule, how far it keeps from the capsule's segment.
@@ -53,7 +53,7 @@ impl<'a> Obstacles<'a> {
         strand: &Strand,
         standing: &StandingRig,
         capsules: &[(JointId, Capsule)],
-        terrain: Option<Terrain<'a>>,
+        terrain: Option<GroundCast<'a>>,
     ) -> Self {
         let (rig, up, mut rest) = (&standing.rig, standing.up(), Vec::new());
         let parent = strand.records[0].parent.map(|parent| rig.rest_world()[parent]).unwrap_or_default();

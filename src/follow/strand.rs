@@ -12,7 +12,7 @@ const NO_LENGTH: f32 = 1e-3;
 
 /// Joints that follow in one way, wherever they came from.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Group {
+pub(crate) struct ChainGroup {
     /// The joints that turn.
     pub joints: Vec<JointId>,
     /// How. Its `from` and `to` are not looked at.
@@ -43,7 +43,7 @@ pub(super) struct Strand {
     pub spec: ChainSpec,
 }
 
-impl Group {
+impl ChainGroup {
     /// The joints that a description picks on a rig.
     pub fn find(spec: &ChainSpec, standing: &StandingRig) -> Result<Self> {
         spec.fault().map_or(Ok(()), |fault| Err(Error::new(fault)))?;
@@ -68,7 +68,7 @@ impl Group {
 /// Splits groups into strands, each after those that carry it. A joint in several groups belongs to the last.
 ///
 /// `tips` has, for each joint that ends in flesh and not in another joint, where that ends at rest.
-pub(super) fn strands(groups: &[Group], standing: &StandingRig, tips: &[Option<Vec3>]) -> Result<Vec<Strand>> {
+pub(super) fn strands(groups: &[ChainGroup], standing: &StandingRig, tips: &[Option<Vec3>]) -> Result<Vec<Strand>> {
     let (rig, count) = (&standing.rig, standing.rig.joints().len());
     let mut group_of = vec![None; count];
     groups

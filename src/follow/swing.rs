@@ -7,7 +7,7 @@ use super::obstacles::Obstacles;
 use super::rods::Rods;
 use super::spec::{ChainSpec, Fixed};
 use super::strand::{Strand, link_lengths};
-use super::{Mover, Terrain};
+use super::{GroundCast, Mover};
 use crate::math::{Placed, Transform, Vec3, arc, smoothstep, unit_or};
 use crate::rig::StandingRig;
 
@@ -82,7 +82,7 @@ pub(super) fn rejoin(strand: &Strand, lead: &Lead, locals: &mut [Transform]) {
 
 impl<'a> Swing<'a> {
     /// Lets the strand settle at the start of a span, and sets it off at the speed that the body has there.
-    pub fn new(standing: &StandingRig, leads: &Leads<'a>, span: usize, terrain: Option<Terrain<'a>>) -> Self {
+    pub fn new(standing: &StandingRig, leads: &Leads<'a>, span: usize, terrain: Option<GroundCast<'a>>) -> Self {
         let (strand, spec, lead) = (leads.strand, &leads.strand.spec, leads.on(leads.frames(span).start));
         let origin = lead.start();
         let (lead, mut beads) = (lead.moved(&(-origin).into()), Vec::new());

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Character;
 use crate::document::as_index;
-use crate::follow::{Constraint, ConstraintKind, Constraints};
+use crate::follow::{Constraint, ConstraintKind, NodeConstraints};
 use crate::math::Vec3;
 use crate::rig::JointId;
 use crate::{Error, Result, Warning};
@@ -13,7 +13,7 @@ const EXTENSION: &str = "VRMC_node_constraint";
 
 impl Character {
     /// Its node constraints, on the joints of its skeleton, and a warning for each that cannot be played.
-    pub(crate) fn constraints(&self) -> Result<(Constraints, Vec<Warning>)> {
+    pub(crate) fn constraints(&self) -> Result<(NodeConstraints, Vec<Warning>)> {
         let (json, by_node) = (&self.document().json, self.joints_by_node());
         let left_out = |joint: JointId, why: &str| {
             let (node, name) = (self.links()[joint].node, &self.skeleton().joints()[joint].name);
@@ -29,7 +29,7 @@ impl Character {
             }
         }
         let (constraints, cyclic) =
-            Constraints::new(self.skeleton(), &found).map_err(|error| error.in_file(self.path()))?;
+            NodeConstraints::new(self.skeleton(), &found).map_err(|error| error.in_file(self.path()))?;
         warnings
             .extend(cyclic.iter().map(|constraint| left_out(constraint.joint, "it depends on a cycle of constraints")));
         Ok((constraints, warnings))

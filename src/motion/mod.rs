@@ -30,7 +30,7 @@ pub(crate) use self::support::Support;
 pub(crate) use self::timeline::Timeline;
 pub(crate) use self::touches::{Resting, Touches};
 use crate::body::BodyRef;
-use crate::body::figure::view::{Seen, View};
+use crate::body::figure::view::{BodyView, Seen};
 use crate::clip::{Clip, Timing};
 use crate::math::{Frames, LANES, Lanes, Vec3, Wide, splat};
 use crate::parallel;
@@ -48,7 +48,7 @@ const SLIP_SHARE_OF_PAWS: f32 = 0.8;
 pub(crate) struct Motion<'a> {
     pub(crate) clip: &'a Clip,
     pub(crate) body: BodyRef<'a>,
-    pub(crate) view: View<'a>,
+    pub(crate) view: BodyView<'a>,
     pub(crate) timeline: Timeline,
     /// Whether it must end exactly as it began.
     pub(crate) must_close: bool,
@@ -76,7 +76,7 @@ impl<'a> Motion<'a> {
         excerpt: Option<Excerpt>,
     ) -> Self {
         let figure = body.figure();
-        let view = View::new(figure, poses, if mirror { Seen::Mirrored } else { Seen::Directly });
+        let view = BodyView::new(figure, poses, if mirror { Seen::Mirrored } else { Seen::Directly });
         let hips = view.each(|block| view.centre(block) * splat::<Wide>(figure.size.recip()));
         let (mut timeline, mut must_close) = closure(&view, clip, &hips);
 
@@ -148,7 +148,7 @@ impl<'a> Motion<'a> {
 
 /// A clip's frames, and whether it must end exactly as it began. It loops if its limbs end about where they
 /// began, apart from the level travel of the `hips`.
-fn closure(view: &View, clip: &Clip, hips: &Frames<Vec3<Wide>>) -> (Timeline, bool) {
+fn closure(view: &BodyView, clip: &Clip, hips: &Frames<Vec3<Wide>>) -> (Timeline, bool) {
     let (figure, frames, last) = (view.figure, view.frames(), view.frames() - 1);
     let travel = (hips.get(last) - hips.get(0)).component_mul(&Vec3::new(1.0, 0.0, 1.0));
     let ends = |joint| [0, last].map(|frame| view.position(joint, frame / LANES).extract(frame % LANES));

@@ -2,7 +2,7 @@
 
 use simba::simd::{SimdBool, SimdPartialOrd, SimdValue};
 
-use crate::body::figure::view::View;
+use crate::body::figure::view::BodyView;
 use crate::body::figure::{FigureLimb, PosedPart, Probe, lowest_of};
 use crate::math::{Frames, Lanes, Mask, Vec3, Wide, advanced, splat};
 use crate::parallel;
@@ -44,7 +44,7 @@ impl Steps {
 
 impl<'a> SoleTrack<'a> {
     /// The limb's part must have a probe.
-    pub fn new(view: &View<'a>, limb: &'a FigureLimb) -> Self {
+    pub fn new(view: &BodyView<'a>, limb: &'a FigureLimb) -> Self {
         let part = &view.figure.parts[limb.part];
         let posed = parallel::blocks(view.frames(), view.poses.timing().blocks(), |block| part.pose(view, block));
         Self { limb, lowest: view.each(|block| posed[block].lowest()), posed, tolerance: DOWN * view.figure.size }

@@ -8,7 +8,7 @@ use super::sole::{SoleTrack, Steps};
 use super::stance::{self, Sample, Stance};
 use super::timeline::Timeline;
 use crate::body::figure::FigureLimb;
-use crate::body::figure::view::View;
+use crate::body::figure::view::BodyView;
 use crate::math::{Frames, Vec3, Wide, smoothstep, splat, up_within};
 use crate::parallel;
 
@@ -73,7 +73,7 @@ pub(super) struct Strides {
 }
 
 impl Strides {
-    pub fn new(view: &View, limb: &FigureLimb) -> Self {
+    pub fn new(view: &BodyView, limb: &FigureLimb) -> Self {
         let (track, per_size) = (SoleTrack::new(view, limb), splat::<Wide>(view.figure.size.recip()));
         let upright = |block: usize| up_within(track.posed[block].frame.rotation).y * splat(f32::from(limb.is_leg));
         Self {

@@ -34,10 +34,10 @@ impl Timeline {
     /// Replaces each block with what `combine` makes of it. That is given the block as it is a number
     /// of frames later, or earlier, up to `radius`. Past the ends, frames wrap round or hold.
     #[inline(always)]
-    fn filter(&self, values: &mut Frames<Wide>, radius: usize, combine: impl Fn(&Window) -> Wide + Sync) {
+    fn filter(&self, values: &mut Frames<Wide>, radius: usize, combine: impl Fn(&Neighbours) -> Wide + Sync) {
         let mut padded = Vec::new();
         self.pad(values.blocks().iter().copied(), radius, &mut padded);
-        values.update(|block, value| *value = combine(&Window(&padded[block * LANES..][..2 * radius + LANES])));
+        values.update(|block, value| *value = combine(&Neighbours(&padded[block * LANES..][..2 * radius + LANES])));
         values.hold_last();
     }
 
@@ -120,7 +120,7 @@ impl Gaussian {
         let (radius, last) = (self.weights.len() / 2, self.timeline.steps());
         self.timeline.pad(blocks, radius, scratch);
         (0..=last / LANES).map(move |block| {
-            let window = Window(&scratch[block * LANES..][..2 * radius + LANES]);
+            let window = Neighbours(&scratch[block * LANES..][..2 * radius + LANES]);
             let sum = window.shifts().zip(&self.weights).fold(Wide::ZERO, |sum, (value, &weight)| sum + value * weight);
             // Spare lanes repeat the last frame.
             if block < last / LANES { sum } else { Wide::from_lanes(|lane| sum.0.as_array()[lane.min(last % LANES)]) }
@@ -129,9 +129,9 @@ impl Gaussian {
 }
 
 /// The frames of one block, and those around it.
-struct Window<'a>(&'a [f32]);
+struct Neighbours<'a>(&'a [f32]);
 
-impl Window<'_> {
+impl Neighbours<'_> {
     /// The block at each shift, from the earliest to the latest.
     #[inline(always)]
     fn shifts(&self) -> impl DoubleEndedIterator<Item = Wide> {
@@ -153,7 +153,7 @@ impl Window<'_> {
     #[inline(always)]
     fn blurred(&self) -> Wide {
         let (radius, mut in_box) = (self.radius(), self.middle());
-        let (before, after) = (Window(&self.0[..radius + LANES - 1]), Window(&self.0[radius + 1..]));
+        let (before, after) = (Neighbours(&self.0[..radius + LANES - 1]), Neighbours(&self.0[radius + 1..]));
         let total = before.shifts().rev().zip(after.shifts()).fold(in_box, |total, (earlier, later)| {
             in_box += earlier + later;
             total + in_box

@@ -38,7 +38,7 @@ pub(crate) struct Resting {
 
 /// How firmly one of the figure's pairs holds together, from 0 to 1. `None` is never.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Hold {
+pub(crate) struct PairContact {
     /// Its two surfaces.
     pub touch: Option<Frames<Wide>>,
     /// Where the mover is beside the collider, as for a hand on the face, or two on a weapon.
@@ -55,7 +55,7 @@ pub(crate) struct Touches {
     /// Each limb whose hand is ever planted.
     pub hands: Vec<(usize, Support)>,
     /// By pair.
-    pub holds: Vec<Hold>,
+    pub holds: Vec<PairContact>,
     /// Block by block, then pair by pair: where the mover is in the collider's frame, in the source's lengths, and the gap.
     pairs: Vec<(Vec3<Wide>, Wide)>,
 }
@@ -111,7 +111,7 @@ impl Touches {
         });
         let hands = hands.filter(|(_, hand)| !hand.stances.is_empty()).collect();
         let mut touches =
-            Self { dip, resting, grounded, hands, holds: vec![Hold::default(); figure.pairs.len()], pairs };
+            Self { dip, resting, grounded, hands, holds: vec![PairContact::default(); figure.pairs.len()], pairs };
         touches.holds = Vec::from_iter((0..figure.pairs.len()).map(|pair| touches.hold(motion, pair)));
         touches
     }
@@ -126,17 +126,17 @@ impl Touches {
         self.pairs[block * self.holds.len() + pair].1
     }
 
-    fn hold(&self, motion: &Motion, index: usize) -> Hold {
+    fn hold(&self, motion: &Motion, index: usize) -> PairContact {
         let (view, timeline, figure) = (&motion.view, &motion.timeline, motion.view.figure);
         let pair = &figure.pairs[index];
         if pair.ball.is_some() || figure.is_foot(&figure.parts[pair.mover]) || !figure.has_pair(pair) {
-            return Hold::default();
+            return PairContact::default();
         }
         let (collider, per_stature) = (&figure.parts[pair.collider], splat::<Wide>(figure.stature.recip()));
         let is_other_hand = matches!(collider.region, Region::End(_));
         let near = view.each(|block| smoothstep(FREE, TOUCHING, self.gap(index, block)));
         if !is_other_hand && !near.any_above(0.01) {
-            return Hold::default();
+            return PairContact::default();
         }
         let places = view.each(|block| (self.place(index, block) - splat::<Vec3<Wide>>(collider.centre)) * per_stature);
         let speeds = Frames::<Wide>::from_fn(timeline.frames, |frame| {
@@ -151,7 +151,7 @@ impl Touches {
             let slow =
                 view.each(|block| near.blocks()[block] * smoothstep(PASSING, PASSING / 2.0, speeds.blocks()[block]));
             let touch = eased(slow, EASE_SECONDS);
-            return Hold { place: touch.clone().filter(|_| collider.region == Region::Head), touch };
+            return PairContact { place: touch.clone().filter(|_| collider.region == Region::Head), touch };
         }
         let mut grip = view.each(|block| {
             let steady = smoothstep(GRIP_SPEED, GRIP_SPEED / 2.0, speeds.blocks()[block]);
@@ -168,7 +168,7 @@ impl Touches {
             ));
         });
         // Claps and rubs are contacts too, though they are fast.
-        Hold { touch: eased(near, 0.0), place: eased(grip, EASE_SECONDS / 2.0) }
+        PairContact { touch: eased(near, 0.0), place: eased(grip, EASE_SECONDS / 2.0) }
     }
 
     /// How surely both hands are out in front of the chest, from 0 to 1.

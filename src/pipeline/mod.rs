@@ -37,7 +37,7 @@ pub use clip::{ClipOptions, ClipPart, SourceClip};
 pub use export::{BakedClip, EncodedClip, ExportOptions, ExportedFile, Exporter, Format};
 pub use inspect::{BodySummary, ClipSummary, CreatureSummary, Inspection, JointSummary, RigSummary, RigTextSummary};
 pub use play::{Played, Playlist, play_all};
-pub use playback::{Playback, Stance};
+pub use playback::{Orientation, Playback};
 #[cfg(feature = "preview")]
 pub use preview::{Picture, PreviewFile, PreviewKeys, draw};
 pub use progress::{Cancel, Progress};

@@ -8,7 +8,7 @@ use crate::body::BodyRef;
 use crate::import::Character;
 use crate::math::{Block, Frames, Lanes, Placed, Transform, Vec3, Wide, smoothstep, splat, transform};
 use crate::motion::Motion;
-use crate::retarget::{Held, Pin, Retargeted, Retargeter, Setting};
+use crate::retarget::{Held, Pin, Retargeted, Retargeter, Surroundings};
 use crate::review::MissedPin;
 use crate::rig::JointId;
 use crate::solve::{Driven, Poses};
@@ -70,7 +70,7 @@ impl PinSolver<'_> {
                 let ground = scene.ground.as_ref().map(|ground| &ground.0);
                 let ground_before = self.window.ground_heights.get(who).copied().flatten();
                 let setting =
-                    Setting { ground, ground_before, pins: &Vec::from_iter(own), placement: self.placement(who) };
+                    Surroundings { ground, ground_before, pins: &Vec::from_iter(own), placement: self.placement(who) };
                 self.characters.push(performer.retargeter.retarget_in(performer.motion, &setting)?);
             }
         }

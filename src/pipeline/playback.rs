@@ -27,7 +27,7 @@ pub struct Playback {
     /// When each foot is planted, with the file's nodes as joints.
     pub contacts: Vec<Contact>,
     /// How it stands.
-    pub stance: Stance,
+    pub orientation: Orientation,
     /// Clips of one file that have the same checksum play on the same nodes and meshes.
     pub model_checksum: u32,
 }
@@ -35,7 +35,7 @@ pub struct Playback {
 /// How a figure stands in the world of its file.
 #[derive(Debug, Clone, Copy, PartialEq, serde::Serialize)]
 #[non_exhaustive]
-pub struct Stance {
+pub struct Orientation {
     /// The direction that is up.
     pub up: [f32; 3],
     /// The direction that it faces at rest.
@@ -74,12 +74,12 @@ impl SolvedClip {
             tracks,
             goals,
             contacts,
-            stance: self.stance(),
+            orientation: self.orientation(),
             model_checksum,
         })
     }
 
-    fn stance(&self) -> Stance {
+    fn orientation(&self) -> Orientation {
         let (bound, is_rig_text) = (&self.lead.bound, self.target.character().is_some_and(|it| it.is_rig_text()));
         let body = bound.body.as_deref().filter(|_| !is_rig_text);
         let floor = match body {
@@ -90,7 +90,7 @@ impl SolvedClip {
         let carrier = body.and(bound.body_root());
         let hips = self.rig().joint_for(Bone::Hips).or(carrier).unwrap_or(0);
         let axes = body.map(|body| body.axes()).unwrap_or_default();
-        Stance {
+        Orientation {
             up: (axes * Vec3::y()).into(),
             facing: (axes * Vec3::z()).into(),
             floor,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::clip::ClipOptions;
-use crate::body::figure::view::{Seen, View};
+use crate::body::figure::view::{BodyView, Seen};
 use crate::body::{Body, BodyRef, Creature};
 use crate::export::Puppet;
 use crate::import::{Character, Mapped};
@@ -145,7 +145,7 @@ impl BoundPoses {
     /// The same motion on VRM's bones, if it is a humanoid's.
     pub fn normalized(&self, rests_in_t_pose: bool) -> Option<Normalized> {
         let body = self.bound.body.as_ref()?.humanoid()?;
-        let view = View::new(
+        let view = BodyView::new(
             &body.figure,
             &self.poses,
             self.bound.body_joints.as_deref().map_or(Seen::Directly, Seen::Through),

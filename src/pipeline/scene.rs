@@ -12,7 +12,7 @@ use crate::clip::{Clip, Timing};
 use crate::document::Mount;
 use crate::error::suggestion;
 use crate::export::Stage;
-use crate::follow::Constraints;
+use crate::follow::NodeConstraints;
 use crate::import::{Character, Source};
 use crate::math::{Quat, Transform, Vec3, transform};
 use crate::retarget::Ground;
@@ -34,7 +34,7 @@ pub(super) struct ScenePartner {
     pub clip: Option<SourceClip>,
     /// From its file's world to the scene.
     pub placement: Transform,
-    pub constraints: Constraints,
+    pub constraints: NodeConstraints,
 }
 
 #[derive(Debug)]
@@ -46,7 +46,7 @@ pub(super) struct SceneProp {
     pub bound: BoundRig,
     /// From its file's world to the scene, or to the joint that carries it.
     pub placement: Transform,
-    pub constraints: Constraints,
+    pub constraints: NodeConstraints,
     /// The character that carries it.
     pub holder: Option<usize>,
 }

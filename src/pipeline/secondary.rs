@@ -9,7 +9,7 @@ use super::solved::SolvedClip;
 use super::target::{Form, Target, TargetOptions};
 use crate::body::{Body, Humanoid};
 use crate::export::Puppet;
-use crate::follow::{Chains, Constraints, Group, JointVertices, Looping, Terrain};
+use crate::follow::{ChainGroup, Chains, GroundCast, JointVertices, Looping, NodeConstraints};
 use crate::import::{Character, MmdModel, node_numbers};
 use crate::math::Placed;
 use crate::profile::Profile;
@@ -29,7 +29,7 @@ pub(super) struct Secondary {
     nodes: Option<(BoundRig, Vec<JointId>)>,
     offsets: Vec<Offset>,
     wheels: Vec<Wheel>,
-    constraints: Constraints,
+    constraints: NodeConstraints,
     physics: Option<Physics>,
     pub chains: Chains,
     pub warnings: Vec<Warning>,
@@ -134,7 +134,7 @@ impl Secondary {
         let physics = character.filter(is_simulated).map_or(Ok(None), Character::physics)?;
         let (lacks_springs, mut groups) = (options.springs && !options.no_physics && physics.is_none(), Vec::new());
         for spec in options.follow.iter().filter(|spec| has("follow", &spec.from)) {
-            groups.push(Group::find(spec, &standing)?);
+            groups.push(ChainGroup::find(spec, &standing)?);
         }
         groups.extend(profile.map_or(Ok(Vec::new()), |profile| profile.follow(&standing))?);
         warnings
@@ -150,7 +150,7 @@ impl Secondary {
         };
         let nodes = character.map(|it| (bound.clone(), it.joints_by_node()));
         let bound = character.into_iter().fold(bound, BoundRig::with_helpers_of);
-        let (bound, constraints) = (Some(bound), Constraints::default());
+        let (bound, constraints) = (Some(bound), NodeConstraints::default());
         Ok(Self { standing, bound, nodes, offsets, wheels, constraints, physics, chains, warnings })
     }
 
@@ -208,7 +208,7 @@ impl Secondary {
             let to_scene = target.character().map(facing).unwrap_or_default();
             move |point| ground.cast(to_scene.place(point), to_scene.rotation * -standing.up())
         });
-        let terrain = drop_from.as_ref().map(|cast| cast as Terrain);
+        let terrain = drop_from.as_ref().map(|cast| cast as GroundCast);
         if let Some(physics) = &self.physics {
             physics.bake(standing, poses, looping, terrain);
         }
@@ -239,7 +239,7 @@ fn standing_rig_of(character: &Character, body: Option<&Body>, profile: Option<&
     Ok(StandingRig { floor: heights.reduce(f32::min).unwrap_or(standing.floor), ..standing })
 }
 
-fn chains(standing: &StandingRig, groups: &[Group], Known { character, body, profile }: Known) -> Result<Chains> {
+fn chains(standing: &StandingRig, groups: &[ChainGroup], Known { character, body, profile }: Known) -> Result<Chains> {
     let rig = &standing.rig;
     // Rig text has every tip as a joint, and its mesh says nothing of how thick it is.
     let meshed = character.filter(|character| !groups.is_empty() && !character.is_rig_text());

@@ -4,7 +4,7 @@ use toml::Spanned;
 
 use super::Profile;
 use crate::Result;
-use crate::follow::Group;
+use crate::follow::ChainGroup;
 use crate::math::{Placed, Quat, Vec3};
 use crate::rig::{Bone, Capsule, JointId, StandingRig};
 use crate::script::{self, Offset, Script};
@@ -50,8 +50,12 @@ impl Profile {
     }
 
     /// Its follow chains.
-    pub(crate) fn follow(&self, standing: &StandingRig) -> Result<Vec<Group>> {
-        self.contents.follow.iter().map(|chain| self.about(chain, Group::find(chain.get_ref(), standing))).collect()
+    pub(crate) fn follow(&self, standing: &StandingRig) -> Result<Vec<ChainGroup>> {
+        self.contents
+            .follow
+            .iter()
+            .map(|chain| self.about(chain, ChainGroup::find(chain.get_ref(), standing)))
+            .collect()
     }
 
     /// Its wheels.

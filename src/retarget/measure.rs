@@ -3,7 +3,7 @@
 use simba::simd::{SimdComplexField, SimdPartialOrd, SimdValue};
 
 use super::fit::{Plant, Problem};
-use crate::body::figure::view::View;
+use crate::body::figure::view::BodyView;
 use crate::body::figure::{Colliders, Region};
 use crate::math::{Frames, LANES, Lanes, Vec3, Wide, advanced, splat};
 use crate::motion::{Motion, SoleTrack, Support, Timeline};
@@ -97,7 +97,7 @@ impl Motion<'_> {
 
 impl Problem<'_> {
     /// Measures the final poses, in which the feet have these `plants`.
-    pub(super) fn measure(&self, view: &View, plants: &[Plant]) -> Measures {
+    pub(super) fn measure(&self, view: &BodyView, plants: &[Plant]) -> Measures {
         let (mut measures, mut sink) = (BodyMeasures::default(), Peak::default());
         for span in parallel::spans(view.frames(), |blocks| {
             let (mut measures, mut colliders) = (BodyMeasures::default(), Colliders::new(view));
@@ -119,7 +119,7 @@ impl Problem<'_> {
         Measures { slide: slide(&self.motion.timeline, self.figure.size, slips), sink, body }
     }
 
-    fn measure_foot(&self, view: &View, plant: &Plant, sink: &mut Peak, lost_contact: &mut Peak) {
+    fn measure_foot(&self, view: &BodyView, plant: &Plant, sink: &mut Peak, lost_contact: &mut Peak) {
         let (figure, support) = (self.figure, plant.support);
         let on_terrain =
             self.terrain.map(|terrain| (terrain, SoleTrack::new(view, &view.figure.limbs[self.limbs[plant.limb].own])));
@@ -178,14 +178,15 @@ impl Problem<'_> {
         }
     }
 
-    fn flip(&self, view: &View) -> Peak {
+    fn flip(&self, view: &BodyView) -> Peak {
         let source = &self.motion.view;
-        let bones = |view: &View, limb: usize| {
+        let bones = |view: &BodyView, limb: usize| {
             let limb = &view.figure.limbs[limb];
             Vec::from_iter(limb.links.iter().copied().chain(limb.end))
         };
-        let head =
-            |view: &View| Vec::from_iter(view.figure.part(Region::Head).map(|head| view.figure.parts[head].joints[0]));
+        let head = |view: &BodyView| {
+            Vec::from_iter(view.figure.part(Region::Head).map(|head| view.figure.parts[head].joints[0]))
+        };
         let limbs = self.limbs.iter().map(|limb| (bones(view, limb.own), bones(source, limb.source)));
         let mut worst = Peak::default();
         for (own, theirs) in limbs.chain([(head(view), head(source))]) {
@@ -200,7 +201,7 @@ impl Problem<'_> {
 }
 
 /// On each step, the most that any of some joints turns.
-fn fastest_turns(view: &View, joints: &[JointId]) -> Frames<Wide> {
+fn fastest_turns(view: &BodyView, joints: &[JointId]) -> Frames<Wide> {
     let blocks = view.poses.timing().blocks();
     view.each(|block| {
         let chords = joints.iter().map(|&joint| {

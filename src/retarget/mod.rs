@@ -38,7 +38,7 @@ use self::terrain::Terrain;
 use self::travel::RootPath;
 use crate::Result;
 use crate::body::BodyRef;
-use crate::body::figure::view::{Seen, View};
+use crate::body::figure::view::{BodyView, Seen};
 use crate::clip::{Clip, ScalarTrack};
 use crate::math::{Frames, Transform, Vec3, Wide, transform};
 use crate::motion::Timeline;
@@ -51,7 +51,7 @@ const MOST_SOLVES: usize = 4;
 
 /// What one clip is fitted to, beside its target. The default is a level floor.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Setting<'a> {
+pub(crate) struct Surroundings<'a> {
     /// A mesh to walk on.
     pub ground: Option<&'a Ground>,
     /// Its height under the hips at the start, if the clip goes on from another.
@@ -121,11 +121,11 @@ impl<'a> Retargeter<'a> {
 
     /// Makes a clip for the target from a motion of this retargeter's source, and solves it.
     pub fn retarget(&self, motion: &Motion) -> Result<Retargeted> {
-        self.retarget_in(motion, &Setting::default())
+        self.retarget_in(motion, &Surroundings::default())
     }
 
     /// Like [`Self::retarget`], on uneven ground or with pins.
-    pub(crate) fn retarget_in(&self, motion: &Motion, setting: &Setting) -> Result<Retargeted> {
+    pub(crate) fn retarget_in(&self, motion: &Motion, setting: &Surroundings) -> Result<Retargeted> {
         let (figure, cleanup) = (self.body.figure(), !self.options.no_cleanup);
         let (carried, _) = crate::parallel::both(motion.timeline.frames, || self.carry(motion), || motion.touches());
         let Carried { mut turns, poses, mut shift } = carried?;
@@ -198,8 +198,8 @@ impl<'a> Retargeter<'a> {
         Ok(Retargeted { contacts: motion.contacts_of(legs), clip, poses, measures, pin_misses, ground_heights })
     }
 
-    fn view<'b>(&'b self, poses: &'b Poses) -> View<'b> {
-        View::new(self.body.figure(), poses, Seen::Through(&self.target.joints))
+    fn view<'b>(&'b self, poses: &'b Poses) -> BodyView<'b> {
+        BodyView::new(self.body.figure(), poses, Seen::Through(&self.target.joints))
     }
 }
 

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::body::figure::view::View;
+use crate::body::figure::view::BodyView;
 use crate::body::humanoid::Humanoid;
 use crate::clip::Timing;
 use crate::document::{Gaze, RangeMap};
@@ -28,7 +28,7 @@ pub(crate) struct Normalized {
 impl Normalized {
     /// The poses in a `view` of a `body`. One that `rests_in_t_pose`, as a VRM must, is taken just as it rests, so
     /// that a player gives it back these very poses.
-    pub fn new(body: &Humanoid, view: &View, contacts: &[Contact], rests_in_t_pose: bool) -> Self {
+    pub fn new(body: &Humanoid, view: &BodyView, contacts: &[Contact], rests_in_t_pose: bool) -> Self {
         let mut bones = bones_of(body);
         let (unit, middle) = (if rests_in_t_pose { 1.0 } else { body.map.metres_per_unit }, body.between(&body.legs));
         if !rests_in_t_pose {

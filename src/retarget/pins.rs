@@ -4,7 +4,7 @@ use simba::simd::SimdValue;
 
 use super::Retargeter;
 use super::carry::Turns;
-use crate::body::figure::view::View;
+use crate::body::figure::view::BodyView;
 use crate::body::figure::{Figure, Region};
 use crate::math::{Frames, Lanes, Placed, Quat, Transform, Vec3, Wide, angle_between, arc, power, splat, unit_or};
 use crate::rig::{JointId, Side};
@@ -78,7 +78,7 @@ impl Pin {
 
 impl Retargeter<'_> {
     /// Turns the neck and the head toward each pin of the gaze. `view` has the poses of the `turns`, before the body's `drop`.
-    pub(super) fn look(&self, pins: &[LocalPin], view: &View, drop: &Frames<Wide>, turns: &mut Turns) {
+    pub(super) fn look(&self, pins: &[LocalPin], view: &BodyView, drop: &Frames<Wide>, turns: &mut Turns) {
         let (figure, rig, ahead) = (self.body.figure(), self.body.rig(), splat::<Vec3<Wide>>(Vec3::z()));
         let (head, chest) = (head_of(figure), figure.parts[1].joints[0]);
         let Some(&(neck, _)) = figure.bends.iter().find(|bend| bend.1 == crate::body::figure::Bend::Neck) else {

@@ -3,7 +3,7 @@
 use simba::simd::SimdValue;
 
 use super::Retargeter;
-use crate::body::figure::view::View;
+use crate::body::figure::view::BodyView;
 use crate::clip::{Clip, PointTrack, RotationTrack};
 use crate::math::{Frames, LANES, Quat, Transform, Vec3, Wide, transform};
 use crate::motion::{Motion, Seam, close_track, round_between, swing_progress};
@@ -13,7 +13,7 @@ const EASE_SECONDS: f32 = 0.2;
 
 /// What one round of a `motion` does to the `carried` body with its `shift`, if it is a closed loop that the fit will
 /// not keep closed.
-pub(super) fn round_of(motion: &Motion, carried: &View, shift: &Frames<Vec3<Wide>>) -> Option<Transform> {
+pub(super) fn round_of(motion: &Motion, carried: &BodyView, shift: &Frames<Vec3<Wide>>) -> Option<Transform> {
     if !motion.clip.looping || motion.timeline.looped || motion.timeline.frames <= 2 {
         return None;
     }

@@ -10,7 +10,7 @@ pub(crate) use helper_bones::HelperBones;
 pub(crate) use rigid::{Drive, RigidBodies, RigidBody, Shape, SpringJoint};
 pub(crate) use springs::{Collider, SpringBone, SpringBones};
 
-use crate::follow::{Looping, Terrain, find_round};
+use crate::follow::{GroundCast, Looping, find_round};
 use crate::math::{Frames, Placed, Transform, Wide, mix, smoothstep, transform};
 use crate::rig::{JointId, Rig, StandingRig};
 use crate::solve::Poses;
@@ -68,7 +68,7 @@ impl Physics {
     }
 
     /// Bakes it into poses of a rig.
-    pub fn bake(&self, standing: &StandingRig, poses: &mut Poses, looping: Looping, terrain: Option<Terrain>) {
+    pub fn bake(&self, standing: &StandingRig, poses: &mut Poses, looping: Looping, terrain: Option<GroundCast>) {
         let (rig, joints) = (&standing.rig, self.joints());
         let Some(&first) = joints.first() else { return };
         let mut watched = match self {
@@ -80,7 +80,7 @@ impl Physics {
         watched.sort_unstable();
         watched.dedup();
         let round = find_round(standing, poses, first, &watched, None, looping);
-        let timeline = Timeline::new(poses, watched, anchors.clone(), round);
+        let timeline = Schedule::new(poses, watched, anchors.clone(), round);
         let start = timeline.first_pose();
         let steps = match self {
             Self::Rigid(bodies) => timeline.run(bodies.start(rig, poses, &start, terrain)),
@@ -113,7 +113,7 @@ fn anchor(rig: &Rig, simulated: &[JointId], joint: JointId) -> Option<JointId> {
 }
 
 /// A clip as a whole number of steps.
-struct Timeline<'a> {
+struct Schedule<'a> {
     poses: &'a Poses,
     /// The joints that a simulation reads.
     watched: Vec<JointId>,
@@ -124,7 +124,7 @@ struct Timeline<'a> {
     round: Option<Transform>,
 }
 
-impl<'a> Timeline<'a> {
+impl<'a> Schedule<'a> {
     fn new(poses: &'a Poses, watched: Vec<JointId>, anchors: Vec<Option<JointId>>, round: Option<Transform>) -> Self {
         let steps = (poses.timing().duration() / f64::from(STEP)).round() as usize;
         Self { poses, watched, anchors, steps, round: round.filter(|_| steps > 0) }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 /// Each may use only those before it.
-const ORDER: &str = "error files names toml_file parallel math rig clip solve document script wheel mannequin \
+const ORDER: &str = "error names files toml_file parallel math rig clip solve document script wheel mannequin \
                      body motion follow secondary retarget edit profile import export review pipeline batch";
 
 /// The names that lead from the crate's root to a module or an item.

@@ -255,7 +255,7 @@ fn a_long_clip_is_trimmed_and_overlaid_in_stretches() {
 
 #[test]
 fn what_is_too_long_for_a_format_is_refused() {
-    let hero = target("characters/chibi.glb", |_| {});
+    let hero = Target::shenmue(ikbake::export::Family::named("AKI").unwrap(), Default::default()).unwrap();
     let mut clip = repeated(&moves("walk"), 1100);
     clip.options.window = Some(1);
     let error = hero.play(&clip).unwrap().encode(&Format::Motn.into()).unwrap_err();

@@ -6,7 +6,7 @@ use std::f64::consts::TAU;
 
 use ikbake::batch::Job;
 use ikbake::clip::{Clip, Timing};
-use ikbake::follow::{ChainSpec, Chains, Group, Looping};
+use ikbake::follow::{ChainGroup, ChainSpec, Chains, Looping};
 use ikbake::import::TextRig;
 use ikbake::math::Vec3;
 use ikbake::rig::StandingRig;
@@ -216,7 +216,7 @@ fn a_chain_lies_on_uneven_ground() {
     let standing = StandingRig::new(TextRig::read(chain(6, 0.2, 0.5).as_bytes()).unwrap().rig().clone());
     let mut spec = ChainSpec::new("bone0");
     (spec.stiffness, spec.settle) = (0.0, 3.0);
-    let chains = Chains::new(&standing, &[Group::find(&spec, &standing).unwrap()], Vec::new(), &[]).unwrap();
+    let chains = Chains::new(&standing, &[ChainGroup::find(&spec, &standing).unwrap()], Vec::new(), &[]).unwrap();
     let mut poses = solve(&standing.rig, &Clip::new("still", Timing::new(30.0, 5).unwrap())).unwrap();
     let above_slope = |point: Vec3| point.y + 0.3 + 0.25 * point.x;
     chains.bake(&standing, &mut poses, Looping::Never, Some(&|point| Some(above_slope(point))), None);

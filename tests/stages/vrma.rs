@@ -2,7 +2,7 @@
 
 use super::support::sample;
 use crate::body::Humanoid;
-use crate::body::figure::view::{Seen, View};
+use crate::body::figure::view::{BodyView, Seen};
 use crate::export::{Tolerance, vrm_animation};
 use crate::import::Source;
 use crate::math::Frames;
@@ -16,7 +16,7 @@ fn morphs_become_expressions_and_come_back() {
     let (body, poses) = (Humanoid::new(rig, &Default::default(), &[]).unwrap(), solve(rig, &clip).unwrap());
     let ramp = |top: f32| Frames::from_fn(33, |frame| top * frame as f32 / 32.0);
     let morphs = [("まばたき", 0.5), ("smirk", 2.0), ("unused", 0.0)].map(|(name, top)| (name.to_owned(), ramp(top)));
-    let motion = Normalized::new(&body, &View::new(&body.figure, &poses, Seen::Directly), &[], false);
+    let motion = Normalized::new(&body, &BodyView::new(&body.figure, &poses, Seen::Directly), &[], false);
     let path = folder.path().join("face.vrma");
     std::fs::write(
         &path,

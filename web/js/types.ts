@@ -302,7 +302,7 @@ export interface Contact {
 }
 
 /** How a figure stands in the world of its file. */
-export interface Stance {
+export interface Orientation {
   up: Point;
   facing: Point;
   /** The level of the floor along `up`. */
@@ -324,7 +324,7 @@ export interface Playback {
   model_key: string;
   frame_rate: number;
   seconds: number;
-  stance: Stance;
+  orientation: Orientation;
   /** Its name, its quality and its faults. */
   report: BakedClip;
   tracks: Track[];

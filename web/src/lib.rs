@@ -147,7 +147,7 @@ impl Workspace {
             "model_key": format!("{revision} {:08x} {}", playback.model_checksum, file.display()),
             "frame_rate": playback.timing.rate(),
             "seconds": playback.timing.duration().abs() as f32,
-            "stance": playback.stance,
+            "orientation": playback.orientation,
             // As text, so that its numbers have the digits of the command line's.
             "report": serde_json::from_str::<Value>(&batch::to_json(&playback.report)?).unwrap_or_default(),
         });

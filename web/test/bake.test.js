@@ -93,7 +93,7 @@ test('a playback plays on the character as it was loaded, with its feet on their
     const distance = ({ points }) => frames[start][node].distanceTo(frames[0][0].clone().fromArray(points, 3 * start));
     assert.ok(Math.min(...playback.goals.map(distance)) < 1e-3);
   }
-  const { up, floor, hips } = playback.stance;
+  const { up, floor, hips } = playback.orientation;
   assert.deepEqual(up, [0, 1, 0]);
   assert.ok(Math.abs(floor) < 0.01 && frames[0][hips].y > 0.8);
 });

@@ -2,7 +2,7 @@
 
 use super::leg::Leg;
 use super::{Creature, NECK, SPINE, TAIL};
-use crate::body::figure::probes::{Detail, Rest, folds};
+use crate::body::figure::probes::{Detail, RestPose, folds};
 use crate::body::figure::{Bend, Figure, FigureLimb, Region, Sole};
 use crate::math::{Quat, Vec3};
 use crate::rig::{JointId, Side, SkinVertex};
@@ -40,7 +40,7 @@ impl Figure {
         let in_chains = body.chains.iter().flat_map(|chain| chain.joints.iter().copied());
         let driven = in_chains.chain(body.legs.iter().filter_map(|leg| leg.toes)).chain([body.body_root]);
         let bent = Vec::from_iter(limbs.iter().flat_map(folds));
-        let rest = Rest::new(&body.rig, &body.rest, &unturned, driven, &bent);
+        let rest = RestPose::new(&body.rig, &body.rest, &unturned, driven, &bent);
         let parts = frames.into_iter().zip(&members).map(|((region, own), vertices)| {
             let paw = if let Region::End(limb) = region { Some(limb) } else { None };
             let detail = if paw.is_some() { Detail::fine(body.size) } else { Detail::coarse(body.size) };

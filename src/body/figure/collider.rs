@@ -5,9 +5,9 @@
 use simba::simd::{SimdComplexField, SimdRealField, SimdValue};
 
 use super::extents::{AXES, Extents, coordinates};
-use super::shape::Shape;
+use super::shape::PartSkin;
 use super::{Figure, Pair, Part, lowest_of};
-use crate::body::figure::view::View;
+use crate::body::figure::view::BodyView;
 use crate::math::{Lanes, Mask, Placed, Transform, Vec3, Wide, splat, transform, unit_or};
 
 /// On average, planes stand this share of its radius off a round shape. On a small one, that only makes up
@@ -103,16 +103,16 @@ impl Part {
 
 /// The parts of a body on one block, each posed no more than once and only when it is needed.
 pub(crate) struct Colliders<'a> {
-    view: &'a View<'a>,
+    view: &'a BodyView<'a>,
     block: usize,
     frames: Vec<Option<Transform<Wide>>>,
-    shapes: Vec<Shape>,
+    shapes: Vec<PartSkin>,
 }
 
 impl<'a> Colliders<'a> {
-    pub fn new(view: &'a View<'a>) -> Self {
+    pub fn new(view: &'a BodyView<'a>) -> Self {
         let parts = view.figure.parts.len();
-        Self { view, block: 0, frames: vec![None; parts], shapes: vec![Shape::default(); parts] }
+        Self { view, block: 0, frames: vec![None; parts], shapes: vec![PartSkin::default(); parts] }
     }
 
     pub fn go_to(&mut self, block: usize) {
@@ -124,7 +124,7 @@ impl<'a> Colliders<'a> {
         *self.frames[part].get_or_insert_with(|| self.view.joint(self.view.figure.parts[part].joints[0], self.block))
     }
 
-    fn shape(&mut self, part: usize) -> &mut Shape {
+    fn shape(&mut self, part: usize) -> &mut PartSkin {
         let frame = self.frame(part);
         self.shapes[part].update(&self.view.figure.parts[part], frame, self.view, self.block);
         &mut self.shapes[part]

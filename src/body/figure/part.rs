@@ -4,7 +4,7 @@ use simba::simd::{SimdComplexField, SimdPartialOrd, SimdValue};
 
 use super::Region;
 use super::extents::Extents;
-use crate::body::figure::view::View;
+use crate::body::figure::view::BodyView;
 use crate::math::{Lanes, Placed, Transform, Vec3, Wide, advanced_transform, splat, up_within};
 use crate::rig::JointId;
 
@@ -68,12 +68,12 @@ impl Part {
         frame.position().y + up.dot(&splat::<Vec3<Wide>>(self.centre)) - reach - splat(self.slack)
     }
 
-    pub fn pose(&self, view: &View, block: usize) -> PosedPart<'_> {
+    pub fn pose(&self, view: &BodyView, block: usize) -> PosedPart<'_> {
         self.pose_at(view.joint(self.joints[0], block), view, block)
     }
 
     /// The same, when its `frame` is known.
-    pub fn pose_at(&self, frame: Transform<Wide>, view: &View, block: usize) -> PosedPart<'_> {
+    pub fn pose_at(&self, frame: Transform<Wide>, view: &BodyView, block: usize) -> PosedPart<'_> {
         let mut joints = Vec::new();
         if !self.is_rigid(view) {
             joints = Vec::with_capacity(self.joints.len());
@@ -84,7 +84,7 @@ impl Part {
     }
 
     /// Whether it has its shape at rest throughout a clip.
-    pub(super) fn is_rigid(&self, view: &View) -> bool {
+    pub(super) fn is_rigid(&self, view: &BodyView) -> bool {
         self.is_self_contained && !self.joints[1..].iter().any(|&joint| view.drives(joint))
     }
 }

@@ -18,7 +18,7 @@ const MOST_BENT: usize = 300;
 const UNDERSIDE: f32 = 0.004;
 
 /// A skeleton at rest in figure space, and the poses that its parts are tried in.
-pub(crate) struct Rest<'a> {
+pub(crate) struct RestPose<'a> {
     rig: &'a Rig,
     world: &'a [Transform],
     /// Each joint's turn from rest to the reference pose.
@@ -61,7 +61,7 @@ impl<'a> Detail<'a> {
     }
 }
 
-impl<'a> Rest<'a> {
+impl<'a> RestPose<'a> {
     /// `driven` are the joints that clips turn. `folds` has, for some joints, a turn in each of two bent poses.
     pub fn new(
         rig: &'a Rig,
@@ -132,7 +132,7 @@ impl<'a> Rest<'a> {
 
     /// The part that the joint `own` carries, with probes from among its `vertices`.
     pub fn part(&self, region: Region, own: JointId, vertices: &[&SkinVertex], detail: Detail, closed: bool) -> Part {
-        let mut choice = Choice::new(detail);
+        let mut choice = ProbeSearch::new(detail);
         choice.try_pose(&Vec::from_iter(vertices.iter().map(|vertex| self.offset(own, vertex.position))), 1);
         let is_held_by_another = |vertex: &&SkinVertex| {
             let mut shares = vertex.joints.iter().zip(vertex.weights);
@@ -232,14 +232,14 @@ impl Sole {
 }
 
 /// A search for few vertices that reach nearly as far as all do, in each direction and each pose.
-struct Choice<'a> {
+struct ProbeSearch<'a> {
     detail: Detail<'a>,
     directions: Frames<Vec3<Wide>>,
     /// Pose by pose, then for each block of directions: how far the farthest vertex is, and its index.
     farthest: Vec<(Wide, Wide)>,
 }
 
-impl<'a> Choice<'a> {
+impl<'a> ProbeSearch<'a> {
     fn new(detail: Detail<'a>) -> Self {
         let directions = Frames::from_fn(detail.directions.len(), |index| detail.directions[index].0);
         Self { detail, directions, farthest: Vec::new() }

@@ -3,14 +3,14 @@
 use super::Region;
 use super::extents::Extents;
 use super::part::{Axes, Part};
-use super::view::View;
+use super::view::BodyView;
 use crate::math::{Quat, Transform, Vec3, Wide};
 
 /// The square of the difference between two quaternions that is only rounding.
 const ROUNDING: f32 = 1e-10;
 
 #[derive(Clone, Default)]
-pub(super) struct Shape {
+pub(super) struct PartSkin {
     /// The last block on which it was known to hold.
     block: Option<usize>,
     /// For a hand, the bends of its fingers when it was skinned.
@@ -20,9 +20,9 @@ pub(super) struct Shape {
     extents: Option<Extents<Wide>>,
 }
 
-impl Shape {
+impl PartSkin {
     /// Brings it to a block, on which the part has this `frame`.
-    pub fn update(&mut self, part: &Part, frame: Transform<Wide>, view: &View, block: usize) {
+    pub fn update(&mut self, part: &Part, frame: Transform<Wide>, view: &BodyView, block: usize) {
         let last = self.block.replace(block);
         if last == Some(block) || last.is_some() && part.is_rigid(view) {
             return;

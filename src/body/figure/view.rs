@@ -7,7 +7,7 @@ use crate::solve::Poses;
 
 /// Reads the poses of a body, block by block. Joints are those of the body's own skeleton.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct View<'a> {
+pub(crate) struct BodyView<'a> {
     pub figure: &'a Figure,
     pub poses: &'a Poses,
     pub seen: Seen<'a>,
@@ -34,7 +34,7 @@ pub(crate) struct Moved<'a> {
     pub moves: &'a [Transform<Wide>],
 }
 
-impl<'a> View<'a> {
+impl<'a> BodyView<'a> {
     pub fn new(figure: &'a Figure, poses: &'a Poses, seen: Seen<'a>) -> Self {
         Self { figure, poses, seen, moved: None }
     }

@@ -1,7 +1,7 @@
 //! A humanoid's skin, divided into parts. One with no mesh takes a mannequin's.
 
 use super::{Humanoid, Limb};
-use crate::body::figure::probes::{Detail, Rest, folds};
+use crate::body::figure::probes::{Detail, RestPose, folds};
 use crate::body::figure::{Bend, Figure, FigureLimb, Pair, Part, Region, STANDARD_HEIGHT, Sole};
 use crate::math::{Quat, Vec3, about};
 use crate::rig::{Bone, JointId, Side, SkinVertex};
@@ -38,7 +38,7 @@ impl Figure {
         bent.extend(body.torso[1..].iter().map(|&joint| (joint, curl)));
         let bones = body.map.bones.iter().filter(|(bone, _)| !matches!(bone, Bone::Eye(_) | Bone::Jaw));
         let driven = bones.map(|(_, &joint)| joint).chain(body.torso.iter().chain(&body.neck).copied());
-        let rest = Rest::new(&body.rig, &body.rest, &body.to_reference, driven.chain([body.body_root]), &bent);
+        let rest = RestPose::new(&body.rig, &body.rest, &body.to_reference, driven.chain([body.body_root]), &bent);
 
         let mut members = divide(body, &own_limbs, &body.skin, in_skin);
         let has_skin = members.iter().filter(|part| !part.is_empty()).count() >= 3;

@@ -139,7 +139,7 @@ impl<'a> Meshes<'a> {
         let mut record = json!({ "name": *node.element.name, "primitives": primitives });
         if !targets.is_empty() {
             record["weights"] = targets.iter().map(|target| target.weight(target.channel.weight)).collect();
-            record["extras"] = json!({ "targetNames": Vec::from_iter(targets.iter().map(shapes::Target::name)) });
+            record["extras"] = json!({ "targetNames": Vec::from_iter(targets.iter().map(shapes::MorphTarget::name)) });
         }
         Ok(Some((builder.json.push("meshes", &record), skin)))
     }

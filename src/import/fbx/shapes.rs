@@ -6,24 +6,24 @@ use super::vector;
 use crate::math::Vec3;
 use crate::rig::FARTHEST;
 
-pub(crate) struct Target<'a> {
+pub(crate) struct MorphTarget<'a> {
     deformer: &'a BlendDeformer,
     pub channel: &'a BlendChannel,
     /// Which of the channel's shapes it is. They are in order of the weight at which each shows in full.
     key: usize,
 }
 
-pub(crate) fn morph_targets(mesh: &Mesh) -> Vec<Target<'_>> {
+pub(crate) fn morph_targets(mesh: &Mesh) -> Vec<MorphTarget<'_>> {
     let mut targets = Vec::new();
     for deformer in &mesh.blend_deformers {
         for channel in &deformer.channels {
-            targets.extend((0..channel.keyframes.len()).map(|key| Target { deformer, channel, key }));
+            targets.extend((0..channel.keyframes.len()).map(|key| MorphTarget { deformer, channel, key }));
         }
     }
     targets
 }
 
-impl Target<'_> {
+impl MorphTarget<'_> {
     /// The channel's weight at which it shows in full.
     pub fn full_at(&self) -> f64 {
         self.channel.keyframes[self.key].target_weight

@@ -107,7 +107,7 @@ impl Keyed {
         beside_helper || self.changing.contains(&node.element.element_id)
     }
 
-    fn drives(&self, targets: &[shapes::Target]) -> bool {
+    fn drives(&self, targets: &[shapes::MorphTarget]) -> bool {
         targets.iter().any(|target| self.all.contains(&target.channel.element.element_id))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::support_points::SupportPoints;
 use super::{Take, filtered};
-use crate::body::figure::view::{Seen, View};
+use crate::body::figure::view::{BodyView, Seen};
 use crate::math::{Vec3, smoothstep};
 use crate::motion::Motion;
 use crate::rig::{Bone, JointId};
@@ -23,7 +23,7 @@ const LONGEST_REACH: f32 = 1.2;
 /// The shift on each frame that puts the body on the floor and holds its feet, if its root is fixed and that matters.
 pub(super) fn path(take: &Take, points: &SupportPoints) -> Option<Vec<Vec3>> {
     let (figure, timeline) = (take.body.figure(), &points.timeline);
-    let view = View::new(figure, take.poses, Seen::Directly);
+    let view = BodyView::new(figure, take.poses, Seen::Directly);
     let is_fixed = |joint: JointId| {
         let places = view.each(|block| view.position(joint, block));
         places.iter().all(|place| (place - places.get(0)).norm() < FIXED * figure.size)

@@ -12,7 +12,7 @@ use self::support_points::SupportPoints;
 use self::tilt::Slope;
 use super::Motion;
 use crate::body::BodyRef;
-use crate::body::figure::view::{Seen, View};
+use crate::body::figure::view::{BodyView, Seen};
 use crate::clip::Clip;
 use crate::math::{Frames, Quat, Transform, Vec3, Wide, splat, transform};
 use crate::solve::Poses;
@@ -94,7 +94,7 @@ struct Take<'a, 'b> {
 
 impl Take<'_, '_> {
     fn support_points(&self) -> SupportPoints {
-        SupportPoints::of(&View::new(self.body.figure(), self.poses, Seen::Directly), self.clip)
+        SupportPoints::of(&BodyView::new(self.body.figure(), self.poses, Seen::Directly), self.clip)
     }
 
     /// Moves the body on each frame. Moves are in figure space, with heights from its floor, on a standard leg.

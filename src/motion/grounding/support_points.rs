@@ -4,7 +4,7 @@ use simba::simd::{SimdBool, SimdPartialOrd};
 
 use super::filtered;
 use crate::body::figure::Region;
-use crate::body::figure::view::View;
+use crate::body::figure::view::BodyView;
 use crate::clip::Clip;
 use crate::math::{Frames, Lanes, Vec3, Wide, splat, up_within};
 use crate::motion::{Timeline, closure};
@@ -38,7 +38,7 @@ pub(super) struct SupportPoints {
 
 impl SupportPoints {
     /// Each leg must have a foot.
-    pub fn of(view: &View, clip: &Clip) -> Self {
+    pub fn of(view: &BodyView, clip: &Clip) -> Self {
         let figure = view.figure;
         let (floor, per_size) = (splat::<Wide>(figure.floor), splat::<Wide>(figure.size.recip()));
         let measured = |point: Vec3<Wide>| Vec3::new(point.x, point.y - floor, point.z) * per_size;

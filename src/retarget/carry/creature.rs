@@ -7,7 +7,7 @@ use super::LimbPair;
 use super::turns::Turns;
 use crate::Result;
 use crate::body::creature::{Creature, Leg, SPINE};
-use crate::body::figure::view::View;
+use crate::body::figure::view::BodyView;
 use crate::math::{Frames, Lanes, Quat, Vec3, Wide, arc, smoothstep, splat, twist_between};
 use crate::motion::Motion;
 use crate::retarget::Retargeter;
@@ -67,7 +67,7 @@ fn reach(
     motion: &Motion,
     [from, to]: [&Creature; 2],
     pair: &LimbPair,
-    view: &View,
+    view: &BodyView,
     heading: Quat<Wide>,
     block: usize,
 ) -> Vec3<Wide> {

@@ -2,7 +2,7 @@
 
 use super::turns::{Recipe, Turns};
 use super::{LimbPair, Pairing};
-use crate::body::figure::view::View;
+use crate::body::figure::view::BodyView;
 use crate::body::humanoid::{Humanoid, Limb};
 use crate::math::{Frames, Lanes, Quat, Vec3, Wide, about, arc, roll_to_share, splat, unit_or};
 use crate::retarget::FitOptions;
@@ -125,7 +125,7 @@ fn spans(body: &Humanoid) -> Vec<(f32, f32)> {
 }
 
 /// Points each limb of one bone as the source's whole limb points.
-pub(super) fn aim_single_bones(turns: &mut Turns, source: &View, target: &Humanoid) {
+pub(super) fn aim_single_bones(turns: &mut Turns, source: &BodyView, target: &Humanoid) {
     for (from, to) in source.figure.limbs.iter().zip(target.legs.iter().chain(&target.arms)) {
         if from.links.len() > 1 && !to.is_hinged() {
             let direction = splat::<Vec3<Wide>>(to.direction);
@@ -137,7 +137,7 @@ pub(super) fn aim_single_bones(turns: &mut Turns, source: &View, target: &Humano
 }
 
 /// Swings the legs and the arms out from the body, as far as the user asks.
-pub(super) fn spread_limbs(turns: &mut Turns, source: &View, target: &Humanoid, options: &FitOptions) {
+pub(super) fn spread_limbs(turns: &mut Turns, source: &BodyView, target: &Humanoid, options: &FitOptions) {
     let legs = (&target.legs, target.torso[0], options.stance_width / 200.0 / STANDARD_LEG);
     for (limbs, girdle, angle) in [legs, (&target.arms, target.chest(), options.arm_spacing.to_radians())] {
         for (limb, side) in limbs.iter().zip(Side::BOTH).filter(|_| angle != 0.0) {

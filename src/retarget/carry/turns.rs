@@ -1,7 +1,7 @@
 //! A target's preferred rotations, while a clip is being made for it.
 
 use crate::body::figure::Figure;
-use crate::body::figure::view::View;
+use crate::body::figure::view::BodyView;
 use crate::clip::{Clip, RotationTrack};
 use crate::math::{Frames, Quat, Wide, blend, splat};
 use crate::parallel;
@@ -35,7 +35,7 @@ pub(in crate::retarget) struct Turns {
 
 impl Turns {
     /// Follows the recipes. `ids` has the joint of the rig to solve on for each of the `target`'s.
-    pub fn following(name: &str, source: &View, recipes: &[Recipe], target: &Figure, ids: &[JointId]) -> Self {
+    pub fn following(name: &str, source: &BodyView, recipes: &[Recipe], target: &Figure, ids: &[JointId]) -> Self {
         let followed = parallel::each(source.frames(), recipes.len(), |index| {
             let (recipe, (first, mut total)) = (&recipes[index], recipes[index].sources[0]);
             if recipe.optional && !source.drives(first) {

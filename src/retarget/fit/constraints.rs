@@ -4,9 +4,9 @@
 
 use simba::simd::{SimdBool, SimdComplexField, SimdPartialOrd, SimdValue};
 
-use super::projection::{Bounds, Projection};
+use super::projection::{Projection, RowBounds};
 use super::{Fit, Plant, Problem, Segments};
-use crate::body::figure::view::View;
+use crate::body::figure::view::BodyView;
 use crate::body::figure::{Colliders, Figure, Pair, Region, Separation};
 use crate::math::{Frames, Lanes, Placed, Quat, Transform, Vec3, Wide, smoothstep, splat, unit_or};
 use crate::motion::Resting;
@@ -40,7 +40,7 @@ struct Height {
 }
 
 /// A point held on a goal, along some axes.
-struct Hold {
+struct HeldPoint {
     segment: usize,
     /// The segment that stays out of it, with all that carries that. With none, the whole body may help.
     without: Option<usize>,
@@ -82,7 +82,7 @@ pub(super) struct Reach {
 
 impl Reach {
     /// From the `view` of the poses before the fit.
-    pub fn all(problem: &Problem, view: &View) -> Vec<Self> {
+    pub fn all(problem: &Problem, view: &BodyView) -> Vec<Self> {
         let pinned = problem.limbs.iter().map(|limb| limb.own).filter(|&limb| problem.is_pinned(limb));
         let reaches = pinned.map(|limb| {
             let pinned = |block: usize| problem.pinned(limb, view.tip(&problem.figure.limbs[limb], block), block);
@@ -102,7 +102,7 @@ impl Reach {
 #[derive(Default)]
 pub(super) struct Constraints {
     heights: Vec<Height>,
-    holds: Vec<Hold>,
+    holds: Vec<HeldPoint>,
     gaps: Vec<Gap>,
     /// Where each block's start in the three lists, and then where they end.
     starts: Vec<[usize; 3]>,
@@ -112,7 +112,7 @@ pub(super) struct Constraints {
 struct Lister<'a> {
     problem: &'a Problem<'a>,
     segments: &'a Segments,
-    view: &'a View<'a>,
+    view: &'a BodyView<'a>,
     reaches: &'a [Reach],
     colliders: Colliders<'a>,
     margin: f32,
@@ -156,9 +156,9 @@ impl Constraints {
         for hold in &self.holds[start[1]..end[1]] {
             let point = moves[hold.segment].place(hold.point);
             for &axis in hold.axes {
-                let bounds = Bounds {
+                let bounds = RowBounds {
                     yields: hold.yields,
-                    ..Bounds::exactly(hold.goal[axis] - point[axis], hold.weight, on_floor)
+                    ..RowBounds::exactly(hold.goal[axis] - point[axis], hold.weight, on_floor)
                 };
                 projection.add(hold.segment, hold.without, point, splat(Vec3::ith(axis, 1.0)), bounds);
             }
@@ -170,13 +170,13 @@ impl Constraints {
             if let Some((place, weight)) = gap.place {
                 let way = frame.rotation * (place - local);
                 for axis in 0..3 {
-                    let bounds = Bounds { yields: true, ..Bounds::exactly(way[axis], weight, 2.0 * softness) };
+                    let bounds = RowBounds { yields: true, ..RowBounds::exactly(way[axis], weight, 2.0 * softness) };
                     projection.add(mover, Some(collider), centre, splat(Vec3::ith(axis, 1.0)), bounds);
                 }
             }
             if gap.pull != Wide::ZERO || gap.separation.gap(local).0.simd_lt(margin).any() {
                 let (normal, now) = gap.separation.way_out(local, gap.side, ROUNDING * figure.stature);
-                let bounds = Bounds {
+                let bounds = RowBounds {
                     low: -now,
                     high: gap.high - now,
                     push: gap.push,
@@ -190,7 +190,7 @@ impl Constraints {
         }
         for height in &self.heights[start[0]..end[0]] {
             let (point, &Height { push, pull, .. }) = (moves[height.segment].place(height.point), height);
-            let bounds = Bounds {
+            let bounds = RowBounds {
                 low: height.low - point.y,
                 high: height.high - point.y,
                 push,
@@ -229,7 +229,7 @@ impl Lister<'_> {
             let girdle = self.segments[self.segments.of_joint[limb.links[0]]].parent;
             let (without, yields) = ((is_pinned && !limb.is_leg).then_some(girdle), !is_pinned && !limb.is_leg);
             let ((segment, moved), tip) = (self.segment(limb.part), self.view.tip(limb, self.block));
-            self.list.holds.push(Hold {
+            self.list.holds.push(HeldPoint {
                 segment,
                 without,
                 point: moved.localize(tip),

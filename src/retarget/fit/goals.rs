@@ -9,7 +9,7 @@ use simba::simd::SimdComplexField;
 use super::constraints::Reach;
 use super::{Fit, Plant, Problem};
 use crate::body::figure::Colliders;
-use crate::body::figure::view::View;
+use crate::body::figure::view::BodyView;
 use crate::math::{Frames, Lanes, Vec3, Wide, smoothstep, splat};
 use crate::motion::Stance;
 use crate::motion::stance::hold;
@@ -130,7 +130,7 @@ fn lower(further: &Frames<Wide>, legs: &mut [Leg], drop: &mut Frames<Wide>) {
 impl Fit<'_> {
     /// For the poses in `view`, in which the feet have these `plants`. The user's own pelvis height is added
     /// the `first` time.
-    pub(in crate::retarget) fn goals(&self, view: &View, plants: &[Plant], first: bool) -> Goals {
+    pub(in crate::retarget) fn goals(&self, view: &BodyView, plants: &[Plant], first: bool) -> Goals {
         let problem = self.problem;
         let (figure, grounded) = (problem.figure, &problem.motion.touches().grounded);
         let is_hinged = |plant: &&Plant| figure.limbs[problem.limbs[plant.limb].own].links.len() > 1;
@@ -200,7 +200,7 @@ impl Fit<'_> {
         self.reaches.iter().find(|reach| reach.limb == limb)
     }
 
-    fn leg(&self, view: &View, plant: &Plant) -> Leg {
+    fn leg(&self, view: &BodyView, plant: &Plant) -> Leg {
         let problem = self.problem;
         let (motion, support, own) = (problem.motion, plant.support, problem.limbs[plant.limb].own);
         let (limb, options) = (&problem.figure.limbs[own], &problem.options.fit);
@@ -246,7 +246,7 @@ impl Fit<'_> {
 
 impl Problem<'_> {
     /// How far the body is in the floor, apart from its feet, once it is lowered by `drop`.
-    fn depths(&self, view: &View, drop: &Frames<Wide>) -> Frames<Wide> {
+    fn depths(&self, view: &BodyView, drop: &Frames<Wide>) -> Frames<Wide> {
         let parts = self.figure.parts.iter().enumerate();
         let parts = parts.filter(|(_, part)| !self.figure.is_foot(part) && self.source_region(part.region).is_some());
         view.each(|block| {

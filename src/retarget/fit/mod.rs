@@ -23,7 +23,7 @@ use super::options::RetargetOptions;
 use super::pins::LocalPin;
 use super::terrain::Terrain;
 use crate::body::figure::Figure;
-use crate::body::figure::view::{Moved, View};
+use crate::body::figure::view::{BodyView, Moved};
 use crate::math::{Frames, Lanes, Quat, Transform, Vec3, Wide, splat};
 use crate::motion::{Motion, Support, Timeline};
 use crate::parallel;
@@ -52,7 +52,7 @@ pub(super) struct Problem<'a> {
 pub(super) struct Fit<'a> {
     problem: &'a Problem<'a>,
     segments: &'a Segments,
-    carried: View<'a>,
+    carried: BodyView<'a>,
     pivots: Vec<Pivot>,
     /// The carried turn of the hips. Rotations are measured along its axes, so that smoothing them suits a spin.
     frames: Frames<Quat<Wide>>,
@@ -69,7 +69,12 @@ pub(super) struct Fit<'a> {
 
 impl<'a> Fit<'a> {
     /// A correction that only gives the `carried` body its `shift`.
-    pub fn new(problem: &'a Problem, segments: &'a Segments, carried: View<'a>, shift: &Frames<Vec3<Wide>>) -> Self {
+    pub fn new(
+        problem: &'a Problem,
+        segments: &'a Segments,
+        carried: BodyView<'a>,
+        shift: &Frames<Vec3<Wide>>,
+    ) -> Self {
         let mut unknowns = vec![Vec3::zeros(); shift.blocks().len() * segments.len()];
         unknowns.chunks_mut(segments.len()).zip(shift.blocks()).for_each(|(block, shift)| block[0] = *shift);
         let pivots = parallel::spans(carried.frames(), |blocks| {
@@ -96,13 +101,13 @@ impl<'a> Fit<'a> {
     }
 
     /// The corrected poses.
-    pub fn view(&self) -> View<'_> {
+    pub fn view(&self) -> BodyView<'_> {
         let moved = Moved { groups: &self.segments.of_joint, group_count: self.segments.len(), moves: &self.moves };
-        View { moved: Some(moved), ..self.carried }
+        BodyView { moved: Some(moved), ..self.carried }
     }
 
     /// What it would take to hold each foot still in some poses of the target.
-    pub fn plants(&self, view: &View) -> Vec<Plant<'a>> {
+    pub fn plants(&self, view: &BodyView) -> Vec<Plant<'a>> {
         let legs = self.problem.figure.legs().len();
         let feet = Vec::from_iter(self.problem.limbs.iter().enumerate().filter(|(_, limb)| limb.own < legs));
         parallel::each(view.frames(), feet.len(), |foot| {

@@ -1,7 +1,7 @@
 //! What pins ask of the fit, and how far they are missed.
 
 use super::Problem;
-use crate::body::figure::view::View;
+use crate::body::figure::view::BodyView;
 use crate::math::{Frames, Lanes, Placed, Vec3, Wide, splat};
 use crate::retarget::pins::{LocalPin, head_of};
 
@@ -19,7 +19,7 @@ impl Problem<'_> {
     }
 
     /// For each pin, how far it is missed on each frame on which it is fully held. It is 0 on the others.
-    pub fn pin_misses(&self, view: &View) -> Vec<Frames<Wide>> {
+    pub fn pin_misses(&self, view: &BodyView) -> Vec<Frames<Wide>> {
         let misses = |pin: &LocalPin, block: usize| {
             let point = pin.point.blocks()[block];
             let reached = match pin.limb {

@@ -5,7 +5,7 @@
 
 use super::Problem;
 use crate::body::figure::Figure;
-use crate::body::figure::view::View;
+use crate::body::figure::view::BodyView;
 use crate::math::{Frames, Quat, Vec3, Wide, splat};
 use crate::motion::stance::hold;
 use crate::motion::{SoleTrack, Stance, Support};
@@ -58,7 +58,7 @@ impl Plant<'_> {
     }
 
     /// Takes note of how low it is in the poses `halfway` between frames.
-    pub fn look_between(&mut self, problem: &Problem, halfway: &View) {
+    pub fn look_between(&mut self, problem: &Problem, halfway: &BodyView) {
         let (figure, timeline) = (halfway.figure, &problem.timeline);
         let between = SoleTrack::new(halfway, &figure.limbs[problem.limbs[self.limb].own]).lowest;
         self.dips = Some(Frames::from_fn(timeline.frames, |frame| {
@@ -91,7 +91,7 @@ impl<'a> Problem<'a> {
     /// For the limb at a place among [`Self::limbs`], whose foot has these `tilts` on uneven ground.
     pub(super) fn plant(
         &self,
-        view: &View,
+        view: &BodyView,
         index: usize,
         support: &'a Support,
         tilts: Option<&Frames<Quat<Wide>>>,

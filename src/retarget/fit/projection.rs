@@ -21,7 +21,7 @@ const FURTHER_SWING: f32 = 40f32.to_radians();
 const SWING_SOFTNESS: f32 = 0.08;
 
 /// How far a point must move along a direction.
-pub(super) struct Bounds {
+pub(super) struct RowBounds {
     /// At least this far, with this weight.
     pub low: Wide,
     pub push: Wide,
@@ -36,7 +36,7 @@ pub(super) struct Bounds {
     pub yields: bool,
 }
 
-impl Bounds {
+impl RowBounds {
     /// Exactly this far.
     pub fn exactly(distance: Wide, weight: Wide, softness: f32) -> Self {
         Self { low: distance, push: weight, high: distance, pull: weight, margin: f32::MAX, softness, yields: false }
@@ -124,7 +124,7 @@ impl<'a> Projection<'a> {
         against: Option<usize>,
         point: Vec3<Wide>,
         direction: Vec3<Wide>,
-        bounds: Bounds,
+        bounds: RowBounds,
     ) {
         let margin = splat::<Wide>(bounds.margin);
         let push = bounds.push.select(bounds.low.simd_gt(-margin), Wide::ZERO);
@@ -158,7 +158,7 @@ impl<'a> Projection<'a> {
         if against.is_none() {
             self.terms.push(Term { segment: 0, gradient: direction, mobility: self.posed[0].mobility });
         }
-        self.finish_row(first, Bounds { push, pull, ..bounds });
+        self.finish_row(first, RowBounds { push, pull, ..bounds });
     }
 
     /// Keeps each bone of a limb from swinging too far from where it was carried, which would lose the gesture.
@@ -185,7 +185,10 @@ impl<'a> Projection<'a> {
             }
             let pull = smoothstep(0.6 * WIDEST_SWING, 0.8 * WIDEST_SWING, swing);
             let high = widest - swing;
-            self.finish_row(first, Bounds { high, pull, ..Bounds::exactly(Wide::ZERO, Wide::ZERO, SWING_SOFTNESS) });
+            self.finish_row(
+                first,
+                RowBounds { high, pull, ..RowBounds::exactly(Wide::ZERO, Wide::ZERO, SWING_SOFTNESS) },
+            );
         }
     }
 
@@ -198,7 +201,7 @@ impl<'a> Projection<'a> {
     }
 
     /// Makes a row of the terms from `first` on.
-    fn finish_row(&mut self, first: usize, Bounds { low, high, push, pull, softness, margin, yields }: Bounds) {
+    fn finish_row(&mut self, first: usize, RowBounds { low, high, push, pull, softness, margin, yields }: RowBounds) {
         let terms = &self.terms[first..];
         let response = terms.iter().fold(Wide::ZERO, |sum, term| sum + term.gradient.norm_squared() * term.mobility);
         let (gain, terms) = (Wide::ONE / (response + splat(softness * softness)), first..self.terms.len());

@@ -4,7 +4,7 @@ use simba::simd::SimdComplexField;
 
 use crate::body::BodyRef;
 use crate::body::figure::Bend;
-use crate::body::figure::view::View;
+use crate::body::figure::view::BodyView;
 use crate::math::{Lanes, Placed, Quat, Transform, Vec3, Wide, normalized, smoothstep, splat, transform, unit_or};
 use crate::retarget::carry::Pairing;
 use crate::rig::JointId;
@@ -165,7 +165,7 @@ impl Segments {
     }
 
     /// Adds the pivots of one block of the `carried` poses to a list.
-    pub(super) fn add_pivots(&self, carried: &View, block: usize, pivots: &mut Vec<Pivot>) {
+    pub(super) fn add_pivots(&self, carried: &BodyView, block: usize, pivots: &mut Vec<Pivot>) {
         let (centre, first) = (carried.centre(block), pivots.len());
         for segment in &self.list {
             let point = segment.joint.map_or(centre, |joint| carried.position(joint, block));

@@ -11,14 +11,14 @@ const EDGE_BIAS: f32 = 1.05;
 
 /// A point at which two solids overlap.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Contact {
+pub(super) struct Collision {
     pub point: Vec3,
     /// From the first solid toward the second.
     pub normal: Vec3,
     pub depth: f32,
 }
 
-impl Contact {
+impl Collision {
     fn flipped(self) -> Self {
         Self { normal: -self.normal, ..self }
     }
@@ -48,21 +48,21 @@ impl Solid {
     }
 
     /// Adds its contacts with a second solid.
-    pub fn touch(&self, other: &Self, out: &mut Vec<Contact>) {
+    pub fn touch(&self, other: &Self, out: &mut Vec<Collision>) {
         match (self, other) {
             (Self::Capsule(first), Self::Capsule(second)) => out.extend(capsules(first, second)),
             (Self::Box(first), Self::Capsule(second)) => out.extend(box_and_capsule(first, second)),
             (Self::Capsule(first), Self::Box(second)) => {
-                out.extend(box_and_capsule(second, first).map(Contact::flipped))
+                out.extend(box_and_capsule(second, first).map(Collision::flipped))
             }
             (Self::Box(first), Self::Box(second)) => boxes(first, second, out),
         }
     }
 
     /// Adds the contacts of a level floor with it.
-    pub fn touch_floor(&self, level: f32, out: &mut Vec<Contact>) {
+    pub fn touch_floor(&self, level: f32, out: &mut Vec<Collision>) {
         let below =
-            |point: Vec3| (point.y < level).then(|| Contact { point, normal: Vec3::y(), depth: level - point.y });
+            |point: Vec3| (point.y < level).then(|| Collision { point, normal: Vec3::y(), depth: level - point.y });
         match self {
             Self::Capsule(Capsule { ends, radius }) => {
                 let distinct = &ends[..if ends[0] == ends[1] { 1 } else { 2 }];
@@ -76,16 +76,16 @@ impl Solid {
     }
 }
 
-fn capsules(first: &Capsule, second: &Capsule) -> Option<Contact> {
+fn capsules(first: &Capsule, second: &Capsule) -> Option<Collision> {
     let ((along, gap), reach) = (first.nearest_approach(second.ends), first.radius + second.radius);
     (gap.norm_squared() < reach * reach).then(|| {
         let normal = unit_or(gap, Vec3::x());
         let point = second.ends[0].lerp(&second.ends[1], along) - normal * second.radius;
-        Contact { point, normal, depth: reach - gap.norm() }
+        Collision { point, normal, depth: reach - gap.norm() }
     })
 }
 
-fn box_and_capsule(solid: &OrientedBox, capsule: &Capsule) -> Option<Contact> {
+fn box_and_capsule(solid: &OrientedBox, capsule: &Capsule) -> Option<Collision> {
     let ([start, end], half) = (capsule.ends.map(|end| solid.frame.localize(end)), solid.half_size);
     let (centre, way) = ((start + end) / 2.0, end - start);
     if (centre.abs() - way.abs() / 2.0 - half).max() > capsule.radius {
@@ -116,12 +116,12 @@ fn box_and_capsule(solid: &OrientedBox, capsule: &Capsule) -> Option<Contact> {
         let deepest = if lean.abs() < 1e-4 { nearest } else { centre - way * (0.5 * lean.signum()) };
         (normal, separation(axis), deepest)
     };
-    let contact = Contact { point: core - normal * capsule.radius, normal, depth: capsule.radius - distance };
+    let contact = Collision { point: core - normal * capsule.radius, normal, depth: capsule.radius - distance };
     (contact.depth > 0.0).then(|| contact.placed(&solid.frame))
 }
 
 /// Finds the axis on which two boxes overlap least: a face's normal, or the one across two edges.
-fn boxes(first: &OrientedBox, second: &OrientedBox, out: &mut Vec<Contact>) {
+fn boxes(first: &OrientedBox, second: &OrientedBox, out: &mut Vec<Collision>) {
     let relative = first.frame.inv_mul(&second.frame);
     let (axes, centre) = (relative.rotation.to_rotation_matrix().into_inner(), relative.position());
     let overlap = |axis: &Vec3| {
@@ -146,7 +146,7 @@ fn boxes(first: &OrientedBox, second: &OrientedBox, out: &mut Vec<Contact>) {
     let (depth, index, normal) = best;
     match index {
         0..3 => out.extend(against_face(first, index, second)),
-        3..6 => out.extend(against_face(second, index - 3, first).map(Contact::flipped)),
+        3..6 => out.extend(against_face(second, index - 3, first).map(Collision::flipped)),
         _ => {
             let edge = |half: Vec3, toward: Vec3, along: usize| {
                 let mut corners = [half.zip_map(&toward, f32::copysign); 2];
@@ -156,13 +156,13 @@ fn boxes(first: &OrientedBox, second: &OrientedBox, out: &mut Vec<Contact>) {
             let near = Capsule { ends: edge(first.half_size, normal, index / 3 - 2), radius: 0.0 };
             let far = edge(second.half_size, -axes.tr_mul(&normal), index % 3).map(|end| relative.place(end));
             let point = far[0].lerp(&far[1], near.nearest_approach(far).0);
-            out.push(Contact { point, normal, depth }.placed(&first.frame));
+            out.push(Collision { point, normal, depth }.placed(&first.frame));
         }
     }
 }
 
 /// The corners of the nearest face of `other` that lie under a face of `solid`, once it is clipped to that.
-fn against_face(solid: &OrientedBox, axis: usize, other: &OrientedBox) -> impl Iterator<Item = Contact> + use<> {
+fn against_face(solid: &OrientedBox, axis: usize, other: &OrientedBox) -> impl Iterator<Item = Collision> + use<> {
     let (frame, half, relative) = (solid.frame, solid.half_size, solid.frame.inv_mul(&other.frame));
     let normal = Vec3::ith(axis, relative.position()[axis].signum());
     let toward = relative.rotation.inverse() * -normal;
@@ -179,7 +179,7 @@ fn against_face(solid: &OrientedBox, axis: usize, other: &OrientedBox) -> impl I
         }
     }
     let contacts =
-        polygon.into_iter().map(move |point| Contact { point, normal, depth: half[axis] - point.dot(&normal) });
+        polygon.into_iter().map(move |point| Collision { point, normal, depth: half[axis] - point.dot(&normal) });
     contacts.filter(|contact| contact.depth > 0.0).map(move |contact| contact.placed(&frame))
 }
 
@@ -200,7 +200,7 @@ mod tests {
     use super::*;
     use crate::math::{Quat, transform};
 
-    fn deepest(first: (Shape, Transform), second: (Shape, Transform)) -> Option<Contact> {
+    fn deepest(first: (Shape, Transform), second: (Shape, Transform)) -> Option<Collision> {
         let mut contacts = Vec::new();
         Solid::new(first.0, &first.1).touch(&Solid::new(second.0, &second.1), &mut contacts);
         contacts.into_iter().max_by(|a, b| a.depth.total_cmp(&b.depth))

@@ -15,7 +15,7 @@ pub(crate) use shape::Shape;
 use self::world::World;
 use super::Simulation;
 use crate::clip::physics_switch;
-use crate::follow::Terrain;
+use crate::follow::GroundCast;
 use crate::math::{Frames, Transform, Wide};
 use crate::rig::{JointId, Rig};
 use crate::solve::Poses;
@@ -99,7 +99,7 @@ impl RigidBodies {
         rig: &Rig,
         poses: &Poses,
         pose: &[Transform],
-        terrain: Option<Terrain<'a>>,
+        terrain: Option<GroundCast<'a>>,
     ) -> impl Simulation + use<'a> {
         World::new(self, keyed_shares(rig, poses, &self.watched()), pose, terrain)
     }

@@ -6,10 +6,10 @@ use std::f32::consts::FRAC_PI_4;
 
 use nalgebra::{Matrix3, Quaternion};
 
-use super::contact::{Contact, Solid};
+use super::contact::{Collision, Solid};
 use super::impulse::{Mass, Row, Rows, Twist};
 use super::{Drive, RigidBodies, RigidBody};
-use crate::follow::Terrain;
+use crate::follow::GroundCast;
 use crate::math::{Frames, Placed, Quat, Transform, Vec3, Wide, perpendicular, rotation_vector, transform};
 use crate::secondary::{STEP, Simulation};
 
@@ -30,7 +30,7 @@ pub(super) struct World<'a> {
     model: &'a RigidBodies,
     /// By body, the share of its joint's keyed pose on each frame, if the clip switches its physics.
     switches: Vec<Option<Frames<Wide>>>,
-    terrain: Option<Terrain<'a>>,
+    terrain: Option<GroundCast<'a>>,
     /// By body: its inverse moments of inertia, and the shares of its speed and spin that a step keeps.
     constants: Vec<(Vec3, [f32; 2])>,
     /// These three have one more entry than there are bodies, for the floor.
@@ -40,7 +40,7 @@ pub(super) struct World<'a> {
     solids: Vec<Solid>,
     /// The boxes around the bodies, from the lowest up.
     bounds: Vec<Bounds>,
-    contacts: Vec<Contact>,
+    contacts: Vec<Collision>,
     rows: Rows,
     steps: usize,
 }
@@ -57,7 +57,7 @@ impl<'a> World<'a> {
         model: &'a RigidBodies,
         switches: Vec<Option<Frames<Wide>>>,
         pose: &[Transform],
-        terrain: Option<Terrain<'a>>,
+        terrain: Option<GroundCast<'a>>,
     ) -> Self {
         let count = model.bodies.len();
         let constants = |body: &RigidBody| {
@@ -169,7 +169,7 @@ impl<'a> World<'a> {
 
     /// Turns the contacts that were just found into rows.
     fn add_contact_rows(&mut self, bodies: [usize; 2], friction: f32, restitution: f32) {
-        for Contact { point, normal, depth } in self.contacts.drain(..) {
+        for Collision { point, normal, depth } in self.contacts.drain(..) {
             let arms = bodies.map(|body| point - self.places[body].position());
             let velocity_at = |side: usize| {
                 let [speed, spin] = self.velocities[bodies[side]].parts();

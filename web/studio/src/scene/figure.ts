@@ -53,10 +53,10 @@ export class Figure extends Group {
   }
 
   /** Takes up a clip, or with none its rest pose, and stands so that it starts at this group's origin. */
-  play(clip: AnimationClip | null, stance: Playback['stance']): void {
+  play(clip: AnimationClip | null, orientation: Playback['orientation']): void {
     this.mixer.stopAllAction().uncacheRoot(this.model.gltf.scene);
-    this.hips = this.model.nodes[stance.hips] ?? this.world;
-    this.standUp(stance);
+    this.hips = this.model.nodes[orientation.hips] ?? this.world;
+    this.standUp(orientation);
     this.extent.setFromPoints(this.restPoints.map((point) => point.clone().applyMatrix4(this.world.matrix)));
     this.extent.translate(this.place().sub(this.position).negate());
 
@@ -98,7 +98,7 @@ export class Figure extends Group {
     disposeModel(this.model);
   }
 
-  private standUp({ up, facing, floor, metres_per_unit: unit }: Playback['stance']): void {
+  private standUp({ up, facing, floor, metres_per_unit: unit }: Playback['orientation']): void {
     const size = new Box3().setFromPoints(this.restPoints).getSize(new Vector3()).length() || 1;
     const metres = size * (unit ?? 1);
     const scale = (metres > SIZES.least && metres < SIZES.most ? metres : SIZES.usual) / size;

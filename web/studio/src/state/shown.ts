@@ -48,10 +48,10 @@ export async function prepare(slot: Slot, job: Job, playback: Playback, watch: W
   const figure =
     present?.key === key
       ? present
-      : new Figure(key, await loadModel(await solver.call('model', [job], watch)), playback.stance.hips);
-  if (slot.role === 'rest') return { ...slot, figure, warnings: [], start: () => figure.play(null, playback.stance) };
+      : new Figure(key, await loadModel(await solver.call('model', [job], watch)), playback.orientation.hips);
+  if (slot.role === 'rest') return { ...slot, figure, warnings: [], start: () => figure.play(null, playback.orientation) };
   const clip = await animationClip(playback, figure.model.gltf);
-  return { ...slot, figure, playback, warnings: [], start: () => figure.play(clip, playback.stance) };
+  return { ...slot, figure, playback, warnings: [], start: () => figure.play(clip, playback.orientation) };
 }
 
 /** Replaces all that is on the stage at once. */
