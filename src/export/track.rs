@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use simba::simd::{SimdBool, SimdComplexField, SimdPartialOrd};
+use nalgebra::Vector4;
+use simba::simd::{SimdBool, SimdComplexField, SimdPartialOrd, SimdValue};
 use wide::f32x4;
 
 use super::face::Weights;
@@ -73,23 +74,30 @@ fn not_numbers() -> Error {
 
 /// One key a frame, from blocks of four frames.
 #[inline(always)]
-fn gather(poses: &Poses, mut block: impl FnMut(usize) -> [Wide; 4]) -> Vec<[f32; 4]> {
-    let blocks = (0..poses.timing().blocks()).map(|index| f32x4::transpose(block(index).map(|part| part.0)));
+fn gather(frames: usize, mut block: impl FnMut(usize) -> [Wide; 4]) -> Vec<[f32; 4]> {
+    let blocks = (0..frames.div_ceil(LANES)).map(|index| f32x4::transpose(block(index).map(|part| part.0)));
     let mut keys = blocks.map(|keys| keys.map(f32x4::to_array)).collect::<Vec<[_; LANES]>>().into_flattened();
-    keys.truncate(poses.timing().frames());
+    keys.truncate(frames);
     keys
 }
 
 impl Track {
     pub fn rotation(binding: &Binding, poses: &Poses, times: &[f32], allowed: Allowance) -> Result<Self> {
         let mut are_units = Wide::ZERO.simd_lt(Wide::ONE);
-        let mut keys = gather(poses, |block| {
+        let mut unit = |block: usize| {
             let rotation = binding.rotation(poses.block(block)).coords;
             // An overflow on the way can end in zeros as well as in NaN.
             let excess = rotation.norm_squared() - Wide::ONE;
             are_units = are_units & excess.simd_abs().simd_lt(splat(0.03));
-            (rotation * (Wide::ONE - excess * splat(0.5))).into()
-        });
+            rotation * (Wide::ONE - excess * splat(0.5))
+        };
+        // Most fingers hold still, and their first block then stands for all. An angle is twice the chord.
+        let (start, still) = (unit(0), (0.45 * allowed.planted.min(allowed.free)).powi(2));
+        let first = start.map(|part| Wide::splat(part.extract(0)));
+        let is_still = |own: Vector4<Wide>| (own - first).norm_squared().0.simd_le(still).all();
+        let is_held = is_still(start) && (1..poses.timing().blocks()).all(|block| is_still(unit(block)));
+        let frames = if is_held { 1 } else { times.len() };
+        let mut keys = gather(frames, |block| if block == 0 { start } else { unit(block) }.into());
         if !are_units.all() {
             return Err(not_numbers());
         }
@@ -109,7 +117,7 @@ impl Track {
 
     /// `None` if the node turns out to stay at rest.
     pub fn translation(binding: &Binding, poses: &Poses, times: &[f32], allowed: Allowance) -> Result<Option<Self>> {
-        let keys = gather(poses, |block| binding.offset(poses.block(block)).push(Wide::ZERO).into());
+        let keys = gather(times.len(), |block| binding.offset(poses.block(block)).push(Wide::ZERO).into());
         // Only rounding moves most joints that hang from helpers, and it grows with the distance travelled.
         let far = poses.block(poses.timing().blocks() - 1)[binding.joint].position().norm();
         let rounding = 4.0 * f32::EPSILON * far.0.to_array().into_iter().fold(binding.reach, f32::max);

@@ -2,13 +2,16 @@
 //!
 //! Each node is given the local transform that puts it, in a player, where its joint is in the world.
 
-use nalgebra::Matrix3;
+use nalgebra::{Matrix3, Rotation3};
 
 use super::{Binding, NodeFrame, Puppet, reaches};
 use crate::import::{Character, StoredNode};
-use crate::math::{Placed, Transform, Vec3, Wide, arc, splat, transform, twist_between, unit_or};
+use crate::math::{Placed, Quat, Transform, Vec3, Wide, arc, normalized, splat, transform, twist_between, unit_or};
 use crate::rig::{JointId, Rig};
 use crate::solve::{Contact, Driven, Poses};
+
+/// How uneven a scale may be through the rounding in a file.
+const ROUNDING: f32 = 2e-5;
 
 /// A node that may need keys, or that carries one that does.
 #[derive(Debug, Clone, PartialEq)]
@@ -25,6 +28,8 @@ struct FileNode {
     /// Two directions, each in its joint's frame and in the frame that the node's rotation acts on. Under an uneven
     /// scale, the first is matched exactly and the second as well as can be.
     directions: [[Vec3; 2]; 2],
+    /// From its own axes to its joint's, if it and all above it are scaled evenly and not mirrored.
+    axes: Option<Quat>,
     /// The mean scale of its parent's frame.
     unit: f32,
     reach: f32,
@@ -39,11 +44,13 @@ pub(in crate::export) struct FileNodes {
     size: f32,
 }
 
-/// A node's place in the world of the poses, and the way from that world's axes into the node's frame.
+/// A node's place in the world of the poses.
 #[derive(Clone, Copy)]
-struct Placement {
-    origin: Vec3<Wide>,
-    inverse: Matrix3<Wide>,
+enum Placement {
+    /// Apart from an even scale.
+    Even(Transform<Wide>),
+    /// `inverse` is the way from that world's axes into the node's frame.
+    Uneven { origin: Vec3<Wide>, inverse: Matrix3<Wide> },
 }
 
 impl FileNodes {
@@ -72,25 +79,24 @@ impl FileNodes {
             // A level foot stays level, since both of its directions are.
             let first = bones[own.joint].iamax();
             let from_joint = own.stretch.try_inverse().filter(|_| own.parent.is_none_or(|it| nodes[it].is_some()));
-            nodes.push(from_joint.map(|from_joint| {
-                FileNode {
-                    stored: own.clone(),
-                    leader: leader.map(|(joint, _)| joint),
-                    offset: leader
-                        .map_or(space * rest[own.joint], |(_, origin)| rest[origin].inv_mul(&rest[own.joint])),
-                    is_leader,
-                    is_displaced: !is_carried || !own.is_at_rest || own.is_sheared && is_leader,
-                    always_keyed: leader.is_some_and(|(it, _)| {
-                        is_leader && rig.joints()[it].role.is_some_and(|role| !role.is_detail())
-                    }),
-                    directions: [first, if first == 0 { 2 } else { 0 }].map(|axis| {
-                        let in_joint = rest[own.joint].rotation.inverse() * Vec3::ith(axis, 1.0);
-                        [in_joint, (from_joint * in_joint).component_mul(&own.scale).normalize()]
-                    }),
-                    unit: above.map_or(1.0, |above| above.stretch.determinant().abs().cbrt()),
-                    reach: reaches[own.joint].min(4.0 * size),
-                }
-            }));
+            let node = from_joint.map(|from_joint| FileNode {
+                stored: own.clone(),
+                leader: leader.map(|(joint, _)| joint),
+                offset: leader.map_or(space * rest[own.joint], |(_, origin)| rest[origin].inv_mul(&rest[own.joint])),
+                is_leader,
+                is_displaced: !is_carried || !own.is_at_rest || own.is_sheared && is_leader,
+                always_keyed: leader
+                    .is_some_and(|(it, _)| is_leader && rig.joints()[it].role.is_some_and(|role| !role.is_detail())),
+                directions: [first, if first == 0 { 2 } else { 0 }].map(|axis| {
+                    let in_joint = rest[own.joint].rotation.inverse() * Vec3::ith(axis, 1.0);
+                    [in_joint, (from_joint * in_joint).component_mul(&own.scale).normalize()]
+                }),
+                axes: even_axes(&own.stretch)
+                    .filter(|_| own.parent.is_none_or(|it| nodes[it].as_ref().is_some_and(|it| it.axes.is_some()))),
+                unit: above.map_or(1.0, |above| above.stretch.determinant().abs().cbrt()),
+                reach: reaches[own.joint].min(4.0 * size),
+            });
+            nodes.push(node);
         }
         Some(Self { nodes: needed(nodes), space, size })
     }
@@ -139,8 +145,6 @@ impl FileNodes {
 
     /// Finds each node's rotation, and its translation in the world's units, on one block.
     fn place(&self, world: &[Transform<Wide>]) -> Vec<Transform<Wide>> {
-        let to_file = self.space.rotation.inverse().to_rotation_matrix().into_inner();
-        let file = Placement { origin: splat(self.space.position()), inverse: to_file.map(splat) };
         let mut locals = Vec::with_capacity(self.nodes.len());
         let mut placements = Vec::<Placement>::with_capacity(self.nodes.len());
         for node in &self.nodes {
@@ -150,28 +154,46 @@ impl FileNodes {
                 Some(leader) => world[leader] * offset,
                 None => offset,
             };
-            let parent = node.stored.parent.map_or(file, |parent| placements[parent]);
-            let [(first, to_first), (second, to_second)] = node.directions.map(|[in_joint, in_node]| {
-                let in_node: Vec3<Wide> = splat(in_node);
-                (
-                    in_node,
-                    unit_or(
-                        parent.inverse * (wanted.rotation * splat::<Vec3<Wide>>(in_joint)) * splat::<Wide>(node.unit),
-                        in_node,
-                    ),
-                )
-            });
-            let aimed = arc(first, to_first);
-            let rotation = twist_between(to_first, aimed * second, to_second) * aimed;
-            let translation = parent.inverse * (wanted.position() - parent.origin);
-            locals.push(transform(translation * splat::<Wide>(node.unit), rotation));
-
-            let unscale = Matrix3::from_diagonal(&node.stored.scale.map(|scale| splat::<Wide>(1.0 / scale)));
-            let unturn = rotation.inverse().to_rotation_matrix().into_inner();
-            placements.push(Placement { origin: wanted.position(), inverse: unscale * unturn * parent.inverse });
+            let parent = node.stored.parent.map_or(Placement::Even(splat(self.space)), |parent| placements[parent]);
+            let (local, placement) = node.place(&wanted, parent);
+            locals.push(local);
+            placements.push(placement);
         }
         locals
     }
+}
+
+impl FileNode {
+    /// The local transform that puts it where its joint is `wanted`, and where it then is.
+    #[inline(always)]
+    fn place(&self, wanted: &Transform<Wide>, parent: Placement) -> (Transform<Wide>, Placement) {
+        let unit = splat::<Wide>(self.unit);
+        let unturn = |rotation: Quat<Wide>| rotation.inverse().to_rotation_matrix().into_inner();
+        let (origin, inverse) = match (parent, self.axes) {
+            (Placement::Even(parent), Some(axes)) => {
+                let own = transform(wanted.position(), wanted.rotation * splat::<Quat<Wide>>(axes));
+                return (parent.inv_mul(&own), Placement::Even(own));
+            }
+            (Placement::Even(parent), None) => (parent.position(), unturn(parent.rotation) / unit),
+            (Placement::Uneven { origin, inverse }, _) => (origin, inverse),
+        };
+        let [(first, to_first), (second, to_second)] = self.directions.map(|[in_joint, in_node]| {
+            let in_world = wanted.rotation * splat::<Vec3<Wide>>(in_joint);
+            (splat(in_node), unit_or(inverse * in_world * unit, splat(in_node)))
+        });
+        let aimed = arc(first, to_first);
+        let rotation = twist_between(to_first, aimed * second, to_second) * aimed;
+        let local = transform(inverse * (wanted.position() - origin) * unit, rotation);
+        let unscale = Matrix3::from_diagonal(&self.stored.scale.map(|scale| splat::<Wide>(1.0 / scale)));
+        (local, Placement::Uneven { origin: wanted.position(), inverse: unscale * unturn(rotation) * inverse })
+    }
+}
+
+/// The rotation in a matrix that has nothing else but an even scale.
+fn even_axes(matrix: &Matrix3<f32>) -> Option<Quat> {
+    let unscaled = matrix / matrix.determinant().abs().cbrt();
+    let axes = normalized(Quat::from_rotation_matrix(&Rotation3::from_matrix_unchecked(unscaled)).into_inner());
+    ((axes.to_rotation_matrix().matrix() - unscaled).amax() < ROUNDING).then_some(axes)
 }
 
 /// Only the nodes that may need keys, and those that carry them.
