@@ -16,6 +16,8 @@ use crate::{BodyKind, Error, Format, Result, SourceClip, Target, Warning, parall
 
 /// The most that keys outweigh the source that they come from.
 const GROWTH: u64 = 16;
+/// The text of a take with more bytes is not kept while it is solved.
+const LARGE_FILE: u64 = 32 << 20;
 
 /// A source, with the clips of it that the job takes.
 pub(super) struct SourceFile {
@@ -47,7 +49,8 @@ pub(super) fn open_sources(
         .map(|path| job.workspace.open(path, &(), || MmdModel::open_in(job.files_at(path), path)))
         .transpose()?;
     notes.warnings.extend(model.iter().flat_map(MmdModel::warnings).cloned());
-    let options = ImportOptions { reference, model, reread: found.len() > 1, ..ImportOptions::default() };
+    let reread = found.len() > 1 || found.iter().any(|file| file.size > LARGE_FILE);
+    let options = ImportOptions { reference, model, reread, ..ImportOptions::default() };
     let shares_character = job.onto.is_empty() && destination.is_some_and(Destination::is_one_file);
     // Sources that are to be changed cannot be those that stay open.
     let open = |index: usize| open_source(job, &found[index].path, &profiles[index], &options, !shares_character);

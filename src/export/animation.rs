@@ -40,7 +40,7 @@ impl Run {
 pub struct NodeKeys {
     /// The node's index.
     pub node: usize,
-    /// `translation`, `rotation` or `weights`.
+    /// `translation`, `rotation`, `scale` or `weights`.
     pub path: &'static str,
     /// In seconds.
     pub times: Vec<f32>,

@@ -64,7 +64,8 @@ impl Stage {
             }
             joint.channels.extend(ROTATIONS.map(Channel::Rotation));
         }
-        let mut values = Vec::new();
+        let channels: usize = joints.iter().map(|joint| joint.channels.len()).sum();
+        let mut values = Vec::with_capacity(channels * take.timing.frames());
         for (key, joint) in keys.into_iter().zip(joints.iter().cycle()) {
             values.extend(joint.channels.iter().map(|&channel| match channel {
                 Channel::Position(axis) => key.position[axis as usize],

@@ -3,7 +3,6 @@
 use crate::Result;
 use crate::body::Humanoid;
 use crate::clip::{Clip, PointTrack, RotationTrack, ScalarTrack, Timing};
-use crate::math::Frames;
 use crate::rig::Rig;
 use crate::solve::{Poses, SolveOptions, Solver};
 
@@ -37,20 +36,20 @@ pub(crate) fn drop_calibration(clip: &mut Clip, rig: &Rig, body: &Humanoid) -> R
         return Ok(());
     }
     clip.timing = Timing::lasting(timing.rate(), timing.duration() - timing.time(skipped))?;
-    let frames = clip.timing.frames();
+    let kept = skipped..skipped + clip.timing.frames();
     for (_, track) in &mut clip.rotations {
         if let RotationTrack::Frames(keys) = track {
-            *keys = Frames::from_fn(frames, |frame| keys.get(frame + skipped));
+            *keys = keys.part(kept.clone());
         }
     }
     for (_, track) in &mut clip.translations {
         if let PointTrack::Frames(keys) = track {
-            *keys = Frames::from_fn(frames, |frame| keys.get(frame + skipped));
+            *keys = keys.part(kept.clone());
         }
     }
     for (_, track) in &mut clip.morphs {
         if let ScalarTrack::Frames(keys) = track {
-            *keys = Frames::from_fn(frames, |frame| keys.get(frame + skipped));
+            *keys = keys.part(kept.clone());
         }
     }
     Ok(())

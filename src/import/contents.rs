@@ -27,7 +27,7 @@ pub struct ImportOptions {
     pub ik: IkMode,
     /// Whether a VMD's camera is read, so that a file with nothing else is a clip, to be [merged](crate::SourceClip::merge).
     pub with_camera: bool,
-    /// Whether a BVH take that is opened by its path is read again when decoded, to save memory while many are open.
+    /// Whether a BVH take that is opened by its path is read again when decoded, to save memory.
     pub reread: bool,
 }
 

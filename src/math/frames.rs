@@ -76,6 +76,11 @@ impl<V: Block> Frames<V> {
         (0..self.len).map(|frame| self.get(frame))
     }
 
+    /// Only some `frames`.
+    pub(crate) fn part(&self, frames: std::ops::Range<usize>) -> Self {
+        Self::from_fn(frames.len(), |frame| self.get(frames.start + frame))
+    }
+
     /// Goes on with `more`. Its own frames must fill whole blocks.
     pub(crate) fn append(&mut self, more: Self) {
         debug_assert!(self.len.is_multiple_of(LANES));

@@ -17,7 +17,7 @@ use crate::clip::{Event, Timing};
 use crate::math::{Frames, LANES, Wide};
 use crate::retarget::{BodyMeasures, Measures, Peak};
 use crate::review::MissedPin;
-use crate::solve::{Contact, WINDOW_STEP};
+use crate::solve::{Contact, WINDOW_STEP, check_joint_frames, check_size};
 use crate::{Error, Result};
 
 /// The joints times frames in a window, which then needs up to 400 MB.
@@ -55,20 +55,21 @@ impl LongClip {
             scene.partners.iter().map(|it| &it.rigged.character).chain(scene.props.iter().map(|it| &it.character));
         let joints = target.character().into_iter().chain(others).map(|it| it.skeleton().joints().len());
         let parts = decoded.solver()?.parts().max(joints.sum());
-        if timing.frames().saturating_mul(parts) > MOST_JOINT_FRAMES {
-            let message =
-                format!("joints times frames is over {MOST_JOINT_FRAMES}; shorten the clip or lower the frame rate");
-            return Err(Error::new(message));
-        }
+        check_joint_frames(timing.frames(), parts, MOST_JOINT_FRAMES)?;
         secondary.map_or(Ok(()), |secondary| secondary.check_length(timing.duration()))?;
         let margin = ((MARGIN_SECONDS * timing.rate()).ceil() as usize).next_multiple_of(WINDOW_STEP);
         let length = decoded.source.options.window.unwrap_or((WINDOW_SIZE / parts.max(1)).max(SHORTEST_WINDOW));
-        let steps = timing.frames() - 1;
-        Ok((steps / length.max(2 * margin) >= 2).then(|| Self {
+        let (steps, length) = (timing.frames() - 1, length.max(2 * margin));
+        if steps / length < 2 {
+            return Ok(None);
+        }
+        // Nothing else that can fail in a window depends on its frames.
+        check_size(timing.with_frames(length + WINDOW_STEP + 3 * margin), parts)?;
+        Ok(Some(Self {
             decoded: decoded.clone(),
             target: target.clone(),
             secondary: secondary.cloned(),
-            count: steps.div_ceil(length.max(2 * margin)),
+            count: steps.div_ceil(length),
             margin,
             morphs: decoded.clip.weights(timing, 0..timing.frames()),
             joined: Default::default(),

@@ -237,9 +237,13 @@ impl<'a> Solver<'a> {
 
 /// Refuses a clip that has too many frames for this many joints, chains and morphs.
 pub(crate) fn check_size(timing: Timing, parts: usize) -> Result<()> {
-    if timing.frames().saturating_mul(parts) > MOST_JOINT_FRAMES {
-        let message =
-            format!("joints times frames is over {MOST_JOINT_FRAMES}; shorten the clip or lower the frame rate");
+    check_joint_frames(timing.frames(), parts, MOST_JOINT_FRAMES)
+}
+
+/// The same with another limit.
+pub(crate) fn check_joint_frames(frames: usize, parts: usize, most: usize) -> Result<()> {
+    if frames.saturating_mul(parts) > most {
+        let message = format!("joints times frames is over {most}; shorten the clip or lower the frame rate");
         return Err(Error::new(message));
     }
     Ok(())

@@ -23,14 +23,13 @@ impl Poses {
     /// Only these `frames`. They get their share of the frames on which limits were hit.
     pub(crate) fn cut(&self, frames: Range<usize>) -> Self {
         let share = |count: &usize| (*count as f64 * frames.len() as f64 / self.timing.frames() as f64).ceil() as usize;
-        let weights = |weights: &Frames<Wide>| Frames::from_fn(frames.len(), |at| weights.get(frames.start + at));
         Self {
             timing: self.timing.part(frames.clone()),
             spans: self.spans[frames.start / WINDOW_STEP..frames.end.div_ceil(WINDOW_STEP)].to_vec(),
             chain_count: self.chain_count,
             driven: self.driven.clone(),
             limited_frames: self.limited_frames.iter().map(share).collect(),
-            morphs: self.morphs.iter().map(|(name, own)| (name.clone(), weights(own))).collect(),
+            morphs: self.morphs.iter().map(|(name, own)| (name.clone(), own.part(frames.clone()))).collect(),
         }
     }
 

@@ -7,7 +7,7 @@ use simba::simd::{SimdValue, WideF32x4};
 use super::extents::Extents;
 use super::part::{Part, Probe, Share};
 use super::{FigureLimb, Region, Sole};
-use crate::math::{Frames, LANES, Lanes, Placed, Quat, Transform, Vec3, Wide, about, splat, transform};
+use crate::math::{Aabb, Frames, LANES, Lanes, Placed, Quat, Transform, Vec3, Wide, about, splat, transform};
 use crate::rig::{JointId, Rig, SkinVertex};
 
 /// The most vertices that stand for the underside of a foot.
@@ -155,9 +155,8 @@ impl<'a> RestPose<'a> {
         let mut joints = vec![own];
         let probes = Vec::from_iter(chosen.iter().map(|&index| self.probe(vertices[index], &mut joints, closed)));
         let places = || probes.iter().map(|probe| probe.place);
-        let (low, high) = (places().reduce(|a, b| a.inf(&b)), places().reduce(|a, b| a.sup(&b)));
-        let (low, high) = (low.unwrap_or_default(), high.unwrap_or_default());
-        let centre = (low + high) / 2.0;
+        let bounds = Aabb::of(places());
+        let (Aabb { low, high }, centre) = (bounds, bounds.centre());
         let kept = Vec::from_iter(chosen.iter().map(|&index| vertices[index]));
         let bent = poses.iter().flatten().flat_map(|&pose| self.bent_places(pose, own, &kept));
         let slack = bent.map(|place| (place - place.sup(&low).inf(&high)).norm()).fold(0.0, f32::max);
@@ -167,7 +166,7 @@ impl<'a> RestPose<'a> {
             joints,
             centre,
             slack: 1.5 * slack,
-            half_size: (high - low) / 2.0,
+            half_size: bounds.size() / 2.0,
             radius: places().map(|place| (place - centre).norm()).fold(0.0, f32::max),
             extents: Extents::of(places()),
             clearance: vertices.iter().map(|vertex| vertex.position.y).fold(f32::MAX, f32::min),

@@ -22,7 +22,7 @@ use crate::math::{Placed, Transform, angle_between};
 use crate::names::make_unique;
 use crate::rig::{Bone, JointId, Rig};
 use crate::solve::{Contact, Poses, solve};
-use crate::{Error, Result};
+use crate::{Error, Result, parallel};
 
 /// How often the curves of a clip are fitted again at most.
 const ROUNDS: usize = 5;
@@ -123,24 +123,25 @@ impl Family {
     }
 
     fn sequence(&self, settings: &[Vec<Setting>], allowed: &[Vec<f32>]) -> Result<Sequence> {
-        let mut curves = Vec::new();
-        for (index, (setting, allowed)) in settings[0].iter().zip(allowed).enumerate() {
+        let curves = parallel::each(settings.len(), allowed.len(), |index| {
+            let setting = &settings[0][index];
             let is_end =
                 matches!(self.rig.joints()[setting.control].role, Some(Bone::Hand(_) | Bone::Foot(_) | Bone::Toes(_)));
             let (unit, per_metre) = match setting.property {
                 Property::Translation => (1.0, 1.0),
                 Property::Rotation => (TAU, 1.0 / (TAU * if is_end { LEVER } else { 2.0 * LEVER })),
             };
-            let allowed: Vec<_> = allowed.iter().map(|metres| metres * per_metre).collect();
-            for (axis, sign) in FROM_CLIP_SPACE.into_iter().enumerate() {
-                let values: Vec<_> = settings.iter().map(|frame| frame[index].value[axis] * sign / unit).collect();
-                curves.push(fit::keys(&values, &allowed));
-            }
-        }
+            let allowed: Vec<_> = allowed[index].iter().map(|metres| metres * per_metre).collect();
+            [0, 1, 2].map(|axis| {
+                let values = settings.iter().map(|frame| frame[index].value[axis] * FROM_CLIP_SPACE[axis] / unit);
+                fit::keys(&Vec::from_iter(values), &allowed)
+            })
+        });
         let channels = settings[0].chunk_by(|a, b| a.control == b.control).map(|own| {
             Channel::new(own[0].control as u8, &own.iter().map(|setting| setting.property).collect::<Vec<_>>())
         });
-        let sequence = CurveSequence::new(self.number, settings.len() as u16, channels.collect(), &curves);
+        let sequence =
+            CurveSequence::new(self.number, settings.len() as u16, channels.collect(), curves.as_flattened());
         sequence.map(Sequence::Curves).map_err(|cause| {
             Error::new(format!("{cause}; shorten the clip, or raise the tolerance")).see(&["tolerance"])
         })

@@ -80,9 +80,7 @@ fn tilted(
     let standing = smoothstep(0.3, 0.6, drop) * smoothstep(-0.2, 0.3, own_up.y);
     let excess = tilt * splat(1.0 - share) * standing * smoothstep(0.4, 0.1, clearance(support, block));
     let excess = excess * splat(MOST_FLATTENING) / (excess * excess + splat(MOST_FLATTENING.powi(2))).simd_sqrt();
-    // A planted foot that is nearly flat is flat: the rest is noise, which would rock it from heel to toe.
-    let noise = (tilt - excess) * support.planted.blocks()[block] * smoothstep(0.15, 0.0, tilt);
-    about(unit_or(own_up.cross(&up), splat(Vec3::x())), excess + noise) * turn
+    about(unit_or(own_up.cross(&up), splat(Vec3::x())), excess) * turn
 }
 
 /// Toes of this `length` on a `foot` with this `clearance`. Captured toes flap, so near the ground only the ground bends them.

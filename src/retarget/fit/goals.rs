@@ -115,7 +115,7 @@ impl Leg {
             let to_foot = *ankle - hip.blocks()[block];
             let distance = to_foot.norm().at_least(splat(1e-9));
             let excess = (distance - complement(bend.blocks()[block]) * *length).at_least(Wide::ZERO);
-            *ankle -= to_foot * (excess * smoothstep(0.999, 0.99, held.blocks()[block]) / distance);
+            *ankle -= to_foot * (excess * smoothstep(0.999, 0.5, held.blocks()[block]) / distance);
             ankle.y = ankle.y.at_least(lowest.blocks()[block]);
         });
     }
@@ -141,15 +141,14 @@ impl Fit<'_> {
         let standing = |block: usize| Wide::ONE - grounded.blocks()[block];
         let lowered =
             if first && !legs.is_empty() { -problem.options.fit.pelvis_height / 100.0 * figure.size } else { 0.0 };
-        // The hips take what planted feet still have to rise or fall, which a straight knee could not.
+        // The hips take what planted feet still have to rise or fall, which a straight knee could not. Smoothing
+        // this would leave some of it to the knee.
         let mut drop = view.each(|block| {
             let held = legs.iter().fold(Wide::ZERO, |sum, leg| sum + leg.held.blocks()[block]);
             let lifts =
                 legs.iter().fold(Wide::ZERO, |sum, leg| sum + leg.lift.blocks()[block] * leg.held.blocks()[block]);
-            -lifts / held.at_least(Wide::ONE)
+            (splat::<Wide>(lowered) - lifts / held.at_least(Wide::ONE)) * standing(block)
         });
-        problem.timeline.blur(&mut drop, DROP_SECONDS);
-        drop.update(|block, drop| *drop = (*drop + splat(lowered)) * standing(block));
         legs.iter_mut().for_each(|leg| leg.lower_hip(&drop));
         let raise = |mut rise: Frames<Wide>, legs: &mut [Leg], drop: &mut Frames<Wide>| {
             if rise.any_above(0.0) {

@@ -28,7 +28,8 @@ use crate::math::{Frames, Lanes, Quat, Transform, Vec3, Wide, splat};
 use crate::motion::{Motion, Support, Timeline};
 use crate::parallel;
 
-/// By this much the parts of a source with no mesh may overlap only because their size is a guess.
+/// A source's parts may seem to overlap by this much when they only touch: a collider stands off the skin, and is a
+/// guess if there is no mesh.
 const OVERLAP_DOUBT: f32 = 0.012;
 /// A pit's floor is this many times as deep as the source goes.
 const PIT_ROOM: f32 = 8.0;
@@ -186,7 +187,6 @@ impl Problem<'_> {
 
     /// The least gap that a pair may have. The source's own overlap is allowed: a convex shape fills in hollows.
     pub fn least_gap(&self, pair: usize, block: usize) -> Wide {
-        let doubt = if self.motion.view.figure.has_skin { 0.0 } else { OVERLAP_DOUBT };
-        (self.motion.touches().gap(pair, block) + splat(doubt)).at_most(Wide::ZERO) * splat(self.figure.stature)
+        (self.motion.touches().gap(pair, block) + splat(OVERLAP_DOUBT)).at_most(Wide::ZERO) * splat(self.figure.stature)
     }
 }
