@@ -23,7 +23,9 @@
 //! | Correct a character, or add springs, props and pins | [`TargetOptions`] |
 //! | Read poses, contacts and quality, or take a snapshot | [`SolvedClip`] |
 //! | Bake many clips, with progress and a way to cancel | [`play_all`], [`Exporter`] |
-//! | Draw a picture | `draw` |
+//! | Learn what plays on what | [`Target::suits`], [`BodyKind`] |
+//! | Learn what replacing a file would lose | [`ExportedFile::replacing`] |
+//! | Draw solved clips, or a baked file | `draw`, `Picture` |
 //! | Run a whole job on files and folders, as the program does | `batch` |
 //!
 //! The solver can be used alone too: [`import`] gives a [`Rig`](rig::Rig) and a [`Clip`](clip::Clip), [`solve`] makes

@@ -29,6 +29,7 @@ fn onto(name: &'static str, source: &'static str, character: &'static str) -> Ca
 /// Those that need no corpus. The solver was tuned on none of the `made` takes.
 pub fn own() -> Vec<Case> {
     let (moves, lanky) = ("samples/moves.motn", "samples/characters/lanky.glb");
+    let long = |name, output, settings| Case { output, settings, ..onto(name, "made/long.bvh", lanky) };
     vec![
         Case { clips: "walk", ..onto("Sample walk onto 3 characters", moves, "samples/characters") },
         onto("Pose script on rig text", "samples/scripts/lift.pose", "samples/rigs/crane.rig"),
@@ -36,7 +37,14 @@ pub fn own() -> Vec<Case> {
         onto("Creature onto creature", "samples/creatures/hound.glb", "samples/creatures/marten.glb"),
         onto("100 random takes of 10 s onto a character", "made/takes", lanky),
         Case { copies: 10, ..onto("1,000 such takes", "made/takes", lanky) },
-        onto("1 random take of 10 minutes", "made/long.bvh", lanky),
+        long("1 random take of 10 minutes", "", ""),
+        long("The same, mirrored, with root motion", "", "mirror = true\ntravel = 'root'"),
+        long("The same, made a loop", "", "edit.make-loop = true"),
+        long("The same, compressed", "", "bake.compress = 'meshopt'"),
+        long("The same, as FBX", "take.fbx", ""),
+        long("The same, as BVH", "take.bvh", ""),
+        Case { onto: None, ..long("The same, as VMD", "take.vmd", "") },
+        Case { onto: None, ..long("The same, as a bank", "take.motn", "") },
     ]
 }
 
@@ -69,7 +77,9 @@ pub fn on_corpus() -> Vec<Case> {
         onto("76 glTF clips onto a character", knight, male),
         Case { copies: 10, ..onto("760 glTF clips onto a character", knight, male) },
         onto("1 VRM Animation onto a VRM", "corpus/mocap/idle-loop.vrma", vrm),
+        onto("1 Mixamo clip onto its FBX character", "corpus/fbx/mixamo_walk.fbx", "corpus/fbx/mixamo_character.fbx"),
         onto("1 long VMD onto a VRM", dance, vrm),
+        Case { settings: "springs = true", ..onto("The same with springs", dance, vrm) },
         Case { model: Some(pmx), settings: stiff, ..bake("1 long VMD on a PMX model", dance) },
         Case { model: Some(pmx), ..bake("The same with physics", dance) },
         Case { model: Some("corpus/mmd/models/mei.pmd"), settings: stiff, ..bake("All VMDs on a PMD model", dances) },

@@ -3,7 +3,8 @@
 //!
 //!     cargo bench --bench jobs -- [FILTER]
 //!
-//! It times the samples and random takes, and the corpus too if `IKBAKE_TEST_DATA` is set.
+//! It times the samples and random takes, and the corpus too if `IKBAKE_TEST_DATA` is set. Bakes are also timed in the npm
+//! package if `web/build` has made it, and in the Python that `IKBAKE_BENCH_PYTHON` names.
 
 mod cases;
 mod takes;
@@ -19,7 +20,7 @@ use ikbake::batch::{InspectOptions, JobFile, SnapshotOptions, bake, canonical_ri
 use ikbake::review::preview::PreviewOptions;
 use walkdir::WalkDir;
 
-const RUNS: usize = 5;
+const RUNS: usize = 3;
 
 fn main() {
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with("--")).unwrap_or_default();
@@ -36,7 +37,10 @@ fn main() {
         };
         folder.join(name).canonicalize().unwrap_or_else(|cause| panic!("{name}: {cause}"))
     };
-    println!("| Job | Command | Library | Floor | Command / floor | 1 thread / 2 |\n|{}", " --- |".repeat(6));
+    println!(
+        "| Job | Command | Library | Python | Node.js | Command / floor | 1 thread / 2 |\n|{}",
+        " --- |".repeat(7)
+    );
     let all = cases::own().into_iter().chain(data.iter().flat_map(|_| cases::on_corpus()));
     all.filter(|case| case.name.contains(&filter)).for_each(|case| measure(&case, &locate));
 }
@@ -89,7 +93,25 @@ fn measure(case: &Case, locate: &dyn Fn(&str) -> PathBuf) {
     };
     let [two, one, library, floor] =
         fastest([&|| command(subcommand, "2"), &|| command(subcommand, "1"), &|| library().unwrap(), &floor]);
-    println!("| {name} | {two:.1} ms | {library:.1} ms | {floor:.2} ms | {:.0} | {:.2} |", two / floor, one / two);
+    let [python, node] = if subcommand == "bake" { in_packages(&job) } else { Default::default() };
+    println!("| {name} | {two:.0} | {library:.0} | {python} | {node} | {:.0} | {:.1} |", two / floor, one / two);
+}
+
+/// The milliseconds that a job file's bake takes in Python and in Node.js, where their packages are at hand.
+fn in_packages(job: &Path) -> [String; 2] {
+    let mut keys: toml::Table = fs::read_to_string(job).unwrap().parse().unwrap();
+    keys.retain(|key, _| !["version", "preview", "snapshot"].contains(&key));
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let node = root.join("web/dist/node.js").exists().then(|| "node".into());
+    let scripts = [(std::env::var_os("IKBAKE_BENCH_PYTHON"), "python/benches/job.py"), (node, "benches/jobs/job.mjs")];
+    scripts.map(|(program, script)| {
+        let Some(program) = program else { return String::new() };
+        let mut command = Command::new(program);
+        command.arg(root.join(script)).args([RUNS.to_string(), serde_json::to_string(&keys).unwrap()]);
+        let output = command.current_dir(job.parent().unwrap()).env("RAYON_NUM_THREADS", "2").output().unwrap();
+        assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
+        format!("{:.0}", String::from_utf8_lossy(&output.stdout).trim().parse::<f64>().unwrap())
+    })
 }
 
 fn files<'a>(roots: impl IntoIterator<Item = &'a PathBuf>) -> Vec<PathBuf> {

@@ -225,6 +225,14 @@ pub struct Picture {
 
 impl Picture {
     /// Draws all of some files that can be drawn.
+    ///
+    /// ```
+    /// # use ikbake::{Access, Cancel, Character, Picture, PreviewFile};
+    /// let hound = PreviewFile::baked(Character::open("samples/creatures/hound.glb", Access::OwnFolder)?, true)?;
+    /// let picture = Picture::draw(vec![hound], Default::default(), &|_, _| {}, &Cancel::default())?;
+    /// assert_eq!(picture.characters, ["hound"]);
+    /// # Ok::<(), ikbake::Error>(())
+    /// ```
     pub fn draw(
         mut files: Vec<PreviewFile>,
         options: PreviewOptions,

@@ -1,7 +1,7 @@
 //! Retargeting: solved poses on one rig become a clip of goals for another.
 //!
-//! A [`Motion`] is a source clip, analysed once. A [`Retargeter`] pairs two bodies of one kind, and turns
-//! each motion into a clip for the one solver:
+//! [`Target::play`](crate::Target::play) is the way in, and these are its options. A source clip is analysed once, and
+//! then made into a clip for each target, which the one solver plays:
 //!
 //! 1. The source's rotations are carried across through a shared reference pose.
 //! 2. What the source touches, and what it keeps out of, become constraints on the target's skin.

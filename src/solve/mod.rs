@@ -1,6 +1,6 @@
 //! The solver: a rig and a clip in, poses out. It knows no file format.
 //!
-//! It is written once, over [`Lanes`], and keeps no state from frame to frame. [`Solver::poses`]
+//! It is written once, over any number of lanes, and keeps no state from frame to frame. [`Solver::poses`]
 //! runs it on four frames at a time and [`Solver::pose`] on one.
 
 mod between;

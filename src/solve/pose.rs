@@ -9,7 +9,7 @@ use crate::rig::{Inherit, JointId, Limit, Rig};
 /// square of the sine of half of that.
 const NOTICEABLY_LIMITED: f32 = 7.6e-7;
 
-/// A solved pose. `T` is `f32` for one frame, or [`Wide`](crate::math::Wide) for four.
+/// A solved pose. Within the solver, `T` holds four frames.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Pose<T: Lanes = f32> {
