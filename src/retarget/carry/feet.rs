@@ -14,9 +14,8 @@ const USUAL_LEVER: f32 = 0.2;
 const MOST_FLATTENING: f32 = 14f32.to_radians();
 /// The most that toes bend to stay out of the ground.
 const MOST_TOE_BEND: f32 = 55f32.to_radians();
-/// From this many frames a second, a planted foot's turn is averaged over this long each way.
-const JITTERY_RATE: f32 = 45.0;
-const JITTER_SECONDS: f32 = 0.05;
+/// A planted foot's turn is averaged over this long each way: one frame at 30 a second, so that it still lies flat.
+const JITTER_SECONDS: f32 = 0.047;
 
 pub(super) fn suit_feet(turns: &mut Turns, motion: &Motion, figure: &Figure) {
     let source = motion.view.figure;
@@ -45,13 +44,11 @@ fn clearance(support: &Support, block: usize) -> Wide {
     height.at_least(Wide::ZERO) * (Wide::ONE - support.planted.blocks()[block])
 }
 
-/// The turns of a foot, with the jitter of a fast capture taken out while it is planted.
+/// The turns of a foot, smoothed while it is planted. A degree of jitter lifts the ankle by millimetres, which a
+/// straight knee turns into many degrees.
 fn steadied(turns: &Turns, foot: JointId, motion: &Motion, support: &Support) -> Frames<Quat<Wide>> {
     let (view, timeline) = (&motion.view, &motion.timeline);
     let turns = view.each(|block| turns.of(foot, block));
-    if timeline.rate < JITTERY_RATE {
-        return turns;
-    }
     let axes = [Vec3::y(), Vec3::z()].map(splat::<Vec3<Wide>>);
     let [ups, aheads] =
         axes.map(|axis| timeline.blur_points(&view.each(|block| turns.blocks()[block] * axis), JITTER_SECONDS));

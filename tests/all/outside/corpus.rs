@@ -61,9 +61,10 @@ fn the_judge_passes_six_moves_on_every_character_with_knees() {
 #[test]
 #[ignore = "needs the corpus, numpy and scipy"]
 fn nearly_straight_knees_do_not_snap_as_a_heel_lifts_or_lands() {
-    let clips = ["OPEN_HUSUMA_L", "WALK_EN", "BATTLE_KAMAE2_LP"].map(|name| format!("--clip AKI_AKI_{name}"));
-    let characters = ["m2m-male", "quat-adventurer", "soldier"].map(|name| format!("corpus/characters/{name}.glb"));
-    assert_judged_well(&format!("{BANK} {}", clips.join(" ")), "shenmue", 3, &characters);
+    let clips =
+        ["OPEN_HUSUMA_L", "WALK_EN", "BATTLE_KAMAE2_LP", "MOVE_FRONT_10"].map(|name| format!("--clip AKI_AKI_{name}"));
+    let characters = ["m2m-male", "ue5-cylinderman", "soldier"].map(|name| format!("corpus/characters/{name}.glb"));
+    assert_judged_well(&format!("{BANK} {}", clips.join(" ")), "shenmue", 4, &characters);
 }
 
 #[test]
