@@ -49,7 +49,8 @@ export async function prepare(slot: Slot, job: Job, playback: Playback, watch: W
     present?.key === key
       ? present
       : new Figure(key, await loadModel(await solver.call('model', [job], watch)), playback.orientation.hips);
-  if (slot.role === 'rest') return { ...slot, figure, warnings: [], start: () => figure.play(null, playback.orientation) };
+  if (slot.role === 'rest')
+    return { ...slot, figure, warnings: [], start: () => figure.play(null, playback.orientation) };
   const clip = await animationClip(playback, figure.model.gltf);
   return { ...slot, figure, playback, warnings: [], start: () => figure.play(clip, playback.orientation) };
 }
