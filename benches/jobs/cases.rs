@@ -44,7 +44,6 @@ pub fn own() -> Vec<Case> {
         long("The same, as FBX", "take.fbx", ""),
         long("The same, as BVH", "take.bvh", ""),
         Case { onto: None, ..long("The same, as VMD", "take.vmd", "") },
-        Case { onto: None, ..long("The same, as a bank", "take.motn", "") },
     ]
 }
 
