@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use ikbake_formats::motn;
+
 use super::clip::{Decoded, SourceClip};
 use super::gaze::mirror_gaze;
 use crate::Result;
@@ -50,6 +52,15 @@ impl DecodedClip {
             source.source.script().is_some() || source.source.profile().is_some_and(|it| it.take().floor.is_some());
         let corrects_floor = is_for_characters && !source.options.no_cleanup && !is_placed;
         Ok(Self { source: source.clone(), clip, timing, corrects_floor, overview: OnceLock::new() })
+    }
+
+    /// The same on frames that include all those of a bank, so that none has to be blended.
+    pub fn for_bank(self) -> Result<Self> {
+        let steps = self.timing.rate() / motn::FRAME_RATE;
+        if steps > 0.5 && (steps - steps.round()).abs() < 1e-3 {
+            return Ok(self);
+        }
+        Ok(Self { timing: Timing::lasting(steps.ceil().min(4.0) * motn::FRAME_RATE, self.timing.duration())?, ..self })
     }
 
     pub fn solve(&self, frames: Range<usize>) -> Result<SourcePoses<'_>> {

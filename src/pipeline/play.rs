@@ -86,6 +86,7 @@ struct Task {
     clip: usize,
     /// A clip is solved as authored for its own rig, and made ready to be fitted for any other.
     is_for_characters: bool,
+    is_for_bank: bool,
     playlist: usize,
     place: usize,
 }
@@ -121,7 +122,8 @@ fn run(
                 warnings.extend(secondary.iter().flat_map(|secondary| secondary.warnings.clone()));
                 for (place, &clip) in own.iter().enumerate() {
                     let (run, rig, is_for_characters) = (runs[clip], clips[clip].rig, !target.is_own);
-                    tasks.push(Task { run, rig, clip, is_for_characters, playlist, place });
+                    let is_for_bank = target.family.is_some();
+                    tasks.push(Task { run, rig, clip, is_for_characters, is_for_bank, playlist, place });
                 }
             }
             Err(error) => errors.push(error.clone()),
@@ -137,8 +139,8 @@ fn run(
         for task in by_rig[rig].iter().take_while(|_| cancel.check().is_ok()) {
             players.entry(task.playlist).or_insert_with(|| Player::new(playlists[task.playlist].0, &clips[task.clip]));
         }
-        let by_clip: Vec<_> =
-            by_rig[rig].chunk_by(|a, b| (a.clip, a.is_for_characters) == (b.clip, b.is_for_characters)).collect();
+        let solving = |task: &Task| (task.clip, task.is_for_characters, task.is_for_bank);
+        let by_clip: Vec<_> = by_rig[rig].chunk_by(|a, b| solving(a) == solving(b)).collect();
         parallel::all(by_clip.len(), |clip| {
             if cancel.check().is_err() {
                 return Vec::new();
@@ -171,7 +173,8 @@ impl Work<'_> {
             }
             return results;
         }
-        let decoded = match DecodedClip::new(source, None, tasks[0].is_for_characters) {
+        let decoded = DecodedClip::new(source, None, tasks[0].is_for_characters);
+        let decoded = match if tasks[0].is_for_bank { decoded.and_then(DecodedClip::for_bank) } else { decoded } {
             Ok(decoded) => Arc::new(decoded),
             Err(error) => return vec![Err(error.in_clip(source.name()).in_file(path)); tasks.len()],
         };

@@ -263,6 +263,14 @@ fn what_is_too_long_for_a_format_is_refused() {
 }
 
 #[test]
+fn a_clip_for_a_bank_is_solved_on_all_its_frames() {
+    let hero = Target::shenmue(ikbake::export::Family::named("AKI").unwrap(), Default::default()).unwrap();
+    let mut film = moves("walk");
+    film.options.frame_rate = Some(24.0);
+    assert_eq!(hero.play(&film).unwrap().poses().timing().rate(), 30.0);
+}
+
+#[test]
 fn the_number_of_threads_changes_no_byte() {
     let (hero, mut clip) = (target("mmd/doll.pmx", |_| {}), routine());
     (clip.options.window, clip.options.frame_rate) = (Some(1), Some(60.0));
