@@ -6,8 +6,7 @@ use serde::Deserialize;
 
 use crate::clip::{Mark, Span};
 use crate::edit::Edit;
-use crate::names::Selection;
-use crate::names::name_of;
+use crate::names::{Selection, name_of};
 use crate::retarget::{Hands, Travel};
 use crate::{ClipOptions, SourceClip};
 

@@ -4,8 +4,7 @@ use super::clip_rule::ClipRule;
 use super::job::Job;
 use super::sources::SourceFile;
 use crate::import::ClipKind;
-use crate::names::Selection;
-use crate::names::name_of;
+use crate::names::{Selection, name_of};
 use crate::{Error, Result};
 
 /// A clip that a rule makes from one of a source's.

@@ -10,7 +10,7 @@ use super::job::Job;
 use super::overwrite::{refuse_foreign, write_picture};
 use super::report::Notes;
 use super::run::{Plan, run};
-use super::unused::no_effect;
+use super::unused::{no_effect, no_effects};
 use crate::review::preview::{PictureFormat, PreviewOptions};
 use crate::{Error, Picture, PreviewFile, Progress, Result, Source, parallel};
 
@@ -89,14 +89,13 @@ fn unused_options(options: &PreviewOptions, picture: Option<&Picture>) -> Vec<cr
     const NO_SOURCE: &str = "no clip is retargeted; name its source, and the character after --onto";
     let is_gif = options.format == PictureFormat::Gif;
     let lacks = |has: fn(&Picture) -> bool| picture.is_some_and(|picture| !has(picture));
-    let options = [
+    no_effects([
         ("--frames", is_gif && options.frames != PreviewOptions::default().frames, WHOLE),
         ("--at", is_gif && !options.at.is_empty(), WHOLE),
         ("--source", options.source && lacks(|it| it.has_sources), NO_SOURCE),
         ("--goals", options.goals && lacks(|it| it.has_goals), "these clips have no IK goals"),
         ("--contacts", options.contacts && lacks(|it| it.has_contacts), "no foot is planted in these clips"),
-    ];
-    options.into_iter().filter(|(_, is_unused, _)| *is_unused).map(|(option, _, why)| no_effect(option, why)).collect()
+    ])
 }
 
 /// An earlier picture may be drawn over, even in a folder of inputs, but `hero.png` may also be the hero's texture.

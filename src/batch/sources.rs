@@ -9,8 +9,7 @@ use super::job::Job;
 use super::report::{LeftOut, Notes};
 use crate::error::suggestion;
 use crate::import::{ClipKind, ImportOptions, MmdModel, Source};
-use crate::names::is_id;
-use crate::names::name_of;
+use crate::names::{is_id, name_of};
 use crate::profile::Profile;
 use crate::{BodyKind, Error, Format, Result, SourceClip, Target, Warning, parallel};
 
@@ -228,8 +227,10 @@ impl SourceFile {
     fn find_bodies(&mut self, in_every_rig: bool) -> Result<Option<Warning>> {
         let (source, mut unmapped) = (&self.source, None);
         for rig in 0..source.rigs().len() {
-            let is_used = in_every_rig || self.picked.iter().any(|clip| clip.rig_index() == rig);
-            let entry = source.entries().iter().position(|entry| is_used && entry.rig() == Some(rig));
+            if !in_every_rig && self.picked.iter().all(|clip| clip.rig_index() != rig) {
+                continue;
+            }
+            let entry = source.entries().iter().position(|entry| entry.rig() == Some(rig));
             let Some(clip) = entry.and_then(|entry| source.pick(entry).ok()) else { continue };
             match clip.body_kind().inspect_err(|_| self.picked.clear())? {
                 BodyKind::Humanoid => {}

@@ -38,8 +38,7 @@ pub(super) fn unused_options(job: &Job, files: &[SourceFile], profiles: &[Option
         ("--sweeps", job.solve.sweeps.is_some() && !has_goals, NO_GOALS),
         ("--no-seed", job.solve.no_seed && !has_seeds, "no chain of these clips has a seed"),
     ];
-    let unused = options.into_iter().filter(|(_, is_unused, _)| *is_unused);
-    let mut warnings: Vec<_> = unused.map(|(option, _, why)| no_effect(option, why)).collect();
+    let mut warnings = no_effects(options);
 
     let mut about = |path: Option<&Path>, message: &str| {
         warnings.extend(path.map(|path| Error::new(message).in_file(path)));
@@ -59,6 +58,11 @@ pub(super) fn unused_options(job: &Job, files: &[SourceFile], profiles: &[Option
     let misplaced = not_takes.chain(profiles.iter().flatten()).find(|profile| profile.is_for_takes());
     about(misplaced.map(Profile::path), "its [bvh] table has no effect on a file that is not BVH");
     warnings
+}
+
+/// A warning for each of some options that is unused, with the reason beside it.
+pub(super) fn no_effects<const N: usize>(options: [(&str, bool, &str); N]) -> Vec<Warning> {
+    options.into_iter().filter(|(_, is_unused, _)| *is_unused).map(|(option, _, why)| no_effect(option, why)).collect()
 }
 
 pub(super) fn no_effect(option: &str, why: &str) -> Warning {

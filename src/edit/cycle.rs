@@ -175,9 +175,10 @@ impl Editor<'_> {
             }
         }
 
+        let slight = SLIGHT_SLIP * self.size();
         for (end, path) in feet {
             let slip = |frame: usize| path[frame].position() - take.poses.position(self.ends[end].joint, frame);
-            if (0..=steps).any(|frame| slip(frame).norm() > SLIGHT_SLIP * self.size()) {
+            if (0..=steps).any(|frame| slip(frame).norm() > slight) {
                 self.set_goals(take, end, &path);
             }
         }

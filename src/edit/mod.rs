@@ -142,11 +142,11 @@ impl<'a> Editor<'a> {
         let is_blended = is_joined || edit.make_loop || repeat > 1;
         let planted = if is_blended { self.planted(piece.input, &times)? } else { Vec::new() };
         let (first, rest) = times.split_at(if is_blended { times.len() } else { times.len().min(FRAMES_AT_ONCE) });
-        let mut take = self.sample(piece.input, first, rate)?;
+        let mut take = self.sample(piece.input, first)?;
         for times in rest.chunks(FRAMES_AT_ONCE) {
             piece.overlay.map_or(Ok(()), |overlay| self.overlay(&mut take, overlay, rate))?;
             self.key_joints(&mut take);
-            let next = self.sample(piece.input, times, rate)?;
+            let next = self.sample(piece.input, times)?;
             (take.poses, take.ends) = (next.poses, next.ends);
             take.morphs.values_mut().zip(next.morphs.into_values()).for_each(|(weights, more)| weights.extend(more));
         }
@@ -204,12 +204,12 @@ impl<'a> Editor<'a> {
         check_size(Timing::new(30.0, steps.saturating_add(1))?, self.rig.joints().len())
     }
 
-    /// The poses at `times`, in the clip's own frames, as a take at this `rate`. A clip for another rig is retargeted first.
-    fn sample(&self, input: RiggedClip, times: &[f32], rate: f32) -> Result<Take> {
+    /// The poses at `times`, in the clip's own frames. A clip for another rig is retargeted first.
+    fn sample(&self, input: RiggedClip, times: &[f32]) -> Result<Take> {
         let RiggedClip { clip, rig, body } = input;
         let solver = Solver::new(rig, clip, self.options)?;
         if rig.joints() == self.original.joints() {
-            return Ok(Take::new(solver.poses_at(times, rate)?, clip, times));
+            return Ok(Take::new(solver.poses_at(times)?, clip, times));
         }
         let Some((from, to)) = body.zip(self.body) else {
             return Err(Error::new("it is for another rig, and only humanoids' clips can be mixed").in_clip(&clip.name));
@@ -222,7 +222,7 @@ impl<'a> Editor<'a> {
                 posed[origin] = Some(joint);
             }
         }
-        let poses = Solver::new(retargeter.rig(), &made, SolveOptions::default())?.poses_at(times, rate)?;
+        let poses = Solver::new(retargeter.rig(), &made, SolveOptions::default())?.poses_at(times)?;
         Ok(Take::new(poses.lifted(&self.rig, &posed, to.map().axes)?, &made, times))
     }
 }

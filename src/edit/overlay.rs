@@ -15,7 +15,7 @@ impl Editor<'_> {
         let times = (0..take.frames()).map(|frame| (take.keyed.frames + frame) as f32 * own.rate() / rate);
         let times: Vec<_> =
             times.map(|time| if overlay.clip.looping && last > 0.0 { time % last } else { time }).collect();
-        let laid = self.sample(overlay, &times, rate)?;
+        let laid = self.sample(overlay, &times)?;
         self.region_of(overlay)?.into_iter().for_each(|top| self.lay_branch(take, &laid, top));
         Ok(())
     }

@@ -130,6 +130,9 @@ impl Take {
 
     /// Keeps its first pose for this many frames more.
     pub fn hold_before(&mut self, frames: usize) {
+        if frames == 0 {
+            return;
+        }
         self.pick(self.frames() + frames, |frame| frame.saturating_sub(frames));
         self.events.iter_mut().for_each(|(frame, _)| *frame += frames as f32);
     }

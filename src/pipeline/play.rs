@@ -173,8 +173,11 @@ impl Work<'_> {
             }
             return results;
         }
-        let decoded = DecodedClip::new(source, None, tasks[0].is_for_characters);
-        let decoded = match if tasks[0].is_for_bank { decoded.and_then(DecodedClip::for_bank) } else { decoded } {
+        let mut decoded = DecodedClip::new(source, None, tasks[0].is_for_characters);
+        if tasks[0].is_for_bank {
+            decoded = decoded.and_then(DecodedClip::for_bank);
+        }
+        let decoded = match decoded {
             Ok(decoded) => Arc::new(decoded),
             Err(error) => return vec![Err(error.in_clip(source.name()).in_file(path)); tasks.len()],
         };

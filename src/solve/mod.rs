@@ -142,11 +142,13 @@ impl<'a> Solver<'a> {
         Ok(Poses { morphs: self.clip.weights(whole, frames), ..poses })
     }
 
-    /// The joints' poses at any `times` in the clip's frames, as frames of their own at this `rate`.
-    pub(crate) fn poses_at(&self, times: &[f32], rate: f32) -> Result<Poses> {
+    /// The joints' poses at any `times` in the clip's frames, as frames of their own. There must be one.
+    pub(crate) fn poses_at(&self, times: &[f32]) -> Result<Poses> {
         let last = (self.clip.timing.frames() - 1) as f32;
         let time = |frame: usize| times[frame.min(times.len() - 1)].within(0.0, last);
-        self.poses_of(Timing::new(rate, times.len())?, &|block| Moment::of_lanes(|lane| time(block * LANES + lane)))
+        self.poses_of(self.clip.timing.with_frames(times.len()), &|block| {
+            Moment::of_lanes(|lane| time(block * LANES + lane))
+        })
     }
 
     /// `moment` gives the times of each block of the `timing`.
